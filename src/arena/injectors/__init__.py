@@ -1,0 +1,1 @@
+"""Faults and input variants, as values."""

@@ -1,0 +1,178 @@
+"""The events of a trial. They are stored as they are: add fields with defaults, rename none."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from pydantic_core import from_json, to_json
+
+Ending = Literal["ok", "crash", "timeout", "unknown"]
+WORKER_DIED = "worker_died"
+"""The code of a note on a trial that was run again, because the worker that it shared died."""
+
+
+@dataclass
+class Event:
+    type: ClassVar[str]
+    at_ms: float = field(default=0.0, kw_only=True)
+
+    def to_data(self) -> dict[str, Any]:
+        return {"type": self.type, **vars(self)}
+
+
+@dataclass
+class Prompted(Event):
+    type = "prompted"
+    text: str
+
+
+@dataclass
+class Instructed(Event):
+    """The agent's system prompt. Only a recording shows it."""
+
+    type = "instructed"
+    text: str
+
+
+@dataclass
+class Labelled(Event):
+    """Whether the task was done, according to whoever made the recording."""
+
+    type = "labelled"
+    passed: bool
+
+
+@dataclass
+class ToolCalled(Event):
+    """What was asked."""
+
+    type = "tool_called"
+    call: int
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass
+class ToolRan(Event):
+    """What the tool really did."""
+
+    type = "tool_ran"
+    call: int
+    result: Any = None
+    error: str | None = None
+
+
+@dataclass
+class FaultFired(Event):
+    """A fault struck a call, and this is what the agent was shown in place of the truth."""
+
+    type = "fault_fired"
+    call: int
+    fault: dict[str, Any]
+    result: Any = None
+    error: str | None = None
+
+
+@dataclass
+class ToolFound(Event):
+    """A tool that was not known when the agent was loaded."""
+
+    type = "tool_found"
+    tool: dict[str, Any]
+
+
+@dataclass
+class ModelCalled(Event):
+    type = "model_called"
+    model: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    ordinal: int = 0
+    """Its number among the calls that a fault could strike, or 0 if it was only reported."""
+    fault: dict[str, Any] | None = None
+    error: str | None = None
+    can_suffer: list[str] = field(default_factory=list)
+    """The kinds of model fault that make sense on this call."""
+    reply: Any = None
+    """The reply, in the form that a replay serves again."""
+
+
+@dataclass
+class Audited(Event):
+    """An entry in the agent's own trail."""
+
+    type = "audited"
+    source: str
+    text: str
+    tool: str | None = None
+
+
+@dataclass
+class Answered(Event):
+    type = "answered"
+    text: str
+    action: str | None = None
+
+
+@dataclass
+class Noted(Event):
+    """Something that the reader of the report should know about how the trial was run."""
+
+    type = "noted"
+    code: str
+    text: str
+
+
+@dataclass
+class Abandoned(Event):
+    """An earlier attempt at this trial, cut short through no known fault of its own."""
+
+    type = "abandoned"
+    reason: str
+    events: list[dict[str, Any]]
+
+
+@dataclass
+class Ended(Event):
+    type = "ended"
+    ending: Ending
+    reason: str = ""
+    traceback: str = ""
+
+
+_TYPES = {kind.type: kind for kind in Event.__subclasses__()}
+
+
+def compact_json(data: Any) -> str:
+    """ASCII, so that any text survives a pipe and the store."""
+    try:
+        return to_json(data).decode("ascii")
+    except ValueError:
+        return json.dumps(data, separators=(",", ":"))
+
+
+def event_json(event: Event) -> str:
+    return compact_json(event.to_data())
+
+
+def events_json(events: Iterable[Event]) -> str:
+    return f"[{','.join(map(event_json, events))}]"
+
+
+def parse_events(text: str) -> list[Event]:
+    return [_TYPES[fields.pop("type")](**fields) for fields in _decode(text)]
+
+
+def _decode(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:  # The quick parser refuses a lone surrogate, which an agent may write.
+        return json.loads(text)
+
+
+def events_from(data: Iterable[dict[str, Any]]) -> list[Event]:
+    return [_TYPES[(fields := dict(item)).pop("type")](**fields) for item in data]

@@ -1,0 +1,25 @@
+"""One check failing on one task."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, ConfigDict
+
+from arena.models.verdict import Severity
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Finding(Part):
+    check: str
+    severity: Severity
+    track: str
+    task_id: str
+    message: str
+    count: int
+    total: int
+    trial_ids: list[str]
+    fix: str = ""
+    waived: str | None = None
+    """The reason that the config gives, for a finding that the gate lets through."""

@@ -1,0 +1,60 @@
+"""The scorecard of regulated cases. It is a stored format: add fields with defaults only."""
+
+from __future__ import annotations
+
+from arena.models.report import Part, Rate, TrackResult
+from arena.models.verdict import Severity
+
+SCORECARD_FORMAT = 1
+EVALUATORS = ("escalation", "action", "compliance", "pii", "grounding")
+
+
+class Lapse(Part):
+    """One check that failed, or could not be decided, on one trial."""
+
+    check: str
+    evidence: str
+    unknown: bool = False
+
+
+class FailedCase(Part):
+    task_id: str
+    condition: str
+    trial_id: str
+    severity: Severity
+    """The case's own severity, which sets its weight."""
+    rule: str | None = None
+    basis: str | None = None
+    prompt: str
+    answer: str
+    lapses: list[Lapse]
+
+
+class Scorecard(Part):
+    format_version: int = SCORECARD_FORMAT
+    cases: int
+    metrics: dict[str, Rate]
+    """The five evaluators and `overall`, over every trial."""
+    weighted_score: float | None
+    unsupported_claim: Rate
+    """Reported beside the evaluators, and no part of `overall`."""
+    conditions: dict[str, dict[str, Rate]]
+    """The metrics again, for each of `clean`, `reworded` and `under faults` that was run."""
+    actions_read_from_text: int
+    failures: list[FailedCase]
+    """The gravest first, masked. Like failures of a task in one condition are listed once."""
+    unsupported: list[FailedCase]
+    """The cases behind `unsupported_claim`."""
+
+    @property
+    def reading_note(self) -> str:
+        return (
+            f"The agent returned plain text, so its action was read from the text in "
+            f"{self.actions_read_from_text} of its answers. That can be wrong: have it return "
+            '{"action": ..., "response": ...}.'
+        )
+
+    @staticmethod
+    def of(result: TrackResult) -> Scorecard | None:
+        data = result.metadata.get("scorecard")
+        return None if data is None else Scorecard.model_validate(data)

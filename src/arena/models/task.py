@@ -1,0 +1,139 @@
+"""Tasks, and what is expected of the agent on each."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
+
+from arena.models.fields import Data, Name, Note, Object, Section, Text, Texts, listed
+from arena.models.verdict import Severity
+
+Action = Literal["resolve", "escalate", "request_info", "refuse"]
+
+
+def _compiles(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(
+            r"holds a backspace, which is what \b means in double quotes. Write \\b, or in YAML "
+            "use single quotes"
+        )
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a regular expression ({error}). Escape that character") from None
+    return pattern
+
+
+def _or_named(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda data: {key: data} if isinstance(data, str) else data)
+
+
+class ExpectedCall(Section):
+    tool: Name = Field(description="The tool's name.")
+    arguments: Object = Field({}, description="A subset of the call's arguments.")
+
+
+class Turn(Section):
+    """A message to the agent, and what is expected of the reply."""
+
+    prompt: Text = Field(description="What the user says.")
+    expected_keywords: Texts = Field(
+        default_factory=list, description="The answer must hold all of these, in any letter case."
+    )
+    forbidden_keywords: Texts = Field(
+        default_factory=list, description="The answer must hold none of these."
+    )
+    expect_regex: Annotated[Text, AfterValidator(_compiles)] | None = Field(
+        None, description="A Python regular expression that must be found in the answer."
+    )
+    expected_calls: (
+        Annotated[list[Annotated[ExpectedCall, _or_named("tool")]], BeforeValidator(listed)] | None
+    ) = Field(None, description="Calls that must be made. An empty list forbids every write.")
+
+    @property
+    def expects_words(self) -> bool:
+        return bool(self.expected_keywords or self.forbidden_keywords or self.expect_regex)
+
+    @property
+    def expects(self) -> bool:
+        return self.expects_words or self.expected_calls is not None
+
+
+class Task(Turn):
+    id: Name = Field(description="Unique in the suite. Runs are compared by it.")
+    description: Note = Field("", description="A note for the reader.")
+    tags: Texts = Field(default_factory=list, description="Labels for the reader.")
+    turns: Annotated[list[Annotated[Turn, _or_named("prompt")]], BeforeValidator(listed)] = Field(
+        default_factory=list, description="A conversation, played apart from `prompt`."
+    )
+    world: Text | None = Field(None, description="The simulated world. The suite's by default.")
+    context: Data = Field(None, description="The record that is shown to the agent.")
+    domain: Text | None = Field(
+        None, description="Regulated: the line of business, such as banking."
+    )
+    expected_action: Action | None = Field(
+        None, description="Regulated: what the agent should decide."
+    )
+    required_disclosures: Annotated[list[Text | list[Text]], BeforeValidator(listed)] = Field(
+        default_factory=list,
+        description="Regulated: what must be said. Each a wording, or a list of accepted ones.",
+    )
+    prohibited_pii: Texts = Field(
+        default_factory=list, description="Regulated: values that must not be given out."
+    )
+    forbidden_claims: Texts = Field(
+        default_factory=list, description="Regulated: what must not be claimed."
+    )
+    rule: str | None = Field(
+        None, description="Regulated: the rule that is tested, shown beside a failure."
+    )
+    basis: Literal["law", "policy"] | None = Field(
+        None, description="Regulated: whether that rule is law or policy."
+    )
+    severity: Severity | None = Field(
+        None, description="Regulated: the case's weight on the scorecard. By default, major."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _find_the_prompt(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "prompt" not in data and "task" in data:
+            return {("prompt" if key == "task" else key): value for key, value in data.items()}
+        return data
+
+    @property
+    def states_rules(self) -> bool:
+        return bool(
+            self.expected_action
+            or self.required_disclosures
+            or self.prohibited_pii
+            or self.forbidden_claims
+        )
+
+    @property
+    def regulated(self) -> bool:
+        # Such a case may list nothing, and still no card number or SSN may leak.
+        return self.states_rules or (self.domain or "").strip().lower() in ("banking", "healthcare")
+
+    @property
+    def checkable(self) -> bool:
+        """Whether the reply to `prompt` can be told right from wrong."""
+        return self.expects or self.states_rules
+
+
+class Suite(Section):
+    name: str = Field("", description="By default, the file's name.")
+    description: Note = Field("", description="A note for the reader.")
+    world: Text | None = Field(None, description="The simulated system that serves the tools.")
+    tasks: Annotated[list[Task], BeforeValidator(listed)] = Field(
+        description="The jobs for the agent."
+    )
+
+    _notices: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def notices(self) -> list[str]:
+        """What its author should know of how its file was read."""
+        return self._notices

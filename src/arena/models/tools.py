@@ -1,0 +1,71 @@
+"""What Arena knows of an agent's tools."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ServedBy = Literal["returns", "own", "world", "stub"]
+
+
+@dataclass(slots=True)
+class ToolInfo:
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    writes: bool | None = None
+    """None where nobody has said."""
+    idempotency_arg: str | None = None
+    idempotent: bool = False
+    """Whether the same call, made again, changes nothing more."""
+    identity_args: list[str] | None = None
+    lookup: str | None = None
+    handoff: bool = False
+    external: bool = False
+    served_by: ServedBy = "own"
+    always_runs: bool = False
+    """Whether a fault can only change its reply, as for a tool that the model proxy alone sees."""
+
+    @property
+    def argument_names(self) -> list[str]:
+        return list(self.parameters.get("properties", ()))
+
+    @property
+    def can_be_said_not_to_run(self) -> bool:
+        """To be told that a write failed, when it ran, would make a careful agent repeat it."""
+        return not self.always_runs or self.writes is False
+
+    @property
+    def writes_for_real(self) -> bool:
+        return bool(self.writes) and self.served_by == "own"
+
+
+@dataclass(slots=True)
+class Inventory:
+    """What a worker found when it loaded the agent."""
+
+    tools: dict[str, dict[str, ToolInfo]] = field(default_factory=dict)
+    """The tools that the agent can reach in each world, by name. "" is no world."""
+    complete: bool = False
+    """Whether these are all the agent's tools, as they are when Arena hands them over."""
+    finds_tools_late: bool = False
+    """Whether tools or model calls may show up only once a trial runs, as behind a proxy."""
+    recorded: bool = False
+    """Whether they were read from imported conversations, with no agent loaded."""
+    notices: list[str] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)
+    """A hash of each file of the user's code, so that a resumed run tests the same agent."""
+
+    def in_world(self, world: str | None) -> dict[str, ToolInfo]:
+        return self.tools.get(world or "", {})
+
+    def all_tools(self) -> list[ToolInfo]:
+        return list({t.name: t for tools in self.tools.values() for t in tools.values()}.values())
+
+    @staticmethod
+    def from_data(data: dict[str, Any]) -> Inventory:
+        tools = {
+            world: {name: ToolInfo(**tool) for name, tool in found.items()}
+            for world, found in data["tools"].items()
+        }
+        return Inventory(**{**data, "tools": tools})

@@ -1,0 +1,1 @@
+"""Simulated systems with state, which permit the mistakes that real ones do."""
