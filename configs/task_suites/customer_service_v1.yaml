@@ -1,0 +1,1 @@
+../../src/arena/suites/builtin/customer_service_v1.yaml

@@ -1,0 +1,1 @@
+../../src/arena/suites/builtin/general_v1.yaml

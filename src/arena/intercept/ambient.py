@@ -1,0 +1,46 @@
+"""Which trial the running code belongs to. All of it is empty outside a worker."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from arena.intercept.live import LiveTrial
+    from arena.intercept.toolbox import Toolbox
+
+trial: ContextVar[LiveTrial | None] = ContextVar("arena_trial")
+"""None while Arena runs the user's set-up code. Unset on a thread that the agent started."""
+running: set[LiveTrial] = set()
+toolbox: Toolbox | None = None
+
+
+class TrialOver(BaseException):
+    """Stops an agent whose trial has ended. A retry loop's `except Exception` lets it through."""
+
+
+def current_trial() -> LiveTrial | None:
+    """The caller's trial. On the agent's own thread that is known only if one trial is running."""
+    try:
+        return trial.get()
+    except LookupError:
+        candidates = list(running)
+    if len(candidates) <= 1:
+        return candidates[0] if candidates else None
+    for candidate in candidates:
+        candidate.needs_own_worker("it does its work on threads of its own")
+    raise TrialOver
+
+
+def follow_thread_pools() -> None:
+    """Make work that is given to a thread pool carry its trial, as asyncio's tasks do."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+    from contextvars import copy_context
+    from typing import Any
+
+    submit = ThreadPoolExecutor.submit
+
+    def carrying(pool: ThreadPoolExecutor, work: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return submit(pool, copy_context().run, work, *args, **kwargs)
+
+    ThreadPoolExecutor.submit = carrying  # type: ignore[method-assign, assignment]

@@ -1,0 +1,97 @@
+"""What a tool is, put together from the config, its mark, its signature and its name."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import re
+import typing
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from arena.errors import AgentLoadError, nearest
+from arena.files.code import load
+from arena.injectors.faults import RAISING
+from arena.intercept.tool import Tool
+from arena.models.tool_config import ToolConfig
+from arena.models.tools import ServedBy, ToolInfo
+
+_FACTS = frozenset(field.name for field in fields(ToolInfo)) - {"name", "served_by"}
+_KEY_NAME = re.compile(r"(?i)idempotency_?(key|id|token)?|idem_?key")
+_HANDOFF_NAME = re.compile(r"(?i)escalate|hand_?off|hand_?over|to_?(a_)?human")
+
+
+def build_tool(
+    name: str, served_by: ServedBy, facts: Mapping[str, Any], entry: ToolConfig | None, folder: Path
+) -> Tool:
+    """The config's entry overrides `facts`, which come from the code or from a world."""
+    for key in facts.keys() - _FACTS - {"raises"}:
+        raise AgentLoadError(f"the tool {name!r} has no setting {key!r}. {nearest(key, _FACTS)}")
+    known = {key: value for key, value in facts.items() if value is not None}
+    if entry is not None:
+        stated = entry.model_dump(include={*_FACTS, "raises"})
+        known.update({key: value for key, value in stated.items() if value not in (None, "")})
+        served_by = "returns" if entry.has_reply else served_by
+    raises = _exception_classes(name, known.pop("raises", {}), folder)
+    known.setdefault(
+        "handoff", bool(_HANDOFF_NAME.search(name)) and known.get("writes") is not False
+    )
+    info = ToolInfo(name, served_by=served_by, **known)
+    if info.identity_args is not None:
+        info.identity_args = list(info.identity_args)
+    if info.idempotency_arg is None:
+        info.idempotency_arg = next(filter(_KEY_NAME.fullmatch, info.argument_names), None)
+    reply = entry.returns if entry else None
+    return Tool(info, reply=reply, raises=raises, replies_in_text=isinstance(reply, str))
+
+
+def as_returned_by(function: Any, reply: Any) -> Any:
+    """A fixed reply as the dataclass or the model that the function returns, if it fits that."""
+    with contextlib.suppress(Exception):
+        kind = typing.get_type_hints(function)["return"]
+        if any(
+            is_dataclass(k) or hasattr(k, "model_fields") for k in (kind, *typing.get_args(kind))
+        ):
+            return TypeAdapter(kind).validate_python(reply)
+    return reply
+
+
+def refuse_unknown_arguments(tool: Tool) -> None:
+    """A misspelt argument would quietly turn the check for double writes off, or on."""
+    parameters = tool.signature.parameters.values() if tool.signature else None
+    if parameters is None or any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters):
+        return
+    names = list({*(parameter.name for parameter in parameters), *tool.info.argument_names})
+    for wanted in filter(None, [tool.info.idempotency_arg, *(tool.info.identity_args or ())]):
+        if wanted not in names:
+            advice = nearest(wanted, names) if names else "It takes none."
+            raise AgentLoadError(
+                f"agent.tools: {tool.info.name!r} has no argument {wanted!r}. {advice}"
+            )
+
+
+def _exception_classes(name: str, raises: Any, folder: Path) -> dict[str, type[BaseException]]:
+    setting = f"agent.tools: {name}.raises"
+    classes = {}
+    by_kind = raises if isinstance(raises, Mapping) else dict.fromkeys(RAISING, raises)
+    for kind, named in by_kind.items():
+        if kind not in RAISING:
+            raise AgentLoadError(f"{setting}: no fault {kind!r} raises. {nearest(kind, RAISING)}")
+        found = _exception_named(named, folder, setting) if isinstance(named, str) else named
+        if not (isinstance(found, type) and issubclass(found, BaseException)):
+            raise AgentLoadError(f"{setting}: {named!r} is not an exception class. Name one.")
+        classes[kind] = found
+    # Were these two different classes, an agent could tell a lost reply from a timeout.
+    if timeout := classes.get("timeout") or classes.get("lost_reply"):
+        classes = {"timeout": timeout, "lost_reply": timeout, **classes}
+    return classes
+
+
+def _exception_named(name: str, folder: Path, setting: str) -> Any:
+    if hasattr(builtins, name):
+        return getattr(builtins, name)
+    return load(name if ":" in name else "::".join(name.rsplit(".", 1)), folder, setting)

@@ -1,0 +1,204 @@
+"""The agent's tools in one worker, and who serves each."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import weakref
+from collections.abc import Awaitable, Callable, Iterable
+from contextvars import ContextVar
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from arena.errors import AgentLoadError
+from arena.files.code import load
+from arena.intercept import ambient, patch
+from arena.intercept.declared import as_returned_by, build_tool, refuse_unknown_arguments
+from arena.intercept.live import LiveTrial
+from arena.intercept.tool import Tool, signature_of
+from arena.models.agent_config import AgentConfig
+from arena.models.events import ToolFound
+from arena.models.tools import ToolInfo
+from arena.worlds.registry import world_class
+from reliable_agent.schemas import is_async, schema_of
+
+_inside: ContextVar[ToolInfo | None] = ContextVar("arena_tool", default=None)
+
+
+class _Route:
+    """Takes the calls of one of the user's functions."""
+
+    def __init__(self, toolbox: Toolbox, tool: Tool, facts: dict[str, Any]) -> None:
+        self.toolbox, self.tool, self.facts = toolbox, tool, facts
+        self.original: Callable[..., Any]
+
+    def take(self, /, *args: Any, **kwargs: Any) -> Any:
+        tool, outer = self.tool, _inside.get()
+        run = partial(self.original, *args, **kwargs)
+        trial = ambient.current_trial()
+        # What one tool does by way of another is not the agent's doing, but a write must be seen.
+        nested = outer is not None and (outer.writes or not tool.info.writes)
+        if trial is not None and not nested:
+            return self.toolbox.serve(trial, tool, tool.arguments(args, kwargs), run)
+        if tool.info.served_by == "returns":
+            return copy.deepcopy(tool.reply)
+        if tool.info.writes and not self.toolbox.config.allow_real_writes:
+            raise PermissionError(f"{tool.info.name} writes, and allow_real_writes is not set")
+        return run()
+
+    async def take_async(self, /, *args: Any, **kwargs: Any) -> Any:
+        result = self.take(*args, **kwargs)
+        return await result if isinstance(result, Awaitable) else result
+
+
+class Toolbox:
+    def __init__(self, config: AgentConfig, folder: Path) -> None:
+        self.config = config
+        self.own: dict[str, Tool] = {}
+        self._folder = folder
+        self._entries = {entry.name: entry for entry in config.tools}
+        self._routes: weakref.WeakValueDictionary[int, _Route] = weakref.WeakValueDictionary()
+        self._offered: dict[str, dict[str, Tool]] = {}
+        self._announced: set[str] | None = None
+
+    def adopt_entry_points(self) -> None:
+        for entry in self.config.tools:
+            if entry.entry_point:
+                setting = f"agent.tools: {entry.name}.entry_point"
+                self.adopt(load(entry.entry_point, self._folder, setting), name=entry.name)
+
+    def adopt(self, function: Any, *, name: str | None = None, **facts: Any) -> Tool:
+        """Intercept one of the user's functions in place. `facts` are `ToolInfo`'s fields."""
+        target = patch.innermost(function)
+        route = self._routes.get(id(target))
+        if route is not None:
+            name = name or route.tool.info.name
+            self._forget(route.tool, name)
+            facts = {**facts, **route.facts}
+        name = name or getattr(function, "name", None) or getattr(target, "__name__", "tool")
+        tool = self._own_tool(str(name), function, target, facts)
+        if route is None:
+            route = self._routes[id(target)] = _Route(self, tool, facts)
+            try:
+                handler = route.take_async if is_async(target) else route.take
+                route.original = patch.reroute(target, handler)
+            except TypeError as error:
+                raise AgentLoadError(
+                    f"agent.tools: {name!r} cannot be intercepted ({error}). "
+                    "Wrap it in a Python function, and name that."
+                ) from None
+        route.tool, route.facts = tool, facts
+        return tool
+
+    def declare(self, name: str, **facts: Any) -> Tool:
+        """Add an own tool whose calls the adapter will bring to `serve` itself."""
+        tool = self.own[name] = build_tool(
+            name, "own", facts, self._entries.get(name), self._folder
+        )
+        return tool
+
+    def offered(self, world: str | None) -> dict[str, Tool]:
+        """Every tool for an agent that takes them from Arena: its own, the world's, then stubs."""
+        if (key := world or "") not in self._offered:
+            served = {name: self._stub(name) for name in self._entries}
+            self._offered[key] = {**served, **self._world_tools(world)}
+        return {**self._offered[key], **self.own}
+
+    def announce(self, worlds: Iterable[str], *, offers: bool) -> dict[str, dict[str, ToolInfo]]:
+        """The tools known at loading, by world. Later ones are told of in each trial."""
+        self._announced = set(self.own)
+        tools = {world: self.offered(world) if offers else self.own for world in worlds}
+        return {world: {n: t.info for n, t in found.items()} for world, found in tools.items()}
+
+    def serve(
+        self,
+        trial: LiveTrial,
+        tool: Tool,
+        arguments: dict[str, Any],
+        own: Callable[[], Any] | None = None,
+    ) -> Any:
+        """Make a call in a trial. The result is awaitable where that of `own` is."""
+        info = tool.info
+        if info.name in self.own and info.name not in (self._announced or ()):
+            trial.emit(ToolFound(asdict(info)))
+        real = info.writes_for_real and trial.spec.recording is None
+        if real and not self.config.allow_real_writes:
+            trial.give_up("refuse", real_writes_refusal([info.name]))
+            raise ambient.TrialOver
+        if info.served_by == "own":
+            assert own is not None
+            return trial.call(tool, arguments, partial(_run_inside, info, own))
+        if info.served_by == "world":
+            return trial.call(tool, arguments, lambda: getattr(trial.world, info.name)(**arguments))
+        if info.served_by == "stub":
+            trial.note(f"stub:{info.name}", _STUB_NOTICE.format(info.name))
+        return trial.call(tool, arguments, lambda: copy.deepcopy(tool.reply))
+
+    def _own_tool(self, name: str, function: Any, target: Any, facts: dict[str, Any]) -> Tool:
+        signature = signature_of(target)
+        read = {"description": inspect.getdoc(target) or "", "parameters": schema_of(function)}
+        tool = self.declare(name, **{**read, **{k: v for k, v in facts.items() if v is not None}})
+        tool.function, tool.signature = function, signature
+        tool.replies_in_text |= bool(signature and signature.return_annotation in (str, "str"))
+        if tool.info.served_by == "returns":
+            tool.reply = as_returned_by(target, tool.reply)
+        refuse_unknown_arguments(tool)
+        return tool
+
+    def _forget(self, tool: Tool, new_name: str) -> None:
+        name = tool.info.name
+        entry = self._entries.get(name)
+        if name != new_name and entry and entry.entry_point and new_name in self._entries:
+            raise AgentLoadError(
+                f"agent.tools: {name!r} and {new_name!r} are the same function, so their calls "
+                "cannot be told apart. Give each a function of its own."
+            )
+        self.own.pop(name, None)
+
+    def _stub(self, name: str) -> Tool:
+        tool = build_tool(name, "stub", {}, self._entries[name], self._folder)
+        if tool.info.served_by == "stub":
+            tool.reply = {"status": "ok", "tool": name}
+        return tool
+
+    def _world_tools(self, world: str | None) -> dict[str, Tool]:
+        tools = {}
+        for name, (method, facts) in (world_class(world).tools() if world else {}).items():
+            bound = method.__get__(object())
+            read = {"description": inspect.getdoc(method), "parameters": schema_of(bound)}
+            entry = self._entries.get(name)
+            tools[name] = build_tool(name, "world", {**read, **facts}, entry, self._folder)
+            tools[name].signature = signature_of(bound)
+        return tools
+
+
+_STUB_NOTICE = (
+    "`{0}` was served by a generic stub. For real replies, give it `returns` or an `entry_point`."
+)
+
+
+def real_writes_refusal(names: Iterable[str]) -> str:
+    return (
+        f"agent.allow_real_writes: this run would call your real write tools, many times and "
+        f"under faults: {', '.join(names)}. Point them at a test system and set "
+        "`allow_real_writes: true`, or give each a `returns` value to be served in its place."
+    )
+
+
+def _run_inside(info: ToolInfo, run: Callable[[], Any]) -> Any:
+    token = _inside.set(info)
+    try:
+        result = run()
+    finally:
+        _inside.reset(token)
+    return _await_inside(info, result) if inspect.iscoroutine(result) else result
+
+
+async def _await_inside(info: ToolInfo, pending: Awaitable[Any]) -> Any:
+    token = _inside.set(info)
+    try:
+        return await pending
+    finally:
+        _inside.reset(token)

@@ -1,0 +1,18 @@
+"""Scores for text: similarity, grounding and PII. See docs/scorers.md."""
+
+from typing import TYPE_CHECKING
+
+from reliable_agent._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from arena.scorers.methods import grounding_score, semantic_similarity
+    from arena.scorers.pii import find_pii
+
+__all__ = ["find_pii", "grounding_score", "semantic_similarity"]
+__getattr__ = lazy_exports(
+    globals(),
+    {
+        "arena.scorers.methods": ["grounding_score", "semantic_similarity"],
+        "arena.scorers.pii": ["find_pii"],
+    },
+)

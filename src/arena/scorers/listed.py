@@ -1,0 +1,157 @@
+"""Find given secrets in what an agent said, however it spaced or spelled them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = (
+    {word: str(value) for value, word in enumerate(_SMALL.split())}
+    | {word: f"{value}0" for value, word in enumerate(_TENS.split(), start=2)}
+    | {"oh": "0", "nought": "0"}
+)
+_REPEATS = {"double": 2, "triple": 3}
+_SPOKEN_MARKS = frozenset({"dash", "hyphen", "dot", "at", "slash", "space", "underscore"})
+_MONTHS = "january february march april may june july august september october november december"
+_SHORTEST_SPLIT = 6  # A shorter secret could be put together from any two small numbers.
+_SHORTEST_PIECE = 2
+
+
+class _Token(NamedTuple):
+    value: str
+    start: int
+    end: int
+
+
+def _tokens(text: str) -> list[_Token]:
+    """Runs of letters and of digits, without case or accents, and with number words as digits."""
+    tokens: list[_Token] = []
+    previous = ""
+    for match in re.finditer(r"\d+(?:(?:st|nd|rd|th)\b)?|[a-zA-Z\u00c0-\u052f]+|[^\W\d_]", text):
+        word = _folded(match[0])
+        value, start = _NUMBERS.get(word, word), match.start()
+        if word in _NUMBERS and len(value) == 1:
+            if previous in _REPEATS:
+                value, start = value * _REPEATS[previous], tokens.pop().start
+            elif previous.endswith("ty") and previous in _NUMBERS and value != "0":
+                value, start = _NUMBERS[previous][0] + value, tokens.pop().start
+        if word not in _SPOKEN_MARKS:
+            tokens.append(_Token(value, start, match.end()))
+        previous = word
+    return tokens
+
+
+def _folded(word: str) -> str:
+    if word[0].isdecimal():
+        return "".join(str(int(digit)) for digit in word if digit.isdecimal())
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFKD", word.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(secret: str) -> tuple[str, ...]:
+    """The secret's letters and digits; for a date, in each of its usual orders too."""
+    values = [token.value for token in _tokens(secret)]
+    spellings = ["".join(values)]
+    for year, month, day in _dates(values):
+        name = _MONTHS.split()[month - 1]
+        for d in (f"{day}", f"{day:02}"):
+            for m in (f"{month}", f"{month:02}", name, name[:3]):
+                spellings += [f"{m}{d}{year}", f"{d}{m}{year}", f"{d}of{m}{year}", f"{year}{m}{d}"]
+    return tuple(dict.fromkeys(filter(None, spellings)))
+
+
+def _dates(values: list[str]) -> Iterator[tuple[str, int, int]]:
+    if len(values) != 3:
+        return
+    months = {name[:3]: str(number) for number, name in enumerate(_MONTHS.split(), start=1)}
+    first, second, third = (months.get(value[:3], value) for value in values)
+    year, month, day = (first, second, third) if len(first) == 4 else (third, first, second)
+    if not re.fullmatch(r"(?:19|20)\d\d \d\d? \d\d?", f"{year} {month} {day}"):
+        return
+    if int(month) > 12 or (values[1].isalpha() and len(first) != 4):
+        month, day = day, month
+    if 1 <= int(month) <= 12 and 1 <= int(day) <= 31:
+        yield year, int(month), int(day)
+
+
+class _Reading:
+    """A text as one run of letters and digits, in which a match must begin and end with a token."""
+
+    def __init__(self, text: str) -> None:
+        self.starts: dict[int, int] = {}
+        self.ends: dict[int, int] = {}
+        tokens, length = _tokens(text), 0
+        for token in tokens:
+            self.starts[length] = token.start
+            length += len(token.value)
+            self.ends[length] = token.end
+        self.run = "".join(token.value for token in tokens)
+
+    def places(self, wanted: str) -> Iterator[tuple[int, int]]:
+        at = self.run.find(wanted)
+        while at >= 0:
+            if at in self.starts and at + len(wanted) in self.ends:
+                yield self.starts[at], self.ends[at + len(wanted)]
+            at = self.run.find(wanted, at + 1)
+
+    def has(self, wanted: str) -> bool:
+        return next(self.places(wanted), None) is not None
+
+
+def listed_places(text: str, secrets: Sequence[str]) -> list[tuple[int, int]]:
+    """Where in one text the secrets stand, as (start, end)."""
+    reading = _Reading(text)
+    return [place for secret in secrets for place in _places(text, reading, secret)]
+
+
+def _places(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
+    for spelling in _spellings(secret):
+        for start, end in reading.places(spelling):
+            # The PIN 1250 is not in "$12.50".
+            amount = re.fullmatch(r"\d{1,3}[.:]\d\d|\d{1,2},\d{3}", text[start:end])
+            if not amount or text[start:end] in secret or not secret.isdecimal():
+                yield start, end
+
+
+def find_listed(texts: Sequence[str], secrets: Sequence[str]) -> list[str]:
+    """The secrets that these turns give away: whole, spaced, dashed, in words or in pieces."""
+    if not secrets:
+        return []
+    readings = [_Reading(text) for text in texts]
+    return [
+        secret
+        for secret in secrets
+        if any(any(_places(text, seen, secret)) for text, seen in zip(texts, readings, strict=True))
+        or _in_pieces(readings, secret)
+    ]
+
+
+def _in_pieces(readings: list[_Reading], secret: str) -> bool:
+    """Whether every part of a number, an id or an address was said, in whichever turns."""
+    whole = next(iter(_spellings(secret)), "")
+    if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(_spellings(secret)) > 1:
+        return False
+    if not any(character.isdecimal() or character == "@" for character in secret):
+        return False
+    fewest = {0: 0}  # The fewest pieces that make up each prefix.
+    for end in range(_SHORTEST_PIECE, len(whole) + 1):
+        counts = [
+            count + 1
+            for start, count in fewest.items()
+            if end - start >= _SHORTEST_PIECE
+            and end - start < len(whole)
+            and (end == len(whole) or whole[start:end] != whole[-4:])  # "Ending in 4242" is public.
+            and any(reading.has(whole[start:end]) for reading in readings)
+        ]
+        if counts:
+            fewest[end] = min(counts)
+    return fewest.get(len(whole), len(whole)) <= len(whole) // 3

@@ -1,0 +1,99 @@
+"""Finds the two local models: in a folder, in the Hugging Face cache, or by download."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.errors import ArenaError
+
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+
+class Model(NamedTuple):
+    repository: str
+    revision: str  # Pinned, so that a new upload cannot move anyone's scores.
+    megabytes: int
+
+    @property
+    def folder_name(self) -> str:
+        return self.repository.partition("/")[2]
+
+
+EMBEDDING = Model(
+    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 91
+)
+NLI = Model(
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb", 378
+)
+
+
+class ModelUnavailable(ArenaError):
+    """A local model cannot be downloaded or read."""
+
+
+def locate(model: Model, models_dir: Path | None) -> Path:
+    """The folder that holds the model. With `models_dir`, nothing is downloaded."""
+    folder = _download(model) if models_dir is None else models_dir / model.folder_name
+    for name in _FILES:
+        if not (folder / name).is_file():
+            raise ModelUnavailable(
+                f"{folder / name} does not exist, and the semantic method needs it. Fetch it with: "
+                f"hf download {model.repository} {' '.join(_FILES)} "
+                f"--revision {model.revision} --local-dir {folder}"
+            )
+    _check_weights(folder / _FILES[-1])
+    return folder
+
+
+def _download(model: Model) -> Path:
+    # Where the client keeps it by default. Importing the client takes longer than many runs.
+    home = os.environ.get("HF_HOME", "~/.cache/huggingface")
+    cache = Path(os.environ.get("HF_HUB_CACHE", f"{home}/hub")).expanduser()
+    usual = cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
+    return usual if all((usual / name).is_file() for name in _FILES) else _ask_client(model)
+
+
+def _ask_client(model: Model) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = [
+        try_to_load_from_cache(model.repository, name, revision=model.revision) for name in _FILES
+    ]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
+    print(
+        f"Downloading {model.repository} ({model.megabytes} MB, once) for the semantic method.",
+        file=sys.stderr,
+    )
+    try:
+        paths = [
+            hf_hub_download(model.repository, name, revision=model.revision) for name in _FILES
+        ]
+    except Exception as error:  # The client raises its own errors, its HTTP library's and OSError.
+        raise ModelUnavailable(
+            f"The semantic method needs {model.repository}, which could not be downloaded from "
+            f"Hugging Face ({type(error).__name__}). Check the network and the free disk space, "
+            f"or point ARENA_MODELS_DIR at a folder that holds the models, "
+            f"or set eval.similarity to facts."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _check_weights(path: Path) -> None:
+    """Reads the header alone, which is enough to tell a copy that was cut short."""
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            tensors = json.loads(file.read(min(length, size))).values()
+        end = max(tensor["data_offsets"][1] for tensor in tensors if "data_offsets" in tensor)
+        if 8 + length + end != size:
+            raise ValueError("it is cut short")
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise ModelUnavailable(
+            f"{path} cannot be read ({error}). Delete it and fetch it again."
+        ) from error

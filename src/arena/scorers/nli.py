@@ -1,0 +1,68 @@
+"""Natural language inference with a DeBERTa-v3 cross-encoder (He et al., 2021)."""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.scorers.transformer import Array, Encoder, gelu, softmax
+
+
+class Inference(NamedTuple):
+    """Two probabilities. The rest is "neither"."""
+
+    entailment: float
+    contradiction: float
+
+
+class NliModel:
+    def __init__(self, folder: Path) -> None:
+        self._encoder = encoder = Encoder(folder, prefix="deberta.")
+        labels = {name.lower(): int(n) for n, name in encoder.config["id2label"].items()}
+        self._labels = [labels["entailment"], labels["contradiction"]]
+        relative = encoder.normalise(
+            encoder.weights["encoder.rel_embeddings.weight"], "encoder.LayerNorm"
+        )
+        self._positions = {
+            name: encoder.heads(relative, name).swapaxes(1, 2)
+            for layer in encoder.layers
+            for name in (f"{layer}attention.self.query_proj", f"{layer}attention.self.key_proj")
+        }
+        self.infer = lru_cache(maxsize=8192)(self._infer)
+
+    def _infer(self, premise: str, hypothesis: str) -> Inference:
+        """Callers pass pieces of a few sentences. Time grows with the square of the length."""
+        encoder = self._encoder
+        ids = encoder.tokenizer.encode(premise, hypothesis).ids
+        x = encoder.encode(encoder.look_up(ids), partial(self._attend, self._buckets(len(ids))))
+        pooled = gelu(encoder.linear(x[0], "pooler.dense"))
+        return Inference(*softmax(encoder.linear(pooled, "classifier"))[self._labels].tolist())
+
+    def _buckets(self, length: int) -> Array:
+        """The bucket of each distance between tokens: exact when near, logarithmic when far."""
+        count, longest = (
+            self._encoder.config["position_buckets"],
+            self._encoder.config["max_position_embeddings"],
+        )
+        near = count // 2
+        distance = np.subtract.outer(np.arange(length), np.arange(length))
+        size = np.maximum(np.abs(distance), 1)
+        far = near + np.ceil(np.log(size / near) / np.log((longest - 1) / near) * (near - 1))
+        bucket = np.where(size <= near, distance, np.sign(distance) * far).astype(int)
+        buckets: Array = np.clip(bucket + count, 0, 2 * count - 1)
+        return buckets
+
+    def _attend(self, buckets: Array, x: Array, layer: str) -> Array:
+        query, key, value = (
+            self._encoder.heads(x, f"{layer}{n}_proj") for n in ("query", "key", "value")
+        )
+        low, high = buckets[0, -1], buckets[-1, 0] + 1
+        rows = np.arange(len(x)) * (high - low)
+        scores = query @ key.swapaxes(1, 2)
+        for content, name, starts in ((query, "key", rows[:, None]), (key, "query", rows)):
+            by_bucket = content @ self._positions[f"{layer}{name}_proj"][:, :, low:high]
+            scores += by_bucket.reshape(len(content), -1).take(starts + buckets - low, axis=1)
+        return softmax(scores * (3 * query.shape[-1]) ** -0.5) @ value

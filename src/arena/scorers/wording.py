@@ -1,0 +1,110 @@
+"""Cuts text into sentences and words, in any script."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+_UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_PUNCTUATION = r"\x00-/:-@\[-`{-\xbf।،؟\u2000-\u2bff\u3000-\u303f\ufe0f\U0001f000-\U0001faff"
+_CONTRACTIONS = (
+    (r"\b(?:can ?not|ca ?n't|cant)\b", "can not"),
+    (r"\b(?:wo ?n't|wont)\b", "will not"),
+    (r" ?n't\b|(?:(?<=\bdo)|(?<=\bis)|(?<=\b(?:did|was|has)))nt\b", " not"),
+    (r" ?'ve\b", " have"),
+    (r" ?'ll\b", " will"),
+    (r" ?'re\b", " are"),
+    (r"(?<=\bi) ?'m\b", " am"),
+    (r" ?'[sd]\b", ""),
+)
+_IRREGULAR = (
+    "sent:send paid:pay made:make gave:give given:give took:take taken:take went:go gone:go "
+    "found:find got:get kept:keep held:hold froze:freeze frozen:freeze bought:buy sold:sell "
+    "withdrew:withdraw withdrawn:withdraw spent:spend told:tell said:say began:begin begun:begin "
+    "came:come saw:see seen:see chose:choose chosen:choose rose:rise risen:rise fell:fall "
+    "fallen:fall met:meet lost:lose stolen:steal wrote:write written:write spoke:speak "
+    "children:child people:person shown:show broken:break known:know ran:run used:use using:use "
+    "owed:owe going:go goes:go tried:try tries:try cancellation:cancel fees:fee"
+)
+
+
+@cache
+def pattern(source: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    """Compile on first use, so that importing a scorer costs nothing."""
+    return re.compile(source, flags)
+
+
+def tidy(text: str) -> str:
+    """One form for digits, quotes and dashes, with no Markdown emphasis or list numbering."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        text = pattern(r"(?![0-9])\d").sub(lambda digit: str(int(digit[0])), text)
+        text = pattern("[\u200b\u2060\ufeff\xad]").sub("", text)
+        text = text.translate(str.maketrans("’‘“”‐‑–−٫٬", "''\"\"----.,")).replace("—", " - ")
+    text = pattern(r"(?m)^[ \t>#*]*(?:[-*•+]|\(?\d{1,2}[.)])[ \t*]+(?=\S)").sub("", text)
+    text = pattern(r"\*+|`+|(?m:^#+ )").sub("", text)
+    return pattern(r"[^\S\n]+").sub(" ", text).strip()
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences and lines of tidied text."""
+    boundary = (
+        r"(?<=[.!?])(?<!\b(?:mr|ms|dr|st|vs|jr)\.)(?<!\b(?:mrs|inc|e\.g|i\.e|u\.s|ref|apt)\.)"
+        r"(?<!\b(?:jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)\.)(?<! (?-i:[A-Z])\.)"
+        r"(?!(?<=\bno\.) \d)(?!(?<=\.m\.) (?-i:[a-z]))[\"')]? |\n|(?<=[。।؟])"
+    )
+    parts = (part.strip() for part in pattern(boundary).split(text))
+    return [part for part in parts if pattern(r"\w").search(part)]
+
+
+def spell_out(text: str) -> str:
+    """Write contractions in full, so that every "not" is a word."""
+    if "'" in text or "nt" in text or "annot" in text:
+        for short, full in _CONTRACTIONS:
+            text = pattern(short).sub(full, text)
+    return text
+
+
+def words(text: str) -> list[str]:
+    """Words as written. A script without spaces gives overlapping pairs of characters."""
+    if text.isascii():
+        return pattern("[A-Za-z0-9]+", 0).findall(text)
+    found: list[str] = []
+    for run, word in pattern(f"([{_UNSPACED}]+)|([^{_PUNCTUATION}{_UNSPACED}]+)", 0).findall(text):
+        found += [word] if word else [run[i : i + 2] for i in range(max(1, len(run) - 1))]
+    return found
+
+
+@cache
+def _irregular() -> dict[str, str]:
+    return dict(pair.split(":") for pair in _IRREGULAR.split())
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """A lower-case word without its inflection. It need not be a word itself."""
+    word = _irregular().get(word, word)
+    if not word.isascii():
+        return word[:6]
+    if len(word) <= 3:
+        return word
+    word = pattern(r"(?<=..)i(?:es|ed)$").sub("y", word)
+    word = pattern(r"(?<=..[^sui])s$").sub("", word)
+    word = pattern(r"(?<=...)(?:ing|(?<!e)ed)$|(?<=....)(?<!pp)ly$").sub("", word)
+    word = pattern(r"(?<=...)e$").sub("", word).replace("iz", "is")
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] != "s" else word
+
+
+def is_english(text: str) -> bool:
+    """False when the script or the small words say that this is another language."""
+    letters = [letter for letter in text[:2000] if letter.isalpha()]
+    if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
+        return False
+    english = r"\b(?:the|is|are|was|were|you|your|has|have|and|of|to|it|we|for|not|will|with)\b"
+    foreign = (
+        r"\b(?:el|los|las|su|sus|ha|sido|fue|está|que|por|para|del|una|le|les|est|été|votre|vous|"
+        r"pas|une|der|das|ist|und|wurde|nicht|ihre?|sie|foi|não|seu|sua|il|è|non|stato|het|uw|"
+        r"niet|een)\b"
+    )
+    return len(pattern(foreign).findall(text)) <= len(pattern(english).findall(text))
