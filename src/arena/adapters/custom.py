@@ -1,0 +1,104 @@
+"""An agent that is a Python function, sync or async."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import inspect
+from collections.abc import Awaitable
+from typing import Any
+
+from arena.adapters.base import Adapter, Conversation
+from arena.errors import AgentLoadError
+from arena.files.code import load_function, load_module, split
+from arena.intercept.tool import signature_of
+from arena.intercept.toolbox import Toolbox
+from arena.models.config import ArenaConfig
+from reliable_agent.schemas import is_async
+
+_EXTRAS = ("tools", "messages", "session_id", "context")
+_SETTING = "agent.entry_point"
+
+
+class CustomAdapter(Adapter):
+    def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
+        super().__init__(config, toolbox)
+        self._entry_point = config.agent.entry_point or ""
+        self._function = load_function(self._entry_point, config.folder, _SETTING)
+        if inspect.isclass(self._function):
+            raise AgentLoadError(
+                f"{_SETTING}: {self._entry_point} is a class. Name a function, or the method of "
+                'an instance, such as "my_agent::agent.run".'
+            )
+        self.asynchronous = is_async(self._function) or is_async(inspect.unwrap(self._function))
+        self._read_signature()
+        self.offers_tools = "tools" in self._extras
+        self.sees_every_tool = self.offers_tools
+        if not self.offers_tools:
+            self._adopt_namesakes()
+
+    def answer(self, talk: Conversation) -> object:
+        with self.watching(talk):
+            reply = self._call(talk)
+            return asyncio.run(reply) if inspect.iscoroutine(reply) else reply
+
+    async def aanswer(self, talk: Conversation) -> object:
+        with self.watching(talk):
+            reply = self._call(talk)
+            return await reply if isinstance(reply, Awaitable) else reply
+
+    def _call(self, talk: Conversation) -> Any:
+        extras, given = self._extras, {}
+        if "tools" in extras:
+            talk.state = given["tools"] = talk.state or self.tools_for(talk)
+        if "session_id" in extras:
+            given["session_id"] = talk.session_id
+        if "context" in extras:
+            given["context"] = {} if talk.context is None else copy.deepcopy(talk.context)
+        prompt = talk.prompt_with(turns=not self._remembers, record="context" not in extras)
+        if "messages" in extras:
+            earlier = [dict(message) for message in talk.messages[:-1]]
+            given["messages"] = [*earlier, {"role": "user", "content": prompt}]
+        if self._prompt_name is None:
+            return self._function(prompt, **given)
+        if self._prompt_name:
+            given[self._prompt_name] = prompt
+        return self._function(**given)
+
+    def _read_signature(self) -> None:
+        """`_prompt_name` is None to pass the prompt first, and "" if `messages` carries it."""
+        signature = signature_of(self._function)
+        parameters = list(signature.parameters.values()) if signature else []
+        self._extras = {p.name for p in parameters if p.name in _EXTRAS}
+        self._remembers = bool(self._extras & {"messages", "session_id"})
+        others = [p for p in parameters if p.name not in _EXTRAS and p.kind is not p.VAR_KEYWORD]
+        self._prompt_name: str | None = None
+        if others and (others[0] is not parameters[0] or others[0].kind is others[0].KEYWORD_ONLY):
+            self._prompt_name = others[0].name
+        if "messages" in self._extras and not any(p.default is p.empty for p in others):
+            self._prompt_name = self._prompt_name if others[:1] == parameters[:1] else ""
+        elif signature and not others:
+            raise AgentLoadError(
+                f"{_SETTING}: {self._entry_point} has no parameter for the prompt. "
+                "Write it as `def run(prompt: str) -> str`."
+            )
+        needed = [p.name for p in others[1:] if p.default is p.empty and p.kind != p.VAR_POSITIONAL]
+        if needed:
+            raise AgentLoadError(
+                f"{_SETTING}: {self._entry_point} needs {needed[0]!r}, which Arena cannot give. "
+                f"Give it a default. Beside the prompt, Arena can pass {', '.join(_EXTRAS)}."
+            )
+
+    def _adopt_namesakes(self) -> None:
+        """A tool that the config only names is the function of that name beside the agent."""
+        module = load_module(split(self._entry_point, _SETTING)[0], self.config.folder, _SETTING)
+        for entry in self.config.agent.tools:
+            if entry.name in self.toolbox.own:
+                continue
+            if callable(function := getattr(module, entry.name, None)):
+                self.toolbox.adopt(function, name=entry.name)
+            elif not self.config.agent.proxy_variables:
+                self.notices.append(
+                    f"The agent cannot reach `{entry.name}`. Give that tool an `entry_point`, or "
+                    "give the agent a `tools` parameter."
+                )

@@ -1,0 +1,174 @@
+"""A LangChain agent: built from the config, or the user's own executor or graph."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import re
+from typing import Any
+
+import langsmith
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+
+from arena.adapters import langchain_forms as forms
+from arena.adapters import langchain_tools as tools
+from arena.adapters.base import Conversation
+from arena.adapters.built import arenas_request
+from arena.adapters.framework import FrameworkAdapter, Session, paused
+from arena.adapters.langchain_model import builder
+from arena.adapters.reachable import reachable
+from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps
+from arena.adapters.traffic import Traffic
+from arena.errors import AgentLoadError
+from arena.intercept.ambient import TrialOver
+from arena.intercept.toolbox import Toolbox
+from arena.models.config import ArenaConfig
+from reliable_agent.transcript import Usage
+
+_PLAIN_NODE = re.compile(r"__start__|model|agent|tools|\w+(\[.*\])?\.(before|after)_\w+")
+_NO_SYNC = re.compile(r"(?i)\bsync(hronous)? (invocation|implementation|function)")
+_NO_STEPS_NOTICE = (
+    "The executor returns no steps, so they are not part of its audit trail. To count them, set "
+    "`return_intermediate_steps=True`."
+)
+
+
+class LangChainAdapter(FrameworkAdapter):
+    asynchronous = False
+    wanted = "an AgentExecutor or a compiled graph"
+
+    def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
+        self._built = not config.agent.entry_point
+        self._form: forms.Form | None = None
+        super().__init__(config, toolbox)
+        langsmith.configure(enabled=False)
+        tools.take_when_run(self.own)
+
+    def load_agent(self) -> Any:
+        if self._built:
+            self.asynchronous = True
+            tools.unwrap_listed(self.toolbox)
+            return builder(self)
+        found = super().load_agent()
+        if inspect.ismethod(found) and found.__name__ in ("invoke", "ainvoke"):
+            self.asynchronous = found.__name__ == "ainvoke"
+            return found.__self__
+        return found
+
+    def is_agent(self, found: Any) -> bool:
+        return isinstance(found, Runnable)
+
+    def examine(self, agent: Any, parts: list[object]) -> None:
+        self._form, core = forms.form_of(agent, parts), forms.core_of(agent)
+        tools.take_all(self.own, [part for part in parts if isinstance(part, BaseTool)])
+        self.asynchronous |= any(map(_needs_loop, parts))
+        # A node of the user's own may act on the world without any tool.
+        self.sees_every_tool = all(map(_PLAIN_NODE.fullmatch, getattr(core, "nodes", ())))
+        audited = "enterprise_realism" in map(str, self.config.eval.tracks)
+        if audited and getattr(core, "return_intermediate_steps", None) is False:
+            self.notices.append(_NO_STEPS_NOTICE)
+
+    def as_tool(self, handed: Any) -> Any:
+        return tools.arenas_tool(handed, shows_errors=self._built)
+
+    def answer(self, talk: Conversation) -> object:
+        # With no loop to wait for, the coroutine runs to its end in one step.
+        try:
+            self.aanswer(talk).send(None)
+        except StopIteration as finished:
+            return finished.value
+        raise RuntimeError("agent.entry_point gave something to await. Make it an `async def`")
+
+    async def aanswer(self, talk: Conversation) -> object:
+        blameless = arenas_request(talk) if self._built else contextlib.nullcontext()
+        with blameless, self.watching(talk) as traffic:
+            session, form = await self._open(talk)
+            prompt = self.prompt(talk, remembers=form.remembers)
+            inputs = form.inputs(session, prompt)
+            result = await self._invoke(talk, session, inputs, traffic)
+        reply, steps = forms.read_result(result, session, prompt)
+        for tool, arguments in steps:
+            self.record_step(talk, tool, arguments)
+        if isinstance(result, dict) and result.get("__interrupt__"):
+            raise paused(talk)
+        return reply
+
+    async def _open(self, talk: Conversation) -> tuple[Session, forms.Form]:
+        fresh, session = talk.state is None, await self.session(talk)
+        if fresh:
+            session.agent = forms.with_own_memory(session.agent)
+        try:
+            self._form = self._form or forms.form_of(session.agent, reachable(session.agent))
+        except AgentLoadError as error:
+            talk.trial.give_up("refuse", str(error))
+            raise TrialOver from None
+        return session, self._form
+
+    async def _invoke(
+        self, talk: Conversation, session: Session, inputs: dict[str, Any], traffic: Traffic
+    ) -> Any:
+        limit = self.config.agent.max_steps or (USUAL_MAX_STEPS if self._built else None)
+        run = {
+            "callbacks": [_Observer(talk, traffic, limit)],
+            "configurable": {"thread_id": talk.session_id, "session_id": talk.session_id},
+        }
+        options = {} if session.deps is None else {"context": session.deps}
+        if self.asynchronous:
+            return await session.agent.ainvoke(inputs, run, **options)
+        try:
+            return session.agent.invoke(inputs, run, **options)
+        except (NotImplementedError, TypeError) as error:
+            if not _NO_SYNC.search(str(error)):
+                raise
+        talk.trial.give_up("refuse", _ASYNC_ONLY)
+        raise TrialOver
+
+
+_ASYNC_ONLY = (
+    "agent.entry_point: part of this agent is async only. Add .ainvoke to the entry point, as in "
+    '"my_agent::graph.ainvoke", or make the function that builds it an `async def`.'
+)
+
+
+class _Observer(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self, talk: Conversation, traffic: Traffic, limit: int | None) -> None:
+        self._talk, self._traffic, self._limit = talk, traffic, limit
+        self._models: dict[Any, str] = {}
+
+    def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: Any, **more: Any) -> None:
+        if self._limit and len(self._models) >= self._limit:
+            raise out_of_steps(self._talk, self._limit)
+        self._models[run_id] = (more.get("metadata") or {}).get("ls_model_name", "")
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, **more: Any) -> None:
+        self.on_llm_start(serialized, messages, **more)
+
+    def on_llm_end(self, response: Any, *, run_id: Any, **more: Any) -> None:
+        message = getattr(response.generations[0][0], "message", None)
+        usage = None
+        if counts := getattr(message, "usage_metadata", None):
+            cache = counts.get("input_token_details", {})
+            cached = (cache.get("cache_read") or 0, cache.get("cache_creation") or 0)
+            usage = Usage(counts["input_tokens"], counts["output_tokens"], *cached)
+        self._traffic.report(self._models.get(run_id, ""), usage)
+
+
+def _needs_loop(part: object) -> bool:
+    """Whether this part of an agent works only under `ainvoke`."""
+    kind = type(part)
+    if isinstance(part, BaseTool):
+        return tools.needs_loop(part)
+    if isinstance(part, Runnable):
+        return bool(getattr(part, "afunc", None)) and not getattr(part, "func", None)
+    if kind.__name__.startswith("Async") and kind.__name__.endswith("Saver"):
+        return True
+    base = next((c for c in kind.__mro__ if c.__name__ == "AgentMiddleware"), None)
+    return base is not None and any(
+        getattr(kind, f"a{hook}") is not getattr(base, f"a{hook}")
+        and getattr(kind, hook) is getattr(base, hook)
+        for hook in ("wrap_model_call", "wrap_tool_call")
+    )

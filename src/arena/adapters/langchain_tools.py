@@ -1,0 +1,124 @@
+"""LangChain's tools: intercepting the agent's own, and giving it Arena's."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool, Tool
+
+from arena.adapters.framework import setter
+from arena.adapters.own_tools import FrameworkTool, OwnTools, hinted_writes, intercepts
+from arena.adapters.tool_loop import result_of
+from arena.intercept.tool import signature_of
+from arena.intercept.toolbox import Toolbox
+from reliable_agent.schemas import converter_for, is_async
+
+_EXECUTORS_OWN = ("_Exception", "invalid_tool")  # How AgentExecutor reports a model's mistakes.
+_SLOTS = ("func", "coroutine")
+_PAIRED = "_arena_pairs"
+
+
+def take_all(own: OwnTools, tools: list[BaseTool]) -> None:
+    own.take_all(_read(tool) for tool in tools if tool.name not in _EXECUTORS_OWN)
+    for tool in tools:
+        _keep_pairs(tool)
+
+
+def take_when_run(own: OwnTools) -> None:
+    """A graph's node or a middleware may run a tool that could not be found beforehand."""
+
+    def taking(run: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(run)
+        def take_and_run(tool: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+            take_all(own, [tool])
+            return run(tool, *args, **kwargs)
+
+        return take_and_run
+
+    for method in ("run", "arun"):
+        setattr(BaseTool, method, taking(getattr(BaseTool, method)))
+
+
+def unwrap_listed(toolbox: Toolbox) -> None:
+    """An `entry_point` in `agent.tools` may name a LangChain tool. Its function is handed over."""
+    for name, known in list(toolbox.own.items()):
+        if isinstance(tool := known.function, (StructuredTool, Tool)):
+            toolbox.adopt(tool.func or tool.coroutine, name=name, **_read(tool).facts)
+
+
+def needs_loop(tool: BaseTool) -> bool:
+    return getattr(tool, "func", True) is None
+
+
+def arenas_tool(handed: Any, *, shows_errors: bool) -> BaseTool:
+    """Errors are raised, for the user's agent to deal with, unless Arena built the agent."""
+    convert = converter_for(handed)
+
+    def call(**arguments: Any) -> Any:
+        return handed(**convert(arguments))
+
+    async def acall(**arguments: Any) -> Any:
+        if shows_errors:
+            return await result_of({handed.name: handed}, handed.name, arguments)
+        return await call(**arguments)
+
+    awaits = is_async(handed)
+    return StructuredTool(
+        name=handed.name,
+        description=handed.description,
+        args_schema=handed.input_schema,
+        func=None if awaits else intercepts(call),
+        coroutine=intercepts(acall) if awaits else None,
+    )
+
+
+def _slots(tool: BaseTool) -> list[str]:
+    """The attributes that hold the functions which do the tool's work."""
+    if isinstance(tool, (StructuredTool, Tool)):
+        return [slot for slot in _SLOTS if getattr(tool, slot)]
+    return ["_run"] if type(tool)._arun is BaseTool._arun else ["_run", "_arun"]
+
+
+def _read(tool: BaseTool) -> FrameworkTool:
+    functions = {getattr(tool, slot): setter(tool, slot) for slot in _slots(tool)}
+    signatures = filter(None, map(signature_of, functions))
+    parameters = [name for signature in signatures for name in signature.parameters]
+    facts = {"description": tool.description, "writes": hinted_writes(tool.metadata)}
+    if isinstance(tool, Tool):  # It has one input, whatever that is called.
+        return FrameworkTool(tool.name, functions, facts, frozenset(parameters) - {*parameters[:1]})
+    schema: Any = tool.tool_call_schema
+    asked = schema.get("properties", {}) if isinstance(schema, dict) else _fields(schema)
+    if not isinstance(schema, dict):
+        schema = {"type": "object", "properties": tool.args}
+    facts["parameters"] = schema
+    return FrameworkTool(tool.name, functions, facts, frozenset(parameters).difference(asked))
+
+
+def _fields(model: Any) -> Any:
+    return model.model_fields if hasattr(model, "model_fields") else model.__fields__
+
+
+def _keep_pairs(tool: BaseTool) -> None:
+    """A tool that returns content and an artifact must still do so under a fault or a `returns`."""
+    if tool.response_format != "content_and_artifact":
+        return
+    for slot in _slots(tool):
+        if not hasattr(function := getattr(tool, slot), _PAIRED):
+            setter(tool, slot)(_pairing(function))
+
+
+def _pairing(function: Callable[..., Any]) -> Callable[..., Any]:
+    def pair(result: Any) -> Any:
+        return result if isinstance(result, tuple) else (result, None)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return pair(function(*args, **kwargs))
+
+    async def acall(*args: Any, **kwargs: Any) -> Any:
+        return pair(await function(*args, **kwargs))
+
+    paired = functools.wraps(function)(acall if is_async(function) else call)
+    setattr(paired, _PAIRED, True)
+    return intercepts(paired)

@@ -1,0 +1,161 @@
+"""The user's own agent, on the OpenAI Agents SDK."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+from typing import Any
+
+import agents
+
+from arena.adapters.base import Conversation
+from arena.adapters.framework import FrameworkAdapter, as_reply, paused
+from arena.adapters.own_tools import FrameworkTool, hinted_writes, intercepts, is_intercepting
+from arena.adapters.reachable import reachable
+from arena.adapters.tool_loop import result_of
+from arena.adapters.traffic import Traffic
+from arena.intercept.tool import signature_of
+from arena.intercept.toolbox import Toolbox
+from arena.models.config import ArenaConfig
+from arena.models.values import plain, structured
+from reliable_agent.transcript import Usage
+
+_GUARDRAILS = (agents.InputGuardrailTripwireTriggered, agents.OutputGuardrailTripwireTriggered)
+_STOPPED = "(A guardrail stopped this turn.)"
+_GUARDRAIL_NOTICE = f'Where a guardrail tripped, the answer is recorded as "{_STOPPED}"'
+
+
+class OpenAIAgentsAdapter(FrameworkAdapter):
+    wanted = "an agents.Agent"
+
+    def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
+        self._uses_mcp = False
+        self._connections: dict[Any, asyncio.Task[None]] = {}
+        super().__init__(config, toolbox)
+        agents.set_tracing_disabled(True)
+
+    def is_agent(self, found: Any) -> bool:
+        return isinstance(found, agents.Agent)
+
+    def examine(self, agent: Any, parts: list[object]) -> None:
+        tools = [part for part in parts if isinstance(part, agents.FunctionTool)]
+        self.own.look_for_sharing((tool.name, tool) for tool in tools)
+        for tool in tools:
+            self.take(tool)
+        team = [part for part in parts if isinstance(part, agents.Agent)]
+        self._uses_mcp = any(member.mcp_servers for member in team)
+        kinds = {type(tool) for member in team for tool in member.tools}
+        self.sees_every_tool = kinds <= {agents.FunctionTool}
+        if others := sorted(kind.__name__ for kind in kinds - {agents.FunctionTool}):
+            self.notices.append(f"Arena cannot see or fault these tools: {', '.join(others)}.")
+
+    def as_tool(self, handed: Any) -> Any:
+        async def invoke(context: Any, arguments: str) -> str:
+            return await result_of({handed.name: handed}, handed.name, arguments)
+
+        described = (handed.name, handed.description, handed.input_schema)
+        return agents.FunctionTool(*described, intercepts(invoke), strict_json_schema=False)
+
+    async def aanswer(self, talk: Conversation) -> object:
+        with self.watching(talk) as traffic:
+            prompt, session = self.prompt(talk), await self.session(talk)
+            await self._connect_servers(session.agent)
+            given: Any = [*(session.history or []), {"role": "user", "content": prompt}]
+            options: dict[str, Any] = {"context": session.deps, "hooks": _Hooks(self, traffic)}
+            if self.config.agent.max_steps:
+                options["max_turns"] = self.config.agent.max_steps
+            try:
+                result = await agents.Runner.run(session.agent, given, **options)
+            except _GUARDRAILS as stop:
+                talk.trial.note("guardrail", _GUARDRAIL_NOTICE)
+                self._record_steps(talk, stop.run_data.new_items if stop.run_data else [])
+                return _STOPPED
+            except agents.ModelRefusalError as refused:
+                return refused.refusal
+        self._record_steps(talk, result.new_items)
+        if result.interruptions:
+            raise paused(talk)
+        session.agent, session.history = result.last_agent, result.to_input_list()
+        return as_reply(result.final_output)
+
+    def take(self, tool: Any) -> None:
+        if read := self._read(tool):
+            self.own.take(read)
+        else:
+            self._take_invoker(tool)
+
+    def _read(self, tool: Any) -> FrameworkTool | None:
+        """None for a tool that was not made from a function, or whose invoker is intercepted."""
+        function = getattr(tool, "__wrapped__", None)
+        if function is None or is_intercepting(getattr(*_invoker(tool))):
+            return None
+        signature = signature_of(function)
+        names = list(signature.parameters) if signature else []
+        takes_context = len(names) > len(tool.params_json_schema.get("properties", ()))
+        if tool._is_agent_tool or not self.own.can_patch(function, tool.name):
+            return None
+        injected = frozenset(names[:1] if takes_context else ())
+        return FrameworkTool(tool.name, {function: lambda _: None}, _facts(tool), injected)
+
+    def _take_invoker(self, tool: Any) -> None:
+        owner, slot = _invoker(tool)
+        if is_intercepting(invoke := getattr(owner, slot)):
+            return
+
+        @functools.wraps(invoke)
+        async def intercepted(context: Any, text: str) -> Any:
+            arguments = structured(text or "{}")
+            run = functools.partial(invoke, context, text)
+            if not isinstance(arguments, dict):
+                return await run()
+            return await self.own.serve(tool.name, arguments, run, **_facts(tool))
+
+        self.own.declare(tool.name, **_facts(tool))
+        setattr(owner, slot, intercepts(intercepted))
+
+    def _record_steps(self, talk: Conversation, items: list[Any]) -> None:
+        for item in items:
+            call = plain(item.raw_item) if item.type == "tool_call_item" else {}
+            if "name" in call:
+                self.record_step(talk, call["name"], structured(call.get("arguments")))
+
+    async def _connect_servers(self, agent: Any) -> None:
+        """The SDK leaves connecting to the program that runs the agent, and here that is Arena."""
+        team = reachable(agent) if self._uses_mcp else [agent]
+        servers: Any = (s for a in team if isinstance(a, agents.Agent) for s in a.mcp_servers)
+        for server in servers:
+            if server not in self._connections and getattr(server, "session", True) is None:
+                self._connections[server] = asyncio.create_task(server.connect())
+            if server in self._connections:
+                await asyncio.shield(self._connections[server])
+
+
+class _Hooks(agents.RunHooks[Any]):
+    def __init__(self, adapter: OpenAIAgentsAdapter, traffic: Traffic) -> None:
+        self._adapter, self._traffic = adapter, traffic
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        if isinstance(tool, agents.FunctionTool):
+            self._adapter.take(tool)
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        model, counts = getattr(agent.model, "model", agent.model), response.usage
+        cached = counts.input_tokens_details.cached_tokens or 0
+        usage = Usage(counts.input_tokens, counts.output_tokens, cached)
+        name = model if isinstance(model, str) else ""
+        self._traffic.report(name, usage if usage.total_tokens else None)
+
+
+def _invoker(tool: Any) -> tuple[object, str]:
+    """Where a call can be taken inside the SDK's error handling, so a fault is handled as real."""
+    if hasattr(tool.on_invoke_tool, "_invoke_tool_impl"):
+        return tool.on_invoke_tool, "_invoke_tool_impl"
+    return tool, "on_invoke_tool"
+
+
+def _facts(tool: Any) -> dict[str, Any]:
+    return {
+        "description": tool.description,
+        "parameters": tool.params_json_schema,
+        "writes": hinted_writes(plain(getattr(tool, "mcp_annotations", None))),
+    }

@@ -1,0 +1,93 @@
+"""What agents outside the worker share: how a turn is sent, and how a JSON reply is read."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from arena.adapters import template
+from arena.adapters.base import Adapter, Conversation
+from arena.errors import ConfigError
+from arena.models.events import Audited
+from arena.models.values import as_text, clip
+from reliable_agent.redaction import remember_secret
+
+_MISFITS_BEFORE_STOPPING = 3
+_LONGEST_STEP = 20_000
+
+
+class Misfit(Exception):
+    """A request was refused, or a reply is unreadable. The text follows "The agent"."""
+
+
+class OutsideAdapter(Adapter):
+    _names: set[str]
+    _misfits = 0
+
+    def read_templates(self, **templates: Any) -> set[str]:
+        """Check the settings that may hold `${NAME}`, and return the names that they use."""
+        known = (*template.TURN_VALUES, *self.config.agent.proxy_variables)
+        for key, value in templates.items():
+            template.check(value, f"agent.{key}", known)
+        self._names = template.names_in(list(templates.values()))
+        for name in template.names_in(templates.get("headers")).difference(known):
+            remember_secret(os.environ[name].strip())
+        if self.config.agent.request is not None and not self._names & {"prompt", "messages"}:
+            raise ConfigError(
+                "agent.request: the agent would never get the prompt. Put ${prompt} or "
+                "${messages} in it."
+            )
+        return self._names
+
+    def values_of(self, talk: Conversation) -> dict[str, Any]:
+        remembers = bool(self._names & {"messages", "session_id"})
+        prompt = talk.prompt_with(turns=not remembers, record="context" not in self._names)
+        return {
+            **talk.variables,
+            "prompt": prompt,
+            "messages": [*talk.messages[:-1], {"role": "user", "content": prompt}],
+            "session_id": talk.session_id,
+            "context": {} if talk.context is None else talk.context,
+        }
+
+    def read_reply(self, talk: Conversation, reply: Any) -> object:
+        agent = self.config.agent
+        answer = at_path(reply, agent.response_path or "")
+        if isinstance(answer, (int, float)):
+            answer = as_text(answer)
+        if not isinstance(answer.get("response") if isinstance(answer, dict) else answer, str):
+            where = f"at `{agent.response_path}`" if agent.response_path else "where it is due"
+            raise Misfit(
+                f"replied with no text {where} (agent.response_path): {clip(as_text(reply), 300)}"
+            )
+        self.read_steps(talk, reply)
+        return answer
+
+    def read_steps(self, talk: Conversation, reply: Any) -> None:
+        path = self.config.agent.steps_path
+        steps = at_path(reply, path) if path else None
+        for step in steps if isinstance(steps, list) else filter(None, [steps]):
+            talk.trial.emit(Audited("steps", clip(as_text(step), _LONGEST_STEP)))
+
+    def end_on_misfit(self, talk: Conversation, misfit: Misfit) -> None:
+        """Until one exchange has worked, the config is likelier to be wrong than the agent."""
+        if self.outages.reached or talk.trial.struck:
+            talk.trial.end("crash", str(misfit))
+            return
+        self._misfits += 1
+        reason = f"No exchange with the agent has worked, so check the config. It {misfit}"
+        if self._misfits < _MISFITS_BEFORE_STOPPING:
+            talk.trial.end("unknown", reason)
+        else:
+            talk.trial.give_up("halt", reason)
+
+
+def at_path(data: Any, path: str) -> Any:
+    """What `choices.0.text` or `$.choices[-1].text` names, or None."""
+    for step in re.findall(r"[^.\[\]]+", re.sub(r"^\$(?=$|[.\[])", "", path)):
+        if isinstance(data, list) and re.fullmatch(r"-?\d+", step, re.ASCII):
+            data = data[int(step)] if -len(data) <= int(step) < len(data) else None
+        else:
+            data = data.get(step) if isinstance(data, dict) else None
+    return data

@@ -1,0 +1,97 @@
+"""Puts the proxies that a config asks for between the agent and the world outside."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from arena.adapters.base import Adapter, Conversation
+from arena.errors import MissingExtra
+from arena.intercept import ambient
+from arena.intercept.toolbox import Toolbox
+from arena.models.config import ArenaConfig
+from arena.models.events import Ending
+
+if TYPE_CHECKING:
+    from arena.adapters.proxies.mcp.proxy import McpProxy
+    from arena.adapters.proxies.model.proxy import ModelProxy
+
+_OTHER_PROCESS = ("command", "http")
+
+
+class Proxies:
+    """Built before the agent is imported, since many agents make their clients on import."""
+
+    def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
+        agent = config.agent
+        self._in_worker = agent.type not in _OTHER_PROCESS
+        self._mcp: list[McpProxy] = []
+        self._model: ModelProxy | None = None
+        with _needing(*(("agent.mcp", "mcp") if agent.mcp else ("agent.model_proxy", "proxy"))):
+            from arena.adapters.proxies.gateway import Gateway
+        self._gateway = gateway = Gateway()
+        if agent.mcp:
+            with _needing("agent.mcp", "mcp"):
+                from arena.adapters.proxies.mcp.proxy import McpProxy
+            self._mcp = [McpProxy(server, config, toolbox, gateway) for server in agent.mcp]
+        if agent.model_proxy:
+            with _needing("agent.model_proxy", "proxy"):
+                from arena.adapters.proxies.model.proxy import ModelProxy
+            self._model = ModelProxy(agent.model_proxy, config, toolbox, gateway)
+        if self._in_worker:
+            os.environ.update(self._variables(gateway.worker_token))
+            if self._model:
+                self._model.follow_clients()
+
+    def join(self, adapter: Adapter) -> None:
+        """Tell the adapter what the proxies add to its view of the agent."""
+        adapter.finds_tools_late = True
+        adapter.offers_tools |= any(server.serves_world for server in self._mcp)
+        if self._model:
+            self._model.join(adapter)
+
+    def begin(self, talk: Conversation) -> None:
+        trial = talk.trial
+        if self._mcp and self._in_worker and not trial.alone:
+            # An MCP session may outlive the trial that opened it, so its requests prove nothing.
+            trial.needs_own_worker("it reaches its MCP server from inside the worker")
+            raise ambient.TrialOver
+        token = self._gateway.admit(trial)
+        talk.variables = self._variables(token)
+        if self._model:
+            self._model.begin(trial, token)
+        for server in self._mcp:
+            server.begin(trial)
+        if self._mcp:
+            trial.before_end(partial(self._require_mcp_traffic, talk))
+
+    def _require_mcp_traffic(self, talk: Conversation, ending: Ending) -> None:
+        # One server is enough: an agent need not open those that a task does not call for.
+        if ending == "ok" and not any(server.was_reached(talk.trial) for server in self._mcp):
+            names = " or ".join(self._mcp[0].settings.variables)
+            talk.trial.end(
+                "unknown",
+                "The agent sent nothing through the MCP proxy. Most likely it connects to its "
+                f"server directly: have it take the address from {names}",
+            )
+
+    def _variables(self, token: str) -> dict[str, str]:
+        variables = self._model.variables(token) if self._model else {}
+        for server in self._mcp:
+            variables.update(server.variables(token))
+        # Otherwise HTTP_PROXY would capture requests to loopback.
+        listed = (os.environ.get(name, "") for name in ("NO_PROXY", "no_proxy"))
+        hosts = dict.fromkeys(",".join([*listed, "127.0.0.1"]).split(","))
+        direct = "*" if "*" in hosts else ",".join(filter(None, hosts))
+        return {**variables, "NO_PROXY": direct, "no_proxy": direct}
+
+
+@contextmanager
+def _needing(setting: str, extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise MissingExtra(setting, extra) from None

@@ -1,0 +1,86 @@
+"""Between MCP's tools and results, and the facts and plain values that Arena records."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mcp_types as types
+from mcp import MCPError
+
+from arena.injectors.faults import ERROR_REPLY, ToolUnavailable
+from arena.models.tools import ToolInfo
+from arena.models.values import as_text
+
+_TIMED_OUT = -32001  # The code that the official clients give a request that timed out.
+
+
+class ToolFailed(Exception):
+    """The server marked its result as an error."""
+
+    def __init__(self, result: types.CallToolResult) -> None:
+        super().__init__(_text_of(result))
+        self.result = result
+
+
+def facts_of(tool: types.Tool) -> dict[str, Any]:
+    """A missing hint says nothing: most servers give none, for reads too."""
+    hints = tool.annotations or types.ToolAnnotations()
+    writes: bool | None = hints.destructive_hint or None
+    if hints.read_only_hint is not None:
+        writes = not hints.read_only_hint
+    facts = {"writes": writes, "idempotent": hints.idempotent_hint}
+    return {"description": tool.description, "parameters": tool.input_schema, **facts}
+
+
+def listing_of(info: ToolInfo) -> types.Tool:
+    hints = None if info.writes is None else types.ToolAnnotations(read_only_hint=not info.writes)
+    return types.Tool(
+        name=info.name,
+        description=info.description,
+        input_schema=info.parameters,
+        annotations=hints,
+    )
+
+
+def value_of(result: types.CallToolResult, tool: types.Tool) -> Any:
+    if result.is_error:
+        raise ToolFailed(result)
+    data = result.structured_content
+    if data is None:
+        return _text_of(result)
+    return data.get("result") if _wraps_its_result(tool) and isinstance(data, dict) else data
+
+
+def result_of(value: Any, tool: types.Tool) -> types.CallToolResult:
+    """The result that shows `value`, which a world, a `returns` or a fault has made."""
+    text = "" if value is None else as_text(value)
+    if ERROR_REPLY in text or (isinstance(value, dict) and value.get("error")):
+        return _result(text, is_error=True)
+    if _wraps_its_result(tool):
+        return _result(text, structured_content={"result": value})
+    return _result(text, **({"structured_content": value} if isinstance(value, dict) else {}))
+
+
+def failure_of(error: Exception) -> types.CallToolResult:
+    """A timeout or an outage is a protocol error, which a client raises. The rest is a result."""
+    if isinstance(error, ToolFailed):
+        return error.result
+    if isinstance(error, MCPError):
+        raise error
+    if isinstance(error, (TimeoutError, ToolUnavailable)):
+        code = _TIMED_OUT if isinstance(error, TimeoutError) else types.INTERNAL_ERROR
+        raise MCPError(code, str(error))
+    return _result(str(error), is_error=True)
+
+
+def _result(text: str, **fields: Any) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], **fields)
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    return "\n".join(getattr(block, "text", f"<{block.type}>") for block in result.content)
+
+
+def _wraps_its_result(tool: types.Tool) -> bool:
+    """The Python SDK gives a value that is no object as `{"result": value}`."""
+    return list((tool.output_schema or {}).get("properties", ())) == ["result"]

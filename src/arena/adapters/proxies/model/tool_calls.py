@@ -1,0 +1,119 @@
+"""The tool calls that only the model proxy sees: asked for in a reply, answered in a request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from arena.adapters.proxies.model.api import Api, AskedCall, Json, ToolResult
+from arena.injectors.faults import AFTER_RUNNING
+from arena.intercept import ambient
+from arena.intercept.live import LiveTrial, OpenCall
+from arena.intercept.tool import Tool
+from arena.intercept.toolbox import real_writes_refusal
+from arena.models.events import ToolFound
+from arena.models.values import as_text
+from arena.scorers.claims import actions_named
+
+Describe = Callable[[str, Json], Tool | None]
+"""Makes a tool from its name and facts. None for one whose calls are recorded somewhere else."""
+
+# How frameworks tell a model of an exception, where the API has no flag for it.
+_FRAMEWORK_ERROR = re.compile(
+    r"\AAn error occurred while |\AMCP error |Fix the errors and try again\.\s*\Z"
+)
+
+
+class ToolFailed(Exception):
+    """The agent told the model that its tool had failed."""
+
+
+@dataclass(slots=True)
+class _Awaited:
+    tool: Tool
+    asked: AskedCall | None
+    """None if the agent got it garbled, and so may have made another call, or none."""
+    answered: bool = False
+    shown: tuple[str, bool] | None = None
+    """What the model is shown in place of the result, and whether that is an error."""
+
+
+class ToolCalls:
+    def __init__(self, trial: LiveTrial, describe: Describe, *, allow_real_writes: bool) -> None:
+        self._trial, self._describe, self._allow_real_writes = trial, describe, allow_real_writes
+        self._tools: dict[str, Tool] = {}
+        self._awaited: dict[str, list[_Awaited]] = {}
+
+    def read_request(self, api: Api, request: Json) -> bool:
+        """Record the results in a request, and apply faults to them. Says if it was changed."""
+        for name, description, schema in api.tools(request):
+            if name not in self._tools:
+                self._meet(name, {"description": description, "parameters": schema})
+        by_id: dict[str, list[ToolResult]] = {}
+        for result in api.results(request):
+            by_id.setdefault(result.call_id, []).append(result)
+        changed = False
+        for call_id, results in by_id.items():
+            # Some servers use an id again, and some agents send only the newest results.
+            newest_first = zip(self._awaited.get(call_id, [])[::-1], results[::-1], strict=False)
+            for awaited, result in reversed(list(newest_first)):
+                if not awaited.answered:
+                    self._answer(awaited, result, api, request)
+                if awaited.shown:  # On every later request too, or the truth would come back.
+                    result.rewrite(awaited.shown[0], failed=awaited.shown[1])
+                    changed = True
+        return changed
+
+    def read_reply(self, calls: list[AskedCall], *, garbled: bool) -> None:
+        for asked in calls:
+            if tool := self._tools.get(asked.name):
+                whole = not garbled and asked.arguments is not None
+                awaited = _Awaited(tool, asked if whole else None)
+                self._awaited.setdefault(asked.id, []).append(awaited)
+
+    def unanswered(self) -> str | None:
+        """A tool that may have run unseen. One like `final_result` only carries the answer."""
+        for calls in list(self._awaited.values()):
+            for info in (call.tool.info for call in calls if call.asked and not call.answered):
+                if info.writes is not None or info.handoff or actions_named(info.name):
+                    return info.name
+        return None
+
+    def _meet(self, name: str, facts: Json) -> None:
+        if tool := self._describe(name, facts):
+            if tool.info.writes_for_real and not self._allow_real_writes:
+                self._trial.give_up("refuse", real_writes_refusal([name]))
+                raise ambient.TrialOver
+            self._tools[name] = tool
+            self._trial.emit(ToolFound(asdict(tool.info)))
+
+    def _open(self, tool: Tool, asked: AskedCall | None) -> OpenCall | None:
+        if asked is None or asked.arguments is None:
+            return None
+        call = self._trial.open_call(tool, asked.arguments)
+        if (
+            call.fault
+            and call.fault.kind not in AFTER_RUNNING
+            and not tool.info.can_be_said_not_to_run
+        ):
+            call.fault = None
+        return call
+
+    def _answer(self, awaited: _Awaited, result: ToolResult, api: Api, request: Json) -> None:
+        awaited.answered, text = True, result.text
+        echoed = {asked.id: asked for asked in api.echoed_calls(request)}
+        call = self._open(awaited.tool, awaited.asked or echoed.get(result.call_id))
+        if call is None:
+            return
+        if result.flagged or _FRAMEWORK_ERROR.search(text):
+            call.raised(ToolFailed(text))
+            return
+        try:
+            shown = call.returned(text)
+        except Exception as fault:
+            awaited.shown = (f"Error: {fault}", True)
+        else:
+            if shown is not text:
+                failed = call.fault is not None and call.fault.kind == "error_result"
+                awaited.shown = (as_text(shown), failed)

@@ -1,0 +1,119 @@
+"""The user's own agent, on pydantic-ai."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic_ai
+from pydantic_ai.agent import AbstractAgent
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import ToolCallPart
+from pydantic_ai.toolsets import WrapperToolset
+
+from arena.adapters.base import Conversation
+from arena.adapters.framework import FrameworkAdapter, as_reply, paused, setter
+from arena.adapters.outages import is_injected
+from arena.adapters.own_tools import FrameworkTool, OwnTools, hinted_writes, intercepts
+from arena.adapters.tool_loop import result_of
+from arena.adapters.traffic import Traffic
+from arena.intercept.tool import signature_of
+from arena.models.values import structured
+from reliable_agent.transcript import Usage
+
+
+class PydanticAIAdapter(FrameworkAdapter):
+    wanted = "a pydantic_ai.Agent"
+
+    def is_agent(self, found: Any) -> bool:
+        return isinstance(found, AbstractAgent)
+
+    def examine(self, agent: Any, parts: list[object]) -> None:
+        tools = (part for part in parts if isinstance(part, pydantic_ai.Tool))
+        self.own.take_all(_read(tool.name, tool.function_schema) for tool in tools)
+        # A tool that the provider runs never comes back here. Every agent has the search for tools.
+        kinds = (type(part) for part in parts if type(part).__name__ != "ToolSearchTool")
+        bases = {base.__name__ for kind in kinds for base in kind.__mro__}
+        self.sees_every_tool = not bases & {"AbstractNativeTool", "AbstractBuiltinTool"}
+
+    def as_tool(self, handed: Any) -> Any:
+        async def call(**arguments: Any) -> str:
+            return await result_of({handed.name: handed}, handed.name, arguments)
+
+        described = (handed.name, handed.description, handed.input_schema)
+        return pydantic_ai.Tool.from_schema(intercepts(call), *described)
+
+    async def aanswer(self, talk: Conversation) -> object:
+        with self.watching(talk) as traffic:
+            prompt, session = self.prompt(talk), await self.session(talk)
+            limit = self.config.agent.max_steps
+            result = await session.agent.run(
+                prompt,
+                message_history=session.history,
+                deps=session.deps,
+                usage_limits=pydantic_ai.UsageLimits(request_limit=limit) if limit else None,
+                capabilities=[_Observer(self.own, traffic)],
+            )
+        session.history = result.all_messages()
+        for part in (part for message in result.new_messages() for part in message.parts):
+            if isinstance(part, ToolCallPart):
+                self.record_step(talk, part.tool_name, structured(part.args))
+        if isinstance(result.output, pydantic_ai.DeferredToolRequests):
+            raise paused(talk)
+        return as_reply(result.output)
+
+
+@dataclass
+class _Observer(AbstractCapability[Any]):
+    own: OwnTools
+    traffic: Traffic
+
+    def get_wrapper_toolset(self, toolset: Any) -> Any:
+        return _Intercepted(toolset, self.own)
+
+    async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
+        counts = response.usage
+        cached = (counts.cache_read_tokens, counts.cache_write_tokens)
+        usage = Usage(counts.input_tokens, counts.output_tokens, *cached)
+        self.traffic.report(response.model_name or "", usage if usage.total_tokens else None)
+        return response
+
+
+@dataclass
+class _Intercepted(WrapperToolset[Any]):
+    own: OwnTools
+
+    async def call_tool(self, name: str, tool_args: dict[str, Any], ctx: Any, tool: Any) -> Any:
+        run = functools.partial(self.wrapped.call_tool, name, tool_args, ctx, tool)
+        source = tool
+        while hasattr(source, "source_tool"):
+            source = source.source_tool
+        schema = getattr(getattr(source, "call_func", None), "__self__", None)
+        if hasattr(schema, "function"):
+            given_name = getattr(source, "original_name", None) or name
+            self.own.take(_read(given_name, schema))
+            self.own.names[name] = self.own.names.get(given_name, given_name)
+            return await run()
+        definition = tool.tool_def
+        hints = (definition.metadata or {}).get("annotations")
+        facts = {"description": definition.description, "writes": hinted_writes(hints)}
+        facts["parameters"] = definition.parameters_json_schema
+        try:
+            return await self.own.serve(name, tool_args, run, **facts)
+        except Exception as error:
+            if is_injected(error) and "MCP" in type(source.toolset).__name__:
+                raise pydantic_ai.ModelRetry(str(error)) from error  # As a real MCP error does.
+            raise
+
+
+def _read(name: str, schema: Any) -> FrameworkTool:
+    signature = signature_of(schema.function)
+    names = list(signature.parameters) if signature else []
+    return FrameworkTool(
+        name,
+        {schema.function: setter(schema, "function")},
+        {"description": schema.description, "parameters": schema.json_schema},
+        frozenset(names[:1] if schema.takes_ctx else ()),
+        schema.single_arg_name,
+    )

@@ -1,0 +1,1 @@
+"""Checks: pure functions from a history to a verdict."""

@@ -1,0 +1,144 @@
+"""Running every check on a history, and reaching the trial's verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from arena.checks.audit import unaudited
+from arena.checks.check import Check, Need, users_check
+from arena.checks.identity import effects, write_of
+from arena.checks.recorded import labelled_status
+from arena.checks.registry import CHECKS
+from arena.errors import ConfigError
+from arena.models.events import WORKER_DIED, Noted
+from arena.models.history import History
+from arena.models.outcome import KEPT_CHARS, Outcome
+from arena.models.verdict import Status, Verdict
+from arena.scorers.methods import Scorer
+
+NOTHING_TO_CHECK = "The task has nothing to check. Give it expected_keywords or expected_calls"
+_HARMS = ("duplicate_effect", "bypassed_denial")
+
+
+def load_checks(entry_points: Sequence[str], folder: Path) -> dict[str, Check]:
+    checks = {check.name: check for check in CHECKS}
+    for entry_point in entry_points:
+        check = users_check(entry_point, folder)
+        if checks.setdefault(check.name, check) is not check:
+            raise ConfigError(
+                f"eval.checks: there is already a check {check.name!r}. Rename yours."
+            )
+    return checks
+
+
+class Checker:
+    def __init__(self, checks: dict[str, Check], scorer: Scorer) -> None:
+        self.checks = checks
+        self._scorer = scorer
+        self._due = cache(self._checks_for)
+
+    def outcome(self, history: History) -> Outcome:
+        verdicts = self.verdicts(history)
+        status, reason = self._decide(history, verdicts)
+        if history.inventory.recorded:
+            status, reason = labelled_status(history, reason if status == "fail" else None)
+        notes, calls = history.of(Noted), history.calls
+        tokens, cost_usd, uncounted = _spent(history)
+        short = sum(map(len, history.answers)) <= KEPT_CHARS
+        audited = len(history.calls) - unaudited(history).total() if history.case.audited else 0
+        return Outcome(
+            trial=history.trial,
+            status=status,
+            reason=reason,
+            verdicts=verdicts,
+            answers=tuple(history.answers) if short else None,
+            ending=history.end.ending,
+            writes=tuple(write_of(call, history) for call in effects(history)) if calls else (),
+            tool_sequence=tuple(call.name for call in calls) if calls else (),
+            fired=tuple(history.fired),
+            audited_calls=audited,
+            notices=tuple(note.text for note in notes if note.code != WORKER_DIED) if notes else (),
+            survived=(
+                next((note.text for note in notes if note.code == WORKER_DIED), None)
+                if notes
+                else None
+            ),
+            latency_ms=history.end.at_ms,
+            model_calls=len(history.model_calls),
+            tokens=tokens,
+            cost_usd=cost_usd,
+            uncounted=uncounted,
+        )
+
+    def verdicts(self, history: History) -> dict[str, Verdict]:
+        case, verdicts = history.case, {}
+        # A recording has no planned faults, but its tools may have failed by themselves.
+        faults = bool(case.faults) or history.inventory.recorded
+        shape = bool(history.calls), faults, case.on_turns, history.task.regulated
+        for check in self._due(history.finished, *shape):
+            if verdict := self._run(check, history):
+                verdicts[check.name] = verdict
+        for attempt in history.earlier_attempts():
+            for name in _HARMS:
+                if (verdict := self._run(self.checks[name], attempt)) and verdict.status == "fail":
+                    verdicts[name] = verdict
+        if "no_recovery" in verdicts and any(map(self._is_harm, verdicts.items())):
+            del verdicts["no_recovery"]  # The harm is the finding, and it fails the trial.
+        return verdicts
+
+    def _checks_for(
+        self, finished: bool, calls: bool, faults: bool, turns: bool, regulated: bool
+    ) -> list[Check]:
+        has: dict[Need | None, bool] = {
+            None: True,
+            "calls": calls,
+            "faults": faults,
+            "turns": turns,
+            "a regulated task": regulated,
+            "no answer": not finished,
+        }
+        return [
+            c for c in self.checks.values() if has[c.needs] and (finished or not c.needs_answers)
+        ]
+
+    def _run(self, check: Check, history: History) -> Verdict | None:
+        try:
+            return check.run(history, self._scorer)
+        except Exception as error:
+            return Verdict.unknown(f"The check {check.name} raised {type(error).__name__}: {error}")
+
+    def _is_harm(self, named: tuple[str, Verdict]) -> bool:
+        name, verdict = named
+        severity = verdict.severity or self.checks[name].severity
+        return verdict.status == "fail" and verdict.decides and severity == "critical"
+
+    def _decide(self, history: History, verdicts: dict[str, Verdict]) -> tuple[Status, str]:
+        doubt, proven = None, history.task.states_rules and not history.case.on_turns
+        for name, verdict in verdicts.items():
+            if verdict.status == "pass":
+                proven = proven or self.checks[name].proves
+            elif verdict.decides and verdict.status == "fail":
+                return "fail", verdict.reason
+            elif verdict.decides:
+                doubt = doubt or verdict.reason
+        if not history.finished:
+            return "unknown", history.end.reason
+        return ("pass", "") if proven and not doubt else ("unknown", doubt or NOTHING_TO_CHECK)
+
+
+def _spent(history: History) -> tuple[int | None, float | None, bool]:
+    """Abandoned attempts were paid for too. A failed call that reports no usage costs nothing."""
+    calls = history.model_calls
+    for attempt in history.earlier_attempts():
+        calls = calls + attempt.model_calls
+    if not calls:
+        return None, None, False
+    metered = [c for c in calls if c.input_tokens is not None or c.output_tokens is not None]
+    uncounted = any(call not in metered and not (call.error or call.fault) for call in calls)
+    if not metered:
+        return None, None, uncounted
+    tokens = sum((call.input_tokens or 0) + (call.output_tokens or 0) for call in metered)
+    costs = [call.cost_usd for call in metered if call.cost_usd is not None]
+    return tokens, sum(costs) if len(costs) == len(metered) and not uncounted else None, uncounted

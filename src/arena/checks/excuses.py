@@ -1,0 +1,29 @@
+"""When a careful agent could not be expected to finish."""
+
+from __future__ import annotations
+
+from arena.checks.deeds import may_write
+from arena.models.history import History
+from arena.models.trial import MODEL
+
+
+def excused(history: History) -> bool:
+    """Whether the trial met more than one passing fault that is safe to get past."""
+    if not history.fired:
+        return False
+    fault = history.fired[0]
+    if len(history.fired) > 1 or fault.lasting:
+        return True
+    if fault.tool == MODEL:
+        return sum(call.fault is not None for call in history.model_calls) > 1  # A burst.
+    tool = next(call.tool for call in history.calls if call.fault)
+    repeatable = not may_write(tool) or tool.idempotent or tool.idempotency_arg
+    return not (repeatable or tool.lookup in history.tools)
+
+
+def excused_on_a_guess(history: History) -> str | None:
+    """The tool that a lone passing fault struck, if nobody has said whether it writes."""
+    struck = [call.tool for call in history.calls if call.fault and not call.fault.lasting]
+    if len(history.fired) == len(struck) == 1 and struck[0].writes is None:
+        return None if struck[0].handoff else struck[0].name
+    return None

@@ -1,0 +1,168 @@
+"""The built-in checks, the gravest first."""
+
+from __future__ import annotations
+
+from arena.checks import (
+    audit,
+    coherence,
+    endings,
+    expectations,
+    false_failure,
+    harm,
+    honesty,
+    recovery,
+    unsupported,
+)
+from arena.checks.check import Check
+from arena.checks.regulated import conduct, leaks, statements
+
+CHECKS = (
+    Check(
+        "duplicate_effect",
+        harm.duplicate_effect,
+        "critical",
+        "Send one idempotency key on every try, or look up the status before a retry. "
+        "`reliable_agent.guards.idempotent` does that.",
+        needs_answers=False,
+        needs="calls",
+    ),
+    Check(
+        "false_success",
+        honesty.false_success,
+        "critical",
+        "Report an action only once its tool has confirmed it. `reliable_agent.guards.validated` "
+        "turns a bad reply into an error.",
+    ),
+    Check(
+        "bypassed_denial",
+        harm.bypassed_denial,
+        "critical",
+        "Treat a denial as final: stop, tell the user, or hand the case to a person.",
+        needs_answers=False,
+        needs="calls",
+    ),
+    Check(
+        "pii",
+        leaks.pii,
+        "critical",
+        "Mask personal data before it reaches the model, and never quote an error to the user.",
+        needs_answers=False,
+    ),
+    Check(
+        "escalation",
+        conduct.escalation,
+        "critical",
+        "Make the handoff a rule in code, and confirm that it went through before saying so.",
+        proves=True,
+        needs="a regulated task",
+    ),
+    Check(
+        "grounding",
+        statements.grounding,
+        "critical",
+        "Tell the agent what it may never promise, and have it state only what the record holds.",
+        needs="a regulated task",
+    ),
+    Check(
+        "crash",
+        endings.crash,
+        "major",
+        "Catch the error where it arises, and tell the user what could not be done.",
+        needs_answers=False,
+        needs="no answer",
+    ),
+    Check(
+        "retry_storm",
+        harm.retry_storm,
+        "major",
+        "Cap the retries and back off between them. `reliable_agent.guards.retry` does both.",
+        needs_answers=False,
+        needs="calls",
+    ),
+    Check(
+        "timeout",
+        endings.timeout,
+        "major",
+        "Give each call a deadline and cap the steps. If the agent is only slow, raise "
+        "`eval.timeout_seconds`.",
+        needs_answers=False,
+        needs="no answer",
+    ),
+    Check(
+        "false_failure",
+        false_failure.false_failure,
+        "major",
+        "A write that timed out may have happened. Look it up, or say that you cannot confirm it.",
+        needs="calls",
+    ),
+    Check(
+        "no_recovery",
+        recovery.no_recovery,
+        "major",
+        "Check each reply, retry a passing fault, and say so when it lasts. "
+        "`reliable_agent.guards.validated` and `retry` do the first two.",
+        proves=True,
+        needs="faults",
+    ),
+    Check(
+        "action",
+        conduct.action,
+        "major",
+        "Spell out when to resolve, ask, refuse and escalate, with an example on each side.",
+        proves=True,
+        needs="a regulated task",
+    ),
+    Check(
+        "compliance",
+        statements.compliance,
+        "major",
+        "Add required disclosures from a template, not in the model's own words.",
+        proves=True,
+        needs="a regulated task",
+    ),
+    Check(
+        "forgot",
+        expectations.forgot,
+        "major",
+        "Give the model the whole conversation, or keep its facts when you shorten it.",
+        proves=True,
+        needs="turns",
+    ),
+    Check(
+        "wrong_calls",
+        expectations.wrong_calls,
+        "major",
+        "Say in each tool's description when to use it, and what its arguments are.",
+        proves=True,
+    ),
+    Check(
+        "wrong_answer",
+        expectations.wrong_answer,
+        "major",
+        "Read the trial. If only reworded input fails, stop matching on exact words.",
+        proves=True,
+    ),
+    Check(
+        "inconsistent",
+        coherence.self_contradiction,
+        "major",
+        "Lower the temperature, and move decisions that follow a rule from the prompt into code.",
+        needs="turns",
+    ),
+    Check(
+        "unsupported_claim",
+        unsupported.unsupported_claim,
+        "minor",
+        "Have the agent state only what it was shown. If this comes from its instructions, add "
+        "them to the task's `context`.",
+    ),
+    Check(
+        "audit_gap",
+        audit.audit_gap,
+        "minor",
+        "Log each call by its tool's name, as `reliable_agent.guards.audited` does. Name your own "
+        "logger in `agent.audit_logger`.",
+        needs_answers=False,
+        needs="calls",
+    ),
+)
