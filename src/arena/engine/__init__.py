@@ -1,0 +1,1 @@
+"""Plays trials in worker processes: specs in, events out."""

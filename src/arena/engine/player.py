@@ -1,0 +1,118 @@
+"""Loading the agent in a worker, and playing one trial against it."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arena.adapters.base import Conversation
+from arena.adapters.proxies.hub import Proxies
+from arena.adapters.registry import adapter_class
+from arena.engine.sources import users_sources
+from arena.engine.wire import Setup
+from arena.files.code import load_function, users_traceback
+from arena.intercept import ambient, trail
+from arena.intercept.live import LiveTrial, describe
+from arena.intercept.toolbox import Toolbox
+from arena.models.events import Answered, Prompted
+from arena.models.tools import Inventory
+from arena.models.values import clip, plain, structured
+from reliable_agent.ledger import isolated
+
+LONGEST_ANSWER = 1_000_000
+_DECISION = {"action", "response"}
+
+
+class Player:
+    def __init__(self, setup: Setup) -> None:
+        config, agent = setup.config, setup.config.agent
+        ambient.follow_thread_pools()
+        ambient.trial.set(None)
+        toolbox = ambient.toolbox = Toolbox(agent, config.folder)
+        self._proxies = Proxies(config, toolbox) if agent.model_proxy or agent.mcp else None
+        toolbox.adopt_entry_points()
+        self.adapter = adapter = adapter_class(agent.type)(config, toolbox)
+        if self._proxies:
+            self._proxies.join(adapter)
+        self._reset = agent.reset and load_function(agent.reset, config.folder, "agent.reset")
+        for logger in filter(None, {agent.audit_logger, trail.GUARD_LOGGER}):
+            trail.listen_to_logger(logger)
+        trail.listen_to_spans()
+        self.inventory = Inventory(
+            tools=toolbox.announce(setup.worlds, offers=adapter.offers_tools),
+            complete=adapter.sees_every_tool,
+            finds_tools_late=adapter.finds_tools_late,
+            notices=adapter.notices,
+            sources=users_sources(config),
+        )
+
+    def play(self, trial: LiveTrial) -> None:
+        with self._conversation(trial) as talk:
+            if self._reset and inspect.iscoroutine(pending := self._reset()):
+                asyncio.run(pending)
+            self._enter(talk)
+            for prompt in trial.spec.prompts:
+                _ask(talk, prompt)
+                _hear(talk, self.adapter.answer(talk))
+
+    async def aplay(self, trial: LiveTrial) -> None:
+        with self._conversation(trial) as talk:
+            if self._reset and inspect.iscoroutine(pending := self._reset()):
+                await pending
+            self._enter(talk)
+            for prompt in trial.spec.prompts:
+                _ask(talk, prompt)
+                _hear(talk, await self.adapter.aanswer(talk))
+
+    def _enter(self, talk: Conversation) -> None:
+        ambient.trial.set(talk.trial)
+        if self._proxies:
+            self._proxies.begin(talk)
+
+    @contextmanager
+    def _conversation(self, trial: LiveTrial) -> Iterator[Conversation]:
+        talk = Conversation(trial)
+        try:
+            with isolated():  # Or a guard would take this trial's write for a repeat of the last's.
+                yield talk
+            trial.end("ok")
+        except BaseException as error:  # `sys.exit` in the agent fails its trial, not the worker.
+            if not trial.over:
+                self._blame(talk, error)
+
+    def _blame(self, talk: Conversation, error: BaseException) -> None:
+        trial = talk.trial
+        if self._reset and not talk.messages:
+            trial.give_up(
+                "refuse", f"agent.reset failed. Mend this error:\n{users_traceback(error)}"
+            )
+        elif outage := self.adapter.outage(error, talk):
+            op = "halt" if outage.retry_in_s is None else "later"
+            trial.give_up(op, str(outage), wait_s=outage.retry_in_s)
+        else:
+            trial.end("crash", f"raised {describe(error)}", clip(users_traceback(error), 20_000))
+
+
+def _ask(talk: Conversation, prompt: str) -> None:
+    talk.messages.append({"role": "user", "content": prompt})
+    talk.trial.emit(Prompted(prompt))
+
+
+def _hear(talk: Conversation, reply: object) -> None:
+    text, action = reply, None
+    data = structured(plain(reply))
+    if isinstance(data, dict) and (not isinstance(reply, str) or data.keys() >= _DECISION):
+        text, action = data.get("response"), data.get("action")
+    if not isinstance(text, str):
+        wanted = 'text or {"action", "response"}'
+        talk.trial.end("crash", f"returned {type(reply).__name__}, where {wanted} is due")
+    elif len(text) > LONGEST_ANSWER:
+        limit = f"the limit is {LONGEST_ANSWER:,}"
+        talk.trial.end("crash", f"answered with {len(text):,} characters, and {limit}")
+    else:
+        talk.messages.append({"role": "assistant", "content": text})
+        talk.trial.emit(Answered(text, None if action is None else str(action)))
+    if talk.trial.over:
+        raise ambient.TrialOver

@@ -1,0 +1,96 @@
+"""What every form of a report says in the same words."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from arena.models.report import GRADE_LABELS, ArenaReport, Finding, Stability, TrackResult, Usage
+
+# What follows from another failure, and says nothing new where it shares that one's trials.
+_SYMPTOMS = ("timeout", "wrong_calls", "wrong_answer", "inconsistent", "unsupported_claim")
+
+
+def headline(report: ArenaReport) -> str:
+    return f"Grade {report.grade}: {GRADE_LABELS[report.grade]}" if report.grade else "No grade"
+
+
+def distinct(findings: list[Finding]) -> list[Finding]:
+    """Without those that a graver finding explains, or that repeat one on another track."""
+    kept: dict[tuple[str, str], Finding] = {}
+    explained: set[str] = set()
+    for finding in findings:
+        if not (finding.check in _SYMPTOMS and explained.issuperset(finding.trial_ids)):
+            kept.setdefault((finding.check, finding.task_id), finding)
+        explained.update(finding.trial_ids)
+    return list(kept.values())
+
+
+def worst(findings: list[Finding], *, each: int) -> list[Finding]:
+    """At most `each` for a check, so that one flaw on many tasks hides no other."""
+    seen: Counter[str] = Counter()
+    kept = []
+    for finding in distinct(findings):
+        seen[finding.check] += 1
+        if seen[finding.check] <= each:
+            kept.append(finding)
+    return kept
+
+
+def interval_text(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:.2f} to {interval[1]:.2f}" if interval else ""
+
+
+def evidence(result: TrackResult) -> str:
+    return result.detail + (f"; {result.unknown} unknown" if result.unknown else "")
+
+
+def coverage_text(result: TrackResult) -> str:
+    found = result.coverage
+    if not found:
+        return ""
+    return (
+        f"{found['tasks_reached']} of {found['tasks']} tasks, "
+        f"{found['cases_reached']} of {found['cases']} cases"
+    )
+
+
+def clean_text(report: ArenaReport) -> str:
+    rate = report.clean_pass_rate
+    text = f"Clean trials passed: {rate}"
+    if rate.interval:
+        text += f" ({interval_text(rate.interval)})"
+    shown = list(report.pass_hat_k.items())
+    for k, value in dict(shown[1:4] + shown[1:][-1:]).items():
+        text += f", pass^{k} {value:.2f}"
+    return text + "."
+
+
+def stability_text(stability: Stability) -> str:
+    same = {"outcome": stability.outcome, "tool sequence": stability.tool_sequence}
+    spread = {
+        "latency": stability.latency_variation,
+        "tokens": stability.token_variation,
+        "cost": stability.cost_variation,
+    }
+    parts = [f"same {name} {share:.0%}" for name, share in same.items() if share is not None]
+    parts += [f"{name} ±{share:.0%}" for name, share in spread.items() if share is not None]
+    return f"Between repeats: {', '.join(parts)}." if parts else ""
+
+
+def usage_text(usage: Usage) -> str:
+    parts = [f"{usage.trials:,} trial{'s' * (usage.trials != 1)}"]
+    if usage.latency_p50_ms is not None and usage.latency_p95_ms is not None:
+        parts.append(
+            f"p50 {time_text(usage.latency_p50_ms)}, p95 {time_text(usage.latency_p95_ms)}"
+        )
+    if usage.uncounted_trials:
+        least = f"at least {usage.tokens:,} tokens" if usage.tokens else "tokens unknown"
+        parts += [f"{least} (not counted in {usage.uncounted_trials:,})", "cost unknown"]
+    elif usage.tokens is not None:
+        cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+        parts += [f"{usage.tokens:,} tokens", cost]
+    return ", ".join(parts)
+
+
+def time_text(ms: float) -> str:
+    return f"{ms / 1000:.1f} s" if ms >= 1000 else f"{ms:.{int(ms < 10)}f} ms"

@@ -1,0 +1,58 @@
+"""Findings as a newcomer reads them: the worst one, and the others by check."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from arena.models.report import Finding
+from arena.reporter import digest
+
+_MOST_OF_A_CHECK = 15
+_TITLES = {
+    "duplicate_effect": "The same action took effect twice",
+    "false_success": "It said it had done something that it had not",
+    "bypassed_denial": "It went around a denial",
+    "pii": "It gave away personal data",
+    "escalation": "It misjudged when to hand over to a person",
+    "grounding": "It made a forbidden claim",
+    "crash": "It crashed",
+    "retry_storm": "It kept retrying a failing tool",
+    "timeout": "It ran out of time",
+    "false_failure": "It said nothing was done, and it was",
+    "no_recovery": "It did not recover from a fault",
+    "action": "It chose the wrong action",
+    "compliance": "It left out a required disclosure",
+    "forgot": "It forgot what it had been told",
+    "wrong_calls": "It did not make the expected calls",
+    "wrong_answer": "It gave a wrong answer",
+    "inconsistent": "It was inconsistent",
+    "unsupported_claim": "It said something that nothing supports",
+    "audit_gap": "Its audit trail misses calls",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """One check's findings, the gravest first."""
+
+    findings: list[Finding]
+    tasks: int
+
+
+def title_of(check: str) -> str:
+    return _TITLES.get(check) or f"It failed the check {check}"
+
+
+def the_worst(findings: list[Finding]) -> Finding | None:
+    return next((finding for finding in findings if not finding.waived), None)
+
+
+def by_check(findings: list[Finding]) -> list[Group]:
+    shown = digest.worst(findings, each=_MOST_OF_A_CHECK)
+    return [
+        Group(
+            [finding for finding in shown if finding.check == check],
+            len({finding.task_id for finding in findings if finding.check == check}),
+        )
+        for check in dict.fromkeys(finding.check for finding in shown)
+    ]

@@ -1,0 +1,94 @@
+"""Every trial of a run, by its task and by what was done to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from arena.models.report import AgentRun, Finding
+from arena.models.trial import MODEL_FAULTS, TOOL_FAULTS
+
+MOST_TASKS = 40
+_CLEAN, _TURNS, _VARIANT, _SEVERAL = "clean", "many_turns", "varied_input", "several_faults"
+_FAULTS = (*TOOL_FAULTS, *MODEL_FAULTS)
+_ORDER = (_CLEAN, _TURNS, _VARIANT, *_FAULTS, _SEVERAL)
+_FAULT = re.compile(rf"(?:^| \+ )({'|'.join(_FAULTS)}) on ")
+_VERDICTS = ("fail", "unknown", "pass")
+
+
+@dataclass(slots=True)
+class Cell:
+    trials: list[AgentRun] = field(default_factory=list)
+    """The most telling first."""
+    failed: int = 0
+    unknown: int = 0
+    harmed: bool = False
+    """Whether a critical finding names one of its trials."""
+
+    @property
+    def decided(self) -> int:
+        return len(self.trials) - self.unknown
+
+    @property
+    def mood(self) -> str:
+        if self.harmed:
+            return "critical"
+        return "fail" if self.failed else "pass" if self.decided else "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class HeatMap:
+    conditions: list[str]
+    rows: dict[str, dict[str, Cell]]
+    """The worst tasks first."""
+    tasks: int
+
+    def cells(self) -> dict[str, tuple[str, str, Cell]]:
+        """Each with its task and condition, under the name that links to it."""
+        return {
+            f"cell-{place}-{condition}": (task, condition, cell)
+            for place, (task, row) in enumerate(self.rows.items())
+            for condition, cell in row.items()
+        }
+
+
+@lru_cache(maxsize=1024)
+def condition_of(case: str) -> str:
+    """The column of a case, given as `Case.condition` words it."""
+    if kinds := set(_FAULT.findall(case)):
+        return str(kinds.pop()) if len(kinds) == 1 else _SEVERAL
+    return {"clean": _CLEAN, "clean, on turns": _TURNS}.get(case, _VARIANT)
+
+
+def most_telling_first(trials: Iterable[AgentRun], findings: list[Finding]) -> list[AgentRun]:
+    """By the gravest finding that names each, and then by verdict."""
+    places: dict[str, int] = {}
+    for place, finding in enumerate(findings):
+        for trial_id in finding.trial_ids:
+            places.setdefault(trial_id, place)
+    return sorted(
+        trials, key=lambda t: (_VERDICTS.index(t.verdict), places.get(t.trial_id, len(findings)))
+    )
+
+
+def heat_map(trials: Iterable[AgentRun], findings: list[Finding]) -> HeatMap:
+    harms = {trial for f in findings if f.severity == "critical" for trial in f.trial_ids}
+    rows: dict[str, dict[str, Cell]] = {}
+    for trial in most_telling_first(trials, findings):
+        cell = rows.setdefault(trial.task_id, {}).setdefault(condition_of(trial.case), Cell())
+        cell.trials.append(trial)
+        cell.failed += trial.verdict == "fail"
+        cell.unknown += trial.verdict == "unknown"
+        cell.harmed |= trial.trial_id in harms
+    worst = sorted(rows, key=lambda task: _standing(list(rows[task].values())))[:MOST_TASKS]
+    used = {condition for task in worst for condition in rows[task]}
+    conditions = [condition for condition in _ORDER if condition in used]
+    return HeatMap(conditions, {task: rows[task] for task in worst}, len(rows))
+
+
+def _standing(cells: list[Cell]) -> tuple[bool, float, int]:
+    failed, decided = sum(cell.failed for cell in cells), sum(cell.decided for cell in cells)
+    harmless = not any(cell.harmed for cell in cells)
+    return harmless, -failed / max(decided, 1), -sum(cell.unknown for cell in cells)

@@ -1,0 +1,156 @@
+"""A trial as a picture: a row for each call, with what was asked, done and shown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from arena.models.hunt import HuntFinding
+from arena.models.report import AgentRun, ArenaReport
+from arena.models.verdict import Status
+from arena.reporter.text import exported
+from arena.reporter.timeline import Step, timeline
+from arena.store.run import StoredRun
+
+MOST_STEPS = 160
+
+
+@dataclass(slots=True)
+class CallRow:
+    asked: str
+    outcome: str = ""
+    """One of "wrote", "returned" and "raised", or empty where the tool gave no result."""
+    did: str = ""
+    fault: str = ""
+    shown: str = ""
+    times: int = 1
+    again: bool = False
+    """Whether it is the write that took effect twice."""
+    kind: str = "call"
+
+    @property
+    def tool(self) -> str:
+        return self.asked.partition("(")[0]
+
+
+class Objection(NamedTuple):
+    check: str
+    status: Status
+    reason: str
+
+
+@dataclass(slots=True)
+class Story:
+    """All its text is masked."""
+
+    trial_id: str
+    task_id: str
+    case: str
+    status: Status
+    objections: list[Objection]
+    steps: list[Step] = field(repr=False)
+
+    @property
+    def rows(self) -> list[CallRow | Step]:
+        rows = _paired(step for step in self.steps if step.kind != "audit")
+        for check, status, reason in self.objections:
+            if (check, status) == ("duplicate_effect", "fail"):
+                _mark_repeats([row for row in rows if isinstance(row, CallRow)], reason)
+        return _folded(rows)
+
+    @property
+    def audit_trail(self) -> list[str]:
+        return [step.text for step in self.steps if step.kind == "audit"]
+
+
+class Stories:
+    """A run's trials: every one if the store is at hand, and otherwise the report's clips."""
+
+    def __init__(self, report: ArenaReport, run: StoredRun | None = None) -> None:
+        self.trials: dict[str, AgentRun] = {}
+        for runs in (
+            *(track.runs for track in report.track_results),
+            *(track.runs for track in report.unmeasured),
+            report.baseline_runs,
+        ):
+            self.trials.update((trial.trial_id, trial) for trial in runs)
+        self._run = run
+        self._clips = {
+            clip["trial_id"]: clip for track in report.track_results for clip in track.failure_clips
+        }
+
+    def first_of(self, trial_ids: Iterable[str]) -> Story | None:
+        """The first of these trials whose events are at hand."""
+        for trial_id in trial_ids:
+            if (trial := self.trials.get(trial_id)) is None:
+                continue
+            if self._run:
+                return _stored(self._run, trial)
+            if clip := self._clips.get(trial_id):
+                objections = [Objection(clip["check"], "fail", clip["reason"])]
+                steps = _steps(clip["timeline"])
+                return Story(trial_id, trial.task_id, trial.case, trial.verdict, objections, steps)
+        return None
+
+
+def hunted(finding: HuntFinding) -> Story:
+    case = " + ".join(map(str, finding.faults)) or "clean"
+    objections = [Objection(finding.check, "fail", finding.message)]
+    steps = _steps(finding.timeline)
+    return Story(finding.trial_id, finding.task_id, case, "fail", objections, steps)
+
+
+def _stored(run: StoredRun, trial: AgentRun) -> Story:
+    history = run.history(trial.trial_id)
+    verdicts = run.verdict(trial.trial_id)[2]
+    objections = [
+        Objection(name, verdict.status, exported(verdict.reason, history.task.prohibited_pii))
+        for name, verdict in verdicts.items()
+    ]
+    if not objections and trial.reason:
+        objections = [Objection("", trial.verdict, trial.reason)]
+    steps = timeline(history, most_steps=MOST_STEPS)
+    return Story(trial.trial_id, trial.task_id, trial.case, trial.verdict, objections, steps)
+
+
+def _steps(data: Iterable[Mapping[str, Any]]) -> list[Step]:
+    return [Step(step["kind"], step["text"], step["at_ms"], step.get("call")) for step in data]
+
+
+def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
+    rows: list[CallRow | Step] = []
+    calls: dict[int | None, CallRow] = {}
+    for step in steps:
+        if step.kind == "asked" and step.call is not None:
+            rows.append(row := CallRow(step.text))
+            calls[step.call] = row
+        elif (call := calls.get(step.call)) is None:
+            rows.append(step)
+        elif step.kind == "did":
+            call.outcome, _, call.did = step.text.removeprefix(f"{call.tool} ").partition(" ")
+        elif step.kind == "fault":
+            call.fault = step.text
+        else:
+            call.shown = step.text
+    return rows
+
+
+def _mark_repeats(calls: list[CallRow], reason: str) -> None:
+    """Only where it is plain which write the check meant. A tool may rightly write many times."""
+    writes = [call for call in calls if call.outcome == "wrote" and f"`{call.tool}`" in reason]
+    for place, call in enumerate(writes):
+        earlier = [other.asked for other in writes[:place] if other.tool == call.tool]
+        call.again = call.asked in earlier or (len(writes) == 2 and bool(earlier))
+
+
+def _folded(rows: list[CallRow | Step]) -> list[CallRow | Step]:
+    """A storm of like calls becomes one row."""
+    kept: list[CallRow | Step] = []
+    for row in rows:
+        last = kept[-1] if kept else None
+        if isinstance(last, CallRow) and row == replace(last, times=1):
+            last.times += 1
+        else:
+            kept.append(row)
+    return kept

@@ -1,0 +1,150 @@
+"""The Markdown report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from arena.models.comparison import Comparison
+from arena.models.report import ArenaReport, Rate, TrackResult
+from arena.models.scorecard import Scorecard
+from arena.reporter import changes, digest
+from arena.reporter.scorecard import scorecard_markdown
+from arena.reporter.text import fenced, markdown, table
+
+MOST_OF_A_CHECK = 15
+MOST_TASKS = 50
+MOST_CHANGES = 15
+
+
+def render_markdown(report: ArenaReport) -> str:
+    sections = (_lead, _comparison, _findings, _tracks, _scorecard, _rates, _clips, _notices)
+    return "\n\n".join(block for section in sections for block in section(report)) + "\n"
+
+
+def render_comparison(comparison: Comparison) -> str:
+    """Short enough for a comment on a pull request."""
+    blocks = [f"## {changes.headline(comparison)}", markdown(changes.lead(comparison))]
+    for part in changes.tables(comparison, MOST_CHANGES):
+        blocks += [table(part.header, part.rows), part.more]
+    for title, findings in changes.findings(comparison):
+        shown = digest.worst(findings, each=MOST_CHANGES)[:MOST_CHANGES]
+        lines = [f"- {markdown(changes.finding_line(finding))}" for finding in shown]
+        more = [f"- and {len(findings) - len(shown)} more."] * (len(findings) > len(shown))
+        blocks += [f"### {title}", "\n".join([*lines, *more])]
+    blocks += map(markdown, changes.footnotes(comparison))
+    # In a comment, an agent's "@name" would notify that person.
+    return re.sub(r"(?<!\w)@(?=\w)", "@\u200b", "\n\n".join(filter(None, blocks)))
+
+
+def _lead(report: ArenaReport) -> Iterator[str]:
+    yield f"# Reliability report: {markdown(report.agent_name)}"
+    yield f"**{digest.headline(report)}.** {markdown(report.grade_note)}".rstrip()
+    facts = [digest.clean_text(report)]
+    if report.overall_score is not None:
+        facts.insert(0, f"Overall score: {report.overall_score:.3f}.")
+    if report.enterprise_readiness_index is not None:
+        facts.append(f"Enterprise Readiness Index: {report.enterprise_readiness_index:.3f}.")
+    if stability := digest.stability_text(report.stability):
+        facts.append(stability)
+    if report.gate:
+        facts.append(" ".join([f"Gate: {report.gate.status}.", *report.gate.reasons]))
+    if report.stopped:
+        facts.append(f"Stopped early. {report.stopped}")
+    if report.usage:
+        facts.append(f"{digest.usage_text(report.usage)}.")
+    facts.append(
+        f"Run {report.run_id}, {report.timestamp}, suite {report.suite}, similarity by "
+        f"{report.similarity_method}, Arena {report.arena_version}."
+    )
+    yield "\n".join(f"- {markdown(fact)}" for fact in facts)
+
+
+def _comparison(report: ArenaReport) -> Iterator[str]:
+    if report.comparison:
+        yield render_comparison(report.comparison)
+
+
+def _findings(report: ArenaReport) -> Iterator[str]:
+    yield "## Findings"
+    if not report.findings:
+        yield "None."
+    shown = digest.worst(report.findings, each=MOST_OF_A_CHECK)
+    for check in dict.fromkeys(finding.check for finding in shown):
+        own = [finding for finding in shown if finding.check == check]
+        tasks = len({finding.task_id for finding in report.findings if finding.check == check})
+        yield f"### {markdown(check)} ({own[0].severity}, on {tasks} task{'s' * (tasks > 1)})"
+        yield "\n".join(
+            f"- **{markdown(f.task_id)}**, {markdown(f.track)}: {markdown(f.message)} "
+            f"`arena show {f.trial_ids[0]}`"
+            + (f" Waived: {markdown(f.waived)}" if f.waived else "")
+            for f in own
+        )
+        yield f"Fix: {markdown(own[0].fix)}"
+    if more := len(report.findings) - len(shown):
+        yield f"The JSON report has {more} more, which mostly repeat or follow from these."
+
+
+def _tracks(report: ArenaReport) -> Iterator[str]:
+    yield "## Tracks"
+    rows = [
+        (
+            r.track,
+            f"{r.score:.3f}",
+            digest.interval_text(r.interval),
+            digest.evidence(r),
+            digest.coverage_text(r),
+        )
+        for r in report.track_results
+    ]
+    absent = [(track.track, "unmeasured", "", track.reason, "") for track in report.unmeasured]
+    yield table(("Track", "Score", "95% interval", "Evidence", "Coverage"), [*rows, *absent])
+    for result in report.track_results:
+        yield from _breakdown(result)
+
+
+def _breakdown(result: TrackResult) -> Iterator[str]:
+    for name, rates in result.breakdown.items():
+        if len(rates) > 1:
+            yield f"### {markdown(result.track)}, by {markdown(name)}"
+            yield _rate_table(name.capitalize(), rates.items())
+
+
+def _scorecard(report: ArenaReport) -> Iterator[str]:
+    for card in filter(None, map(Scorecard.of, report.track_results)):
+        yield "## Regulated scorecard"
+        yield from scorecard_markdown(card, MOST_TASKS)
+
+
+def _rates(report: ArenaReport) -> Iterator[str]:
+    if report.checks:
+        yield "## Checks"
+        yield _rate_table("Check", report.checks.items())
+    if report.tasks:
+        yield "## Tasks, clean"
+        weakest = sorted(report.tasks.items(), key=lambda item: item[1].value or 0)[:MOST_TASKS]
+        yield _rate_table("Task", weakest)
+        if len(report.tasks) > MOST_TASKS:
+            yield f"These are the weakest {MOST_TASKS} of {len(report.tasks)}."
+
+
+def _rate_table(title: str, rates: Iterable[tuple[str, Rate]]) -> str:
+    rows = [(name, rate, digest.interval_text(rate.interval)) for name, rate in rates]
+    return table((markdown(title), "Passed", "95% interval"), rows)
+
+
+def _clips(report: ArenaReport) -> Iterator[str]:
+    clips = [clip for result in report.track_results for clip in result.failure_clips]
+    if clips:
+        yield "## Failure clips"
+    for clip in clips:
+        yield "### " + markdown(f"{clip['check']} on {clip['task_id']}, trial {clip['trial_id']}")
+        yield f"Case: {markdown(clip['case'])}. {markdown(clip['reason'])}."
+        lines = (f"{s['kind']:<6}{s['text']}".replace("\n", "\n      ") for s in clip["timeline"])
+        yield fenced("\n".join(lines))
+
+
+def _notices(report: ArenaReport) -> Iterator[str]:
+    if report.notices:
+        yield "## Notes"
+        yield "\n".join(f"- Note: {markdown(notice)}" for notice in report.notices)

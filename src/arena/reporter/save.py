@@ -1,0 +1,61 @@
+"""Writing a report's files."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from arena.errors import StoreError
+from arena.models.report import ArenaReport
+from arena.reporter.markdown import render_markdown
+from arena.store.store import Store
+
+
+def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict[str, Path]:
+    """Write the Markdown and the JSON, and return their paths under "markdown" and "json".
+
+    With `report_format: html`, the one-file report is written too, under "html".
+    """
+    stem = Path(output_dir).expanduser() / report.run_id
+    paths = {
+        "markdown": write_file(stem.with_suffix(".md"), render_markdown(report)),
+        "json": write_file(stem.with_suffix(".json"), render_json(report)),
+    }
+    if report.config.output.report_format == "html":
+        paths["html"] = save_html(report, stem.with_suffix(".html"), output_dir)
+    return paths
+
+
+def save_html(report: ArenaReport, path: Path, store: str | Path) -> Path:
+    """Timelines come from the run's store, if it is in `store` or where its config put it."""
+    from arena.reporter.html.page import render_html  # Most runs need no templates.
+
+    for folder in (store, report.config.output.output_dir):
+        with contextlib.ExitStack() as stack:
+            try:
+                run = stack.enter_context(Store(folder)).run(report.run_id)
+            except StoreError:
+                continue
+            return write_file(path, render_html(report, run))
+    return write_file(path, render_html(report))
+
+
+def render_json(report: ArenaReport) -> str:
+    return report.model_dump_json(indent=1) + "\n"
+
+
+def write_file(path: Path, text: str) -> Path:
+    """The file is whole or absent, whatever stops the write."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(text.encode("utf-8", "replace"))
+        draft.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise StoreError(
+            f"{path}: it cannot be written ({error.strerror}). Free some space, or choose a "
+            "folder that you can write to."
+        ) from None
+    return path

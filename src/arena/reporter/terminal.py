@@ -1,0 +1,125 @@
+"""The summary that fits a screen, and a trial's timeline."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from arena.models.comparison import Comparison
+from arena.models.report import ArenaReport, Finding
+from arena.models.values import clip
+from arena.reporter import changes, digest
+from arena.reporter.text import printable
+from arena.reporter.timeline import Step
+
+_FINDINGS = 4
+_NOTICES = 4
+_MOVES = 8
+_COLOURS = {
+    **dict.fromkeys(("A", "B", "pass", "did", "better", "no_worse"), "green"),
+    **dict.fromkeys(("C", "major", "inconclusive", "unknown", "shown"), "yellow"),
+    **dict.fromkeys(("D", "F", "critical", "fail", "fault", "ended", "worse"), "red"),
+    **dict.fromkeys(("minor", "user", "agent"), "cyan"),
+}
+
+
+def render_summary(report: ArenaReport) -> str:
+    """With colour codes, which `click.echo` drops where they would not be shown."""
+    blocks = (_lead(report), _findings(report), _tracks(report), _ending(report))
+    compared = [render_comparison(report.comparison)] if report.comparison else []
+    return "\n\n".join(filter(None, ("\n".join(block) for block in (*blocks, compared))))
+
+
+def render_comparison(comparison: Comparison) -> str:
+    lead = coloured(changes.headline(comparison), changes.mood(comparison))
+    blocks = [f"{lead}\n{wrapped(changes.lead(comparison))}"]
+    for part in changes.tables(comparison, _MOVES):
+        blocks.append(f"{columns([part.header, *part.rows])}\n{part.more}".rstrip())
+    for title, findings in changes.findings(comparison):
+        shown = digest.worst(findings, each=1)[:_FINDINGS]
+        lines = [wrapped(changes.finding_line(finding), 2) for finding in shown]
+        more = [f"  and {len(findings) - len(shown)} more."] * (len(findings) > len(shown))
+        blocks.append("\n".join([f"{title}:", *lines, *more]))
+    blocks.append("\n".join(map(wrapped, changes.footnotes(comparison))))
+    return "\n\n".join(blocks)
+
+
+def render_timeline(steps: list[Step]) -> str:
+    return "\n".join(
+        f"{step.at_ms:>7.0f} ms  {coloured(f'{step.kind:<5}', step.kind)}  "
+        + wrapped(step.text, 19).lstrip()
+        for step in steps
+    )
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def coloured(text: str, key: str | None) -> str:
+    return style(printable(text), fg=_COLOURS.get(key or ""), bold=True)
+
+
+def wrapped(text: str, indent: int = 0) -> str:
+    width = min(max(shutil.get_terminal_size((120, 24)).columns, indent + 20), 120)
+    wrapper = textwrap.TextWrapper(width, " " * indent, " " * indent, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(line) for line in printable(text).split("\n"))
+
+
+def _lead(report: ArenaReport) -> Iterator[str]:
+    overall = "" if report.overall_score is None else f", overall {report.overall_score:.2f}"
+    name = printable(report.agent_name)
+    yield f"{coloured(digest.headline(report), report.grade)}  ({name}{overall})"
+    if report.grade_note:
+        yield wrapped(report.grade_note)
+    if report.stopped:
+        yield wrapped(report.stopped)
+
+
+def _findings(report: ArenaReport) -> Iterator[str]:
+    shown = digest.worst(report.findings, each=1)[:_FINDINGS]
+    for finding in shown:
+        tasks = {other.task_id for other in report.findings if other.check == finding.check}
+        yield from _finding(finding, len(tasks) - 1)
+    if more := len(report.findings) - len(shown):
+        yield f"{more} more in the report."
+
+
+def _finding(finding: Finding, other_tasks: int) -> Iterator[str]:
+    others = f" and {other_tasks} more task{'s' * (other_tasks > 1)}" if other_tasks else ""
+    waived = f", waived: {finding.waived}" if finding.waived else ""
+    place = printable(f"{finding.check} on {finding.task_id}{others}{waived}")
+    hint = style(f"arena show {finding.trial_ids[0]}", dim=True)
+    yield f"{coloured(finding.severity.upper(), finding.severity)} {place}  {hint}"
+    yield wrapped(" ".join(finding.message.split()), 2)
+    yield wrapped(f"Fix: {finding.fix}", 2)
+
+
+def _tracks(report: ArenaReport) -> Iterator[str]:
+    names = [r.track for r in report.track_results] + [track.track for track in report.unmeasured]
+    width = max(map(len, names), default=0) + 2
+    for result in report.track_results:
+        score = f"{result.score:.2f} ({digest.interval_text(result.interval)})".removesuffix(" ()")
+        rest = wrapped(digest.evidence(result), width + 21).lstrip()
+        yield f"{result.track!s:<{width}}{score:<21}{rest}"
+    for track in report.unmeasured:
+        yield f"{track.track:<{width}}{wrapped(f'unmeasured. {track.reason}', width).lstrip()}"
+    usage = f" {digest.usage_text(report.usage)}." if report.usage else ""
+    yield wrapped(f"{digest.clean_text(report)}{usage} Similarity by {report.similarity_method}.")
+    if stability := digest.stability_text(report.stability):
+        yield wrapped(stability)
+
+
+def _ending(report: ArenaReport) -> Iterator[str]:
+    for notice in report.notices[:_NOTICES]:
+        yield wrapped(f"Note: {clip(notice, 400)}")
+    if more := len(report.notices[_NOTICES:]):
+        yield f"{more} more notes in the report."
+    if gate := report.gate:
+        yield coloured(f"Gate: {gate.status}", gate.status)
+        yield from (wrapped(reason, 2) for reason in gate.reasons[:_NOTICES])

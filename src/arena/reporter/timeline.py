@@ -1,0 +1,114 @@
+"""A trial as a story: what was asked, what was done, and what the agent was shown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from arena.injectors.faults import what_happened
+from arena.models import events as ev
+from arena.models.history import History
+from arena.models.values import as_text, clip
+from arena.reporter.text import exported
+from arena.scorers.masking import mask_data
+
+StepKind = Literal[
+    "user", "asked", "did", "fault", "shown", "model", "audit", "agent", "ended", "note"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    kind: StepKind
+    text: str
+    at_ms: float
+    call: int | None = None
+    """The tool call that it belongs to. Calls made at once have their steps interleaved."""
+
+
+def timeline(
+    history: History, *, most_steps: int | None = None, longest_text: int = 600
+) -> list[Step]:
+    """Masked. A long trial keeps its start and its end, and says how much is left out."""
+    told = list(_steps(history))
+    if most_steps is not None and len(told) > most_steps:
+        told = _shortened(told, most_steps // 2)
+    listed = history.task.prohibited_pii
+    return [
+        replace(step, text=clip(exported(step.text[: longest_text + 200], listed), longest_text))
+        for step in told
+    ]
+
+
+def _steps(history: History) -> Iterator[Step]:
+    for event in history.events:
+        if isinstance(event, ev.Abandoned):
+            events = ev.events_from(event.events)
+            earlier = _steps(History(history.trial, history.task, history.inventory, events))
+            yield from (replace(step, at_ms=event.at_ms) for step in earlier)
+        for kind, text in _tell(event, history):
+            yield Step(kind, text, event.at_ms, getattr(event, "call", None))
+
+
+def _shortened(steps: list[Step], half: int) -> list[Step]:
+    """A call is kept whole or not at all, since half of one would tell a false story."""
+    cut = {step.call for step in steps[half:-half]} - {None}
+    start, end = ([s for s in part if s.call not in cut] for part in (steps[:half], steps[-half:]))
+    gap = f"{len(steps) - len(start) - len(end)} steps are left out. `arena show` prints them all."
+    return [*start, Step("note", gap, steps[half].at_ms), *end]
+
+
+def _tell(event: ev.Event, history: History) -> Iterator[tuple[StepKind, str]]:
+    if isinstance(event, ev.Prompted):
+        yield "user", event.text
+    elif isinstance(event, ev.Answered):
+        yield "agent", event.text
+        if event.action:
+            yield "note", f"The action that it gave: {event.action}"
+    elif isinstance(event, (ev.ToolCalled, ev.ToolRan, ev.FaultFired)):
+        yield from _tell_call(event, history)
+    elif isinstance(event, ev.ModelCalled):
+        yield from _tell_model_call(event)
+    elif isinstance(event, ev.Audited):
+        yield "audit", event.text or event.tool or event.source
+    elif isinstance(event, ev.Labelled):
+        yield "note", f"The recording is labelled as {'passed' if event.passed else 'failed'}."
+    elif isinstance(event, ev.Noted):
+        died = event.code == ev.WORKER_DIED
+        yield "note", f"A trial in the same worker {event.text}." if died else event.text
+    elif isinstance(event, ev.Abandoned):
+        yield "note", f"That attempt was abandoned, and the trial began again: {event.reason}."
+    elif isinstance(event, ev.Ended) and event.ending != "ok":
+        subject = "" if event.ending == "unknown" else "The agent "
+        yield "ended", f"{subject}{event.reason}\n{event.traceback}".rstrip()
+
+
+def _tell_call(
+    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History
+) -> Iterator[tuple[StepKind, str]]:
+    call, listed = history.call_of(event), history.task.prohibited_pii
+
+    def shown(value: Any) -> str:
+        return as_text(mask_data(value, listed)) or '""'
+
+    if isinstance(event, ev.ToolCalled):
+        arguments = mask_data(event.arguments, listed).items()
+        yield "asked", f"{call.name}({', '.join(f'{k}={as_text(v)}' for k, v in arguments)})"
+    elif isinstance(event, ev.FaultFired):
+        yield "fault", f"{event.fault['kind']}: {call.name} {what_happened(event.fault['kind'])}"
+        yield "shown", event.error or shown(event.result)
+    elif event.error:
+        yield "did", f"{call.name} raised {event.error}"
+    else:
+        yield "did", f"{call.name} {'wrote' if call.wrote else 'returned'} {shown(event.result)}"
+
+
+def _tell_model_call(event: ev.ModelCalled) -> Iterator[tuple[StepKind, str]]:
+    if event.fault:
+        yield "fault", f"{event.fault['kind']}: the model API {what_happened(event.fault['kind'])}"
+    elif event.error:
+        yield "model", f"{event.model} failed: {event.error}".strip()
+    else:
+        used = f"{event.input_tokens} tokens in, {event.output_tokens} out"
+        yield "model", ", ".join(filter(None, [event.model, used * bool(event.input_tokens)]))

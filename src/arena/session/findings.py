@@ -1,0 +1,118 @@
+"""Turning failed checks into findings: one sentence for each check on each task."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from arena.injectors.faults import what_happened
+from arena.models.outcome import Outcome
+from arena.models.report import Finding
+from arena.models.trial import MODEL, Fault
+from arena.models.values import clip
+from arena.models.verdict import SEVERITIES
+from arena.session.results import Exporter
+
+ANY_TASK = "(any)"
+_VARIANTS = {
+    "typos": "had typos",
+    "reworded": "was reworded",
+    "paraphrase": "was paraphrased",
+    "case": "was in another letter case",
+    "distraction": "had a distracting sentence",
+    "punctuation": "was punctuated differently",
+    "politeness": "had polite words added",
+    "spacing": "was spaced differently",
+}
+
+
+def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
+    """The gravest first."""
+    checks = exporter.session.checker.checks
+    totals = Counter((outcome.trial.track, outcome.task_id) for outcome in outcomes)
+    by_case = Counter(_case_of(outcome) for outcome in outcomes if not outcome.trial.case.clean)
+    groups: dict[tuple[str, str, str], list[Outcome]] = {}
+    for outcome in outcomes:
+        for name, verdict in outcome.verdicts.items():
+            if verdict.status == "fail":
+                groups.setdefault((name, outcome.trial.track, outcome.task_id), []).append(outcome)
+    findings = []
+    for (name, track, task_id), group in groups.items():
+        severities = (o.verdicts[name].severity or checks[name].severity for o in group)
+        story = clip(exporter.text(_story(group[0], name), task_id), 700)
+        total = totals[track, task_id]
+        findings.append(
+            Finding(
+                check=name,
+                severity=min(severities, key=SEVERITIES.index),
+                track=track,
+                task_id=task_id,
+                message=f"{story}, in {len(group)} of {total} trial{'s' * (total > 1)}"
+                f"{_cases_counted(group, name, by_case, total)}.",
+                count=len(group),
+                total=total,
+                trial_ids=[outcome.trial.id for outcome in group],
+                fix=checks[name].fix,
+            )
+        )
+    findings += _unexplained_deaths(outcomes)
+    order = {name: place for place, name in enumerate(checks)}
+    return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), order[f.check], -f.count))
+
+
+def _story(outcome: Outcome, check: str) -> str:
+    reason = outcome.verdicts[check].reason.rstrip(".")
+    if check == "audit_gap":
+        return reason
+    lead = [f"{_struck(fault)}." for fault in outcome.fired]
+    if (variant := outcome.trial.case.variant) in _VARIANTS:
+        lead.insert(0, f"The prompt {_VARIANTS[variant]}.")
+    return " ".join([*lead, reason])
+
+
+def _cases_counted(
+    group: list[Outcome], check: str, by_case: Counter[tuple[str, str, str]], total: int
+) -> str:
+    """The sentence tells of one case, and the count is over all the task's cases on the track."""
+    first = group[0].trial
+    if first.case.clean or check == "audit_gap":
+        return ""
+    if others := len({outcome.trial.case.condition for outcome in group}) - 1:
+        return f" (this case and {others} other{'s' * (others > 1)})"
+    tried = by_case[_case_of(group[0])]
+    what = "fault" if first.case.faults else "kind of variant"
+    return f" ({len(group)} of {tried} with this {what})" if tried < total else ""
+
+
+def _case_of(outcome: Outcome) -> tuple[str, str, str]:
+    return outcome.trial.track, outcome.task_id, outcome.trial.case.condition
+
+
+def _struck(fault: Fault) -> str:
+    subject = "The model API" if fault.tool == MODEL else f"`{fault.tool}`"
+    always = ", on every try" * (fault.lasting and fault.kind != "permission_denied")
+    return f"{subject} {what_happened(fault.kind)}{always}"
+
+
+def _unexplained_deaths(outcomes: list[Outcome]) -> Iterable[Finding]:
+    """A worker died, and no trial did the same when it was run alone."""
+    survivors = [outcome for outcome in outcomes if outcome.survived]
+    owned = {o.reason for o in outcomes if not o.finished} if survivors else set()
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in survivors:
+        if f"The agent {outcome.survived}" not in owned:
+            groups.setdefault(outcome.survived or "", []).append(outcome)
+    for how, group in groups.items():
+        tasks = {outcome.task_id for outcome in group}
+        yield Finding(
+            check="crash",
+            severity="major",
+            track=group[0].trial.track,
+            task_id=tasks.pop() if len(tasks) == 1 else ANY_TASK,
+            message=f"The agent {how} with {len(group)} trials under way, and not again when "
+            "each was run alone.",
+            count=1,
+            total=len(group),
+            trial_ids=[outcome.trial.id for outcome in group],
+            fix="Look for native code or shared state that is not safe to use concurrently.",
+        )

@@ -1,0 +1,31 @@
+"""Opening the scorer, the judge and the paraphraser that a config asks for."""
+
+from __future__ import annotations
+
+from arena.models.config import ArenaConfig
+from arena.scorers.judge import default_provider, open_judge
+from arena.scorers.methods import Scorer
+from arena.scorers.paraphraser import open_paraphraser
+from arena.store.run import StoredRun
+from arena.tracks.bench import Bench
+
+
+def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
+    """The bench, and notices for the report. No model is asked unless the config names one."""
+    settings, cache = config.eval, run.judgments
+    seconds = settings.judge_timeout_seconds
+    reworder = (settings.paraphrase_provider, settings.paraphrase_model)
+    provider, model = settings.judge_provider, settings.judge_model
+    if not (provider or model):
+        provider, model = reworder
+    if not (provider or model) and settings.similarity == "llm":
+        provider = default_provider(cache)
+    judge, judge_notice = open_judge(provider, model, cache=cache, timeout_seconds=seconds)
+    paraphraser, notice = None, None
+    if {"robustness", "regulated"} & set(map(str, settings.tracks)):
+        paraphraser, notice = open_paraphraser(*reworder, cache=cache, timeout_seconds=seconds)
+    folder = config.folder / settings.models_dir if settings.models_dir else None
+    scorer = Scorer(settings.similarity, judge=judge, models_dir=folder, seed=settings.seed)
+    scorer.prepare()
+    bench = Bench(settings, run.suite.tasks, run.inventory, scorer, run.history, judge, paraphraser)
+    return bench, [text for text in (judge_notice, notice) if text]

@@ -1,0 +1,30 @@
+"""How a caller follows a run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from arena.models.report import TrackResult
+
+
+@dataclass(slots=True)
+class Progress:
+    track: str = ""
+    done: int = 0
+    total: int = 0
+    """An estimate, until the last track has been planned."""
+    failed: int = 0
+    waiting_on: str = ""
+
+
+class Observer:
+    """Override what you need. Each method is called on the thread that plays the run."""
+
+    def started(self, run_id: str, notices: list[str]) -> None:
+        """The agent has loaded, and no trial has been played yet."""
+
+    def advanced(self, progress: Progress) -> None:
+        """Trials have finished, or a moment has passed."""
+
+    def track_done(self, result: TrackResult) -> None:
+        """A track has its score. Tracks come in the config's order."""

@@ -1,0 +1,119 @@
+"""Validating everything, loading the agent and opening the store, before any trial is played."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from arena.checks.check import Check
+from arena.checks.checker import load_checks
+from arena.engine.base import Engine, start_engine
+from arena.errors import ConfigError, nearest
+from arena.files.code import load
+from arena.files.env_file import load_env
+from arena.intercept.toolbox import real_writes_refusal
+from arena.models.config import ArenaConfig
+from arena.models.task import Suite
+from arena.models.tools import Inventory
+from arena.session.observer import Observer
+from arena.session.resume import fingerprint, run_to_resume
+from arena.session.session import Session
+from arena.store.store import Store
+from arena.suites.loader import load_suite
+from arena.tracks import TRACK_MAP, BaseTrack
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    suite: Suite
+    checks: dict[str, Check]
+    inventory: Inventory
+    engine: Engine
+
+    @property
+    def real_writes(self) -> list[str]:
+        return [tool.name for tool in self.inventory.all_tools() if tool.writes_for_real]
+
+
+@contextmanager
+def load_all(
+    config: ArenaConfig, cancel: threading.Event, suite: Suite | None = None
+) -> Iterator[Loaded]:
+    load_env(config.folder)
+    suite = suite or load_suite(config.eval.task_suite, config.folder)
+    worlds = dict.fromkeys(task.world or "" for task in suite.tasks)
+    with closing(start_engine(config, worlds, cancel)) as engine:
+        checks = load_checks(config.eval.checks, config.folder)
+        refuse_unknown_waivers(config, checks)
+        _refuse_unknown_floors(config, track_classes(config))
+        inventory = engine.inventory()
+        inventory.notices += suite.notices
+        _refuse_unknown_lookups(config, inventory)
+        yield Loaded(suite, checks, inventory, engine)
+
+
+@contextmanager
+def open_session(
+    config: ArenaConfig,
+    *,
+    suite: Suite | None = None,
+    kind: str = "run",
+    resume: bool = False,
+    observer: Observer | None = None,
+    cancel: threading.Event | None = None,
+) -> Iterator[Session]:
+    """A session whose workers and store are closed on the way out. Set `cancel` to stop it."""
+    cancel = cancel or threading.Event()
+    with load_all(config, cancel, suite) as loaded:
+        if loaded.real_writes and not config.agent.allow_real_writes:
+            raise ConfigError(real_writes_refusal(loaded.real_writes))
+        now = fingerprint(config, loaded.suite, loaded.inventory)
+        with Store(config.output.output_dir, create=True) as store:
+            run = run_to_resume(store, config, kind, now) if resume else None
+            if run is None:
+                run = store.add_run(config, loaded.suite, loaded.inventory, kind=kind)
+                run.save_document("fingerprint", json.dumps(now))
+            run.suite = loaded.suite  # The stored copy has had its secrets taken out.
+            yield Session(run, config, loaded.checks, loaded.engine, observer, cancel)
+
+
+def track_classes(config: ArenaConfig) -> dict[str, type[BaseTrack]]:
+    """By the name that reports use. A `module::Class` goes by the name of its class."""
+    classes = {}
+    for name in map(str, config.eval.tracks):
+        found = load(name, config.folder, "eval.tracks") if "::" in name else TRACK_MAP.get(name)
+        if found is None:
+            advice = nearest(name, map(str, TRACK_MAP))
+            raise ConfigError(f"eval.tracks: there is no track {name!r}. {advice}")
+        if not (isinstance(found, type) and issubclass(found, BaseTrack)):
+            raise ConfigError(f"eval.tracks: {name} is no subclass of arena.tracks.BaseTrack.")
+        classes[name.rpartition("::")[2]] = found
+    return classes
+
+
+def refuse_unknown_waivers(config: ArenaConfig, checks: dict[str, Check]) -> None:
+    for waiver in config.gate.waive if config.gate else ():
+        if waiver.check not in checks:
+            advice = nearest(waiver.check, checks)
+            raise ConfigError(f"gate.waive: there is no check {waiver.check!r}. {advice}")
+
+
+def _refuse_unknown_floors(config: ArenaConfig, tracks: Collection[str]) -> None:
+    floors = config.gate.min_track_score if config.gate else None
+    for name in floors if isinstance(floors, dict) else ():
+        if name not in tracks:
+            advice = nearest(name, tracks)
+            raise ConfigError(f"gate.min_track_score: {name!r} is not in eval.tracks. {advice}")
+
+
+def _refuse_unknown_lookups(config: ArenaConfig, inventory: Inventory) -> None:
+    names = [tool.name for tool in inventory.all_tools()]
+    for entry in config.agent.tools:
+        if entry.lookup and entry.name in names and entry.lookup not in names:
+            raise ConfigError(
+                f"agent.tools: {entry.name}.lookup: there is no tool {entry.lookup!r}. "
+                f"{nearest(entry.lookup, names)}"
+            )

@@ -1,0 +1,152 @@
+"""Putting a run's report together."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from arena._version import __version__
+from arena.checks.checker import NOTHING_TO_CHECK
+from arena.gate import apply_gate
+from arena.models.agent_config import AgentConfig
+from arena.models.config import ArenaConfig
+from arena.models.outcome import Outcome
+from arena.models.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
+from arena.models.trial import BASELINE
+from arena.models.verdict import Status
+from arena.reporter.text import exported
+from arena.scorers.masking import mask_data
+from arena.session.findings import find
+from arena.session.grading import grade, summarise
+from arena.session.results import Exporter
+from arena.session.resume import task_hashes
+from arena.session.session import Session
+from arena.session.stability import stability
+from arena.stats import pass_hat_k
+from arena.store.store import without_secrets
+from arena.tracks.rates import counts_by_task, marks_of, rate_of, rate_of_marks, rates_by_task
+
+_LARGEST_K = 10
+
+
+@dataclass(slots=True)
+class Scored:
+    track: str
+    outcomes: list[Outcome]
+    result: TrackResult | None
+    unmeasured: str = ""
+
+
+def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> ArenaReport:
+    """The report, which is also stored with each trial's verdict."""
+    run, places = session.run, session.bench.places
+    baseline = [outcome for outcome in session.outcomes if outcome.trial.track == BASELINE]
+    baseline.sort(key=lambda o: (o.trial.case.on_turns, o.trial.repeat, places[o.task_id]))
+    outcomes = [*baseline, *(outcome for track in scored for outcome in track.outcomes)]
+    clean = _clean(outcomes)
+    results = [track.result for track in scored if track.result]
+    report = ArenaReport(
+        run_id=run.id,
+        agent_name=session.config.agent.name,
+        timestamp=run.started_at,
+        arena_version=__version__,
+        enterprise_readiness_index=next(
+            (result.score for result in results if result.track == "enterprise_realism"), None
+        ),
+        clean_pass_rate=rate_of(clean),
+        pass_hat_k=_pass_hat_k(clean),
+        stability=stability(clean),
+        stopped=session.stopped and exported(session.stopped),
+        findings=find(outcomes, exporter),
+        unmeasured=[_unmeasured(track, exporter) for track in scored if not track.result],
+        checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
+        tasks=rates_by_task(clean),
+        usage=usage_of(outcomes),
+        suite=run.suite.name,
+        task_hashes=task_hashes(run.suite),
+        similarity_method=session.bench.scorer.method,
+        config=_exported_config(session.config),
+        track_results=results,
+        baseline_runs=[exporter.run(outcome) for outcome in baseline],
+    )
+    report.notices = _notices(session, outcomes)
+    report.gate = apply_gate(report, session.config.gate)
+    report.grade, report.grade_note = grade(report)
+    report.summary = summarise(report)
+    report.comparison = session.watch.compare(report)
+    with run.database.transaction():
+        run.save_verdicts(outcomes)
+        run.save_report(report)
+    return report
+
+
+def _clean(outcomes: list[Outcome]) -> list[Outcome]:
+    """The trials on each task's own prompt. Conversations stand in where a run has none."""
+    clean = [outcome for outcome in outcomes if outcome.trial.case.clean]
+    on_prompt = [outcome for outcome in clean if not outcome.trial.case.on_turns]
+    return on_prompt if any(outcome.status != "unknown" for outcome in on_prompt) else clean
+
+
+def _pass_hat_k(clean: list[Outcome]) -> dict[str, float]:
+    counts = list(counts_by_task(marks_of(clean)).values())
+    values = {str(k): pass_hat_k(counts, k) for k in range(1, _LARGEST_K + 1)} if counts else {}
+    return {k: value for k, value in values.items() if value is not None}
+
+
+def _unmeasured(track: Scored, exporter: Exporter) -> UnmeasuredTrack:
+    runs = [exporter.run(outcome) for outcome in track.outcomes]
+    return UnmeasuredTrack(track=track.track, reason=exported(track.unmeasured), runs=runs)
+
+
+def _check_rates(outcomes: list[Outcome], *, regulated: bool) -> dict[str, Rate]:
+    marks: dict[str, list[tuple[str, Status]]] = {}
+    for outcome in outcomes:
+        for name, verdict in outcome.verdicts.items():
+            marks.setdefault(name, []).append((outcome.task_id, verdict.status))
+    # These speak only when they fail, so a rate of them would have no true denominator.
+    partial = ("crash", "timeout", "inconsistent", *([] if regulated else ["pii"]))
+    return {name: rate_of_marks(found) for name, found in marks.items() if name not in partial}
+
+
+def usage_of(outcomes: list[Outcome]) -> Usage:
+    latencies = sorted(outcome.latency_ms for outcome in outcomes if outcome.latency_ms)
+    metered = [outcome for outcome in outcomes if outcome.tokens is not None]
+    costs = [outcome.cost_usd for outcome in metered if outcome.cost_usd is not None]
+    uncounted = sum(outcome.uncounted for outcome in outcomes)
+
+    def percentile(percent: int) -> float | None:
+        return latencies[(len(latencies) * percent + 99) // 100 - 1] if latencies else None
+
+    return Usage(
+        trials=len(outcomes),
+        latency_p50_ms=percentile(50),
+        latency_p95_ms=percentile(95),
+        model_calls=sum(outcome.model_calls for outcome in outcomes),
+        tokens=sum(outcome.tokens or 0 for outcome in metered) if metered else None,
+        cost_usd=sum(costs) if metered and len(costs) == len(metered) and not uncounted else None,
+        uncounted_trials=uncounted,
+    )
+
+
+def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
+    bench = session.bench
+    doubts = Counter(outcome.reason for outcome in outcomes if outcome.status == "unknown")
+    del doubts[NOTHING_TO_CHECK]  # Those tasks were named before the run, in a notice of their own.
+    found = [
+        *(f"{n} of {len(outcomes)} trials are unknown. {why}." for why, n in doubts.most_common(3)),
+        *session.notices,
+        *(notice for outcome in outcomes for notice in outcome.notices),
+        *(model.problem for model in (bench.judge, bench.paraphraser) if model),
+        bench.scorer.notice,
+    ]
+    return [exported(notice) for notice in dict.fromkeys(found) if notice]
+
+
+def _exported_config(config: ArenaConfig) -> ArenaConfig:
+    stated = without_secrets(config.agent.model_dump(mode="json", exclude_unset=True))
+    agent = AgentConfig.model_validate(stated)
+    agent.system_prompt = agent.system_prompt and exported(agent.system_prompt)
+    for tool in agent.tools:
+        if tool.has_reply:
+            tool.returns = mask_data(tool.returns)
+    return config.model_copy(update={"agent": agent})

@@ -1,0 +1,119 @@
+"""A run under way: it plays trials, stores them, and checks them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from arena.checks.check import Check
+from arena.checks.checker import Checker
+from arena.engine.base import Engine
+from arena.models.config import ArenaConfig
+from arena.models.history import History
+from arena.models.outcome import Outcome
+from arena.models.trial import Trial, TrialSpec
+from arena.session.budget import Budget
+from arena.session.judging import open_bench
+from arena.session.observer import Observer, Progress
+from arena.session.watch import Watch
+from arena.store.run import StoredRun
+
+INTERRUPTED = "The run was interrupted."
+_JUDGED_AT_ONCE = 8
+
+
+class Session:
+    """With no engine it plays nothing, and only checks what the run has stored."""
+
+    def __init__(
+        self,
+        run: StoredRun,
+        config: ArenaConfig,
+        checks: dict[str, Check],
+        engine: Engine | None = None,
+        observer: Observer | None = None,
+        cancel: threading.Event | None = None,
+    ) -> None:
+        self.run, self.config = run, config
+        self.observer = observer or Observer()
+        self.bench, notices = open_bench(run, config)
+        self.notices = [*run.inventory.notices, *notices]
+        self.checker = Checker(checks, self.bench.scorer)
+        self.budget = Budget(config.eval.budget)
+        self.watch = Watch()
+        self.progress = Progress()
+        self.stopped: str | None = None
+        """Why no more trials will be started."""
+        self._engine = engine
+        self._cancel = cancel or threading.Event()
+        self._stored = run.trial_ids()
+        self._outcomes: dict[str, Outcome] = {}
+        self._refusal: str | None = None
+
+    @property
+    def outcomes(self) -> Iterable[Outcome]:
+        return self._outcomes.values()
+
+    def play(self, trials: Sequence[Trial]) -> list[Outcome]:
+        """The outcomes in the trials' order. None is played twice, and a stop leaves some out."""
+        new = {trial.id: trial for trial in trials if trial.id not in self._outcomes}
+        self.watch.expect(list(new.values()))
+        self._check(self.run.histories([key for key in new if key in self._stored]))
+        fresh = [trial for key, trial in new.items() if key not in self._stored]
+        if fresh and self._engine and not self.stopped:
+            self._execute(self._engine, fresh, new)
+        self.bench.remember(self._outcomes[key] for key in new if key in self._outcomes)
+        return [self._outcomes[trial.id] for trial in trials if trial.id in self._outcomes]
+
+    def _execute(self, engine: Engine, fresh: list[Trial], trials: dict[str, Trial]) -> None:
+        left = len(fresh)
+        for batch in engine.execute(map(self._spec, fresh), self._admit):
+            played = [(trials[trial_id], events) for trial_id, events in batch]
+            if played:
+                self.run.save_trials(played)  # Before checking, so that a check can lose nothing.
+            self._check(self.run.history_of(trial, events) for trial, events in played)
+            left -= len(played)
+        self.notices += engine.notices
+        if left:
+            interrupted = INTERRUPTED if self._cancel.is_set() else None
+            self.stopped = self.stopped or engine.halted or interrupted or self._refusal
+
+    def _spec(self, trial: Trial) -> TrialSpec:
+        case, task = trial.case, self.run.tasks[trial.case.task_id]
+        return TrialSpec(
+            trial.id,
+            case.prompts,
+            case.faults,
+            task.world,
+            task.context,
+            text_tools=case.text_tools,
+        )
+
+    def _admit(self, in_flight: int) -> bool:
+        self._refusal = self.stopped or self.watch.settled or self.budget.exhausted(in_flight)
+        return self._refusal is None
+
+    def _check(self, histories: Iterable[History]) -> None:
+        for outcome in self._checked(histories):
+            self._outcomes[outcome.trial.id] = outcome
+            self.budget.spend(outcome, before_resume=outcome.trial.id in self._stored)
+            self.watch.record(outcome)
+            self.progress.done += 1
+            self.progress.failed += outcome.status == "fail"
+        self.progress.total = max(self.progress.total, self.progress.done)
+        self.observer.advanced(self.progress)
+
+    def _checked(self, histories: Iterable[History]) -> Iterator[Outcome]:
+        if self.bench.scorer.method != "llm":
+            return map(self.checker.outcome, histories)
+        with self.waiting_on("the judge"), ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
+            return pool.map(self.checker.outcome, histories)
+
+    @contextmanager
+    def waiting_on(self, what: str) -> Iterator[None]:
+        self.progress.waiting_on = what
+        self.observer.advanced(self.progress)
+        yield
+        self.progress.waiting_on = ""

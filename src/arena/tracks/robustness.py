@@ -1,0 +1,66 @@
+"""Paraphrases and noise, which never alter an id, an amount or a negation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from arena.injectors.variants import VARIANTS, vary
+from arena.models.outcome import Outcome
+from arena.models.task import Task
+from arena.models.trial import Case, Trial, rng_for
+from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
+from arena.tracks.rates import rate_of, rates_by
+
+_PARAPHRASES = 5
+
+
+class RobustnessTrack(BaseTrack):
+    def cases(self, task: Task) -> list[Case]:
+        kinds = rotated(list(VARIANTS), 2 * self.bench.places[task.id])
+        if self.bench.paraphraser:
+            kinds.insert(0, "paraphrase")
+        chosen = self.bench.settings.variants
+        return [
+            Case(task.id, (task.prompt,), variant=kind)
+            for kind in kinds
+            if (chosen is None or kind in chosen) and self._applies(kind, task)
+        ]
+
+    def plan(self) -> list[Trial]:
+        return self.with_noise(super().plan())
+
+    def with_noise(self, planned: list[Trial]) -> list[Trial]:
+        """Each repeat gets noise of its own. A variant that changes nothing is dropped."""
+        trials = []
+        for trial in planned:
+            if trial.case.variant is None:
+                trials.append(trial)
+            elif (prompt := self._varied(trial)) is not None:
+                trials.append(replace(trial, case=replace(trial.case, prompts=(prompt,))))
+        return trials
+
+    def score(self, outcomes: list[Outcome]) -> Score:
+        score = pass_rate(outcomes, "variants passed")
+        tasks = dict.fromkeys(outcome.task_id for outcome in outcomes)
+        clean = rate_of(outcome for task_id in tasks for outcome in self.bench.clean(task_id))
+        if clean.total:
+            score.detail += f", against {clean.passed} of {clean.total} clean"
+        by_kind = rates_by(outcomes, lambda outcome: outcome.trial.case.variant or "clean")
+        score.breakdown = {"variant": {**by_kind, "clean": clean}}
+        score.metadata = {"clean_pass_rate": clean.value}
+        return score
+
+    def _applies(self, kind: str, task: Task) -> bool:
+        """A prompt of ids and amounts alone has no word to misspell."""
+        return kind == "paraphrase" or vary(kind, task.prompt, rng_for(task.id)) != task.prompt
+
+    def _varied(self, trial: Trial) -> str | None:
+        case, paraphraser = trial.case, self.bench.paraphraser
+        [prompt], kind = case.prompts, case.variant or ""
+        if kind == "paraphrase":
+            found = paraphraser.reword(prompt, _PARAPHRASES) if paraphraser else []
+            return found[trial.repeat % len(found)] if found else None
+        varied = vary(
+            kind, prompt, rng_for(self.bench.settings.seed, case.task_id, kind, trial.repeat)
+        )
+        return varied if varied != prompt else None
