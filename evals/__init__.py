@@ -1,0 +1,1 @@
+"""The runtime's eval gate."""

@@ -1,0 +1,1 @@
+"""The two shop assistants of the demo, written as a user would write them."""

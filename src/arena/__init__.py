@@ -1,0 +1,48 @@
+"""Find out what an AI agent does when its tools fail, with evidence."""
+
+from typing import TYPE_CHECKING
+
+from arena._version import __version__
+from reliable_agent._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from arena.errors import ArenaError
+    from arena.intercept.marks import audit, tool
+    from arena.models.config import ArenaConfig
+    from arena.models.history import History
+    from arena.models.report import AgentRun, ArenaReport, Finding, TrackResult
+    from arena.models.track_name import TrackName
+    from arena.models.verdict import Verdict
+    from arena.reporter import save_report
+    from arena.runner import ArenaRunner
+
+__all__ = [
+    "AgentRun",
+    "ArenaConfig",
+    "ArenaError",
+    "ArenaReport",
+    "ArenaRunner",
+    "Finding",
+    "History",
+    "TrackName",
+    "TrackResult",
+    "Verdict",
+    "__version__",
+    "audit",
+    "save_report",
+    "tool",
+]
+__getattr__ = lazy_exports(
+    globals(),
+    {
+        "arena.errors": ["ArenaError"],
+        "arena.intercept.marks": ["audit", "tool"],
+        "arena.models.config": ["ArenaConfig"],
+        "arena.models.history": ["History"],
+        "arena.models.report": ["AgentRun", "ArenaReport", "Finding", "TrackResult"],
+        "arena.models.track_name": ["TrackName"],
+        "arena.models.verdict": ["Verdict"],
+        "arena.reporter": ["save_report"],
+        "arena.runner": ["ArenaRunner"],
+    },
+)

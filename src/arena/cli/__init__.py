@@ -1,0 +1,1 @@
+"""The `arena` command. Each command is imported only when it is used."""

@@ -1,0 +1,96 @@
+"""What several commands share."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+import click
+
+from arena.config import load_config
+from arena.errors import ArenaError
+from arena.models.config import OutputConfig
+from arena.models.report import ArenaReport
+from arena.reporter import save_report
+from arena.reporter.save import write_file
+from arena.reporter.terminal import render_summary
+from arena.reporter.text import printable
+from arena.stats.paired import DEFAULT_MARGIN
+
+DEFAULT_CONFIG = "arena.yaml"
+
+config_argument = click.argument("config", default=DEFAULT_CONFIG, type=click.Path())
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print the JSON, and nothing else, on standard output."
+)
+junit_option = click.option(
+    "--junit", type=click.Path(dir_okay=False), help="Write JUnit XML to this file too."
+)
+margin_option = click.option(
+    "--margin",
+    default=DEFAULT_MARGIN,
+    show_default=True,
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="The fall in pass rate that `no_worse` must rule out.",
+)
+
+
+def usual_store() -> str:
+    try:
+        return load_config(DEFAULT_CONFIG).output.output_dir
+    except ArenaError:
+        return OutputConfig().output_dir
+
+
+store_option = click.option(
+    "--store",
+    default=usual_store,
+    type=click.Path(),
+    metavar="FOLDER",
+    help=f"Where the runs are. By default the output_dir of ./{DEFAULT_CONFIG}, or reports.",
+)
+
+
+@contextmanager
+def stoppable() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM sets the event, so that a partial report can be written.
+
+    What the user's own checks print meanwhile goes to standard error.
+    """
+    cancel = threading.Event()
+
+    def stop(*_: object) -> None:
+        if cancel.is_set():
+            raise KeyboardInterrupt
+        cancel.set()
+
+    on_main = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    before = {number: signal.signal(number, stop) for number in signals}
+    try:
+        with redirect_stdout(sys.stderr):
+            yield cancel
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def publish(
+    report: ArenaReport, folder: str | Path, *, as_json: bool, junit: str | None = None
+) -> None:
+    """Write the report's files, and print its summary or its JSON."""
+    paths = save_report(report, folder)
+    if as_json:
+        click.echo(paths["json"].read_bytes(), nl=False)
+    else:
+        click.echo(render_summary(report))
+    click.echo(printable(f"Reports: {', '.join(map(str, paths.values()))}"), err=as_json)
+    if junit:
+        from arena.reporter.junit import junit_xml
+
+        write_file(Path(junit), junit_xml(report))

@@ -1,0 +1,108 @@
+"""`arena init`."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from arena.cli.common import DEFAULT_CONFIG
+from arena.reporter.terminal import columns, wrapped
+from arena.starter.probe import look_at
+from arena.starter.sketch import Sketch, ToolSketch
+from arena.starter.writing import (
+    Written,
+    refuse_to_overwrite,
+    stands_in,
+    write_example,
+    write_starter,
+)
+
+_EFFECTS = {True: "writes", False: "reads", None: "may write"}
+
+
+@click.command("init")
+@click.argument("entry_point", required=False, type=click.Path())
+@click.option(
+    "--prompt", "prompts", multiple=True, help="A request that your users make. Give one or more."
+)
+@click.option(
+    "--allow-real-writes", is_flag=True, help="Let write tools run: they point at a test system."
+)
+@click.option(
+    "--config", default=DEFAULT_CONFIG, show_default=True, metavar="NAME", help="The file to write."
+)
+def command(
+    entry_point: str | None, prompts: tuple[str, ...], allow_real_writes: bool, config: str
+) -> None:
+    """Write a config and a starter suite for your agent. Nothing is overwritten.
+
+    ENTRY_POINT is agent.py, agent.py::run, package.module::agent or a URL. The agent is imported,
+    and given no prompt. With no ENTRY_POINT, an example agent is written too.
+    """
+    path = Path(config)
+    if path.parent != Path() or path.suffix not in (".yaml", ".yml"):
+        raise click.UsageError("--config takes a name in the current folder, such as bot.yaml.")
+    if not all(map(str.strip, prompts)):
+        raise click.UsageError("--prompt is empty. Give it a request that your users make.")
+    if entry_point is None and (prompts or allow_real_writes):
+        raise click.UsageError("Name your agent too, as in: arena init agent.py::run")
+    if entry_point and Path(entry_point).suffix != ".py" and Path(entry_point).is_file():
+        raise click.UsageError(
+            f"{entry_point} is not Python, so its tools cannot be read. Write a config with "
+            "`type: command`, as Arena's docs/adapters.md shows."
+        )
+    refuse_to_overwrite(path)
+    if entry_point is None:
+        written = write_example(path)
+        lines = ["For your own agent: arena init agent.py::run --config mine.yaml"]
+    else:
+        sketch = look_at(entry_point)
+        written = write_starter(sketch, path, prompts, real_writes=allow_real_writes)
+        click.echo(_found(sketch, allow_real_writes))
+        lines = list(_advice(sketch, written, has_prompts=bool(prompts)))
+    named = "" if config == DEFAULT_CONFIG else f" {shlex.quote(config)}"
+    files = ", ".join(str(file) for file in (written.config, written.suite, written.code) if file)
+    steps = f"Next: `arena check{named}` tries one trial, and `arena run{named}` tests the agent."
+    click.echo(wrapped("\n".join([f"Wrote {files}.", *lines, steps])))
+
+
+def _found(sketch: Sketch, real_writes: bool) -> str:
+    lead = f"{sketch.entry_point or sketch.url} is an agent of type {sketch.type}"
+    if sketch.world:
+        return wrapped(
+            f"{lead}. It takes its tools from Arena, and gets a simulated {sketch.world}."
+        )
+    if not sketch.tools:
+        return wrapped(f"{lead}. No tool was found: any that it has will run unseen, and for real.")
+    rows = [(tool.name, _effect(tool), _fate(tool, real_writes)) for tool in sketch.tools]
+    table = "".join(f"  {line}\n" for line in columns(rows).split("\n"))
+    return f"{wrapped(f'{lead}, with these tools:')}\n\n{table}"
+
+
+def _effect(tool: ToolSketch) -> str:
+    return _EFFECTS[tool.writes] + " (a guess)" * bool(
+        tool.guessed_from and tool.writes is not None
+    )
+
+
+def _fate(tool: ToolSketch, real_writes: bool) -> str:
+    fixed = stands_in(tool, real_writes=real_writes)
+    return "a fixed reply stands in for it" if fixed else "runs for real"
+
+
+def _advice(sketch: Sketch, written: Written, *, has_prompts: bool) -> Iterator[str]:
+    if any(tool.guessed_from for tool in sketch.tools):
+        yield (
+            f"Which tools write was guessed from their names and code. Read {written.config} "
+            "before you run: a write that is missing there, or taken for a read, really happens."
+        )
+    if sketch.unguarded:
+        yield (
+            f"Take care: {'; '.join(sketch.unguarded)}. That is in no tool, so Arena cannot stop "
+            "it. If it writes, give it a function of its own, marked @arena.tool(writes=True)."
+        )
+    if not (has_prompts or sketch.prompts or sketch.world):
+        yield f"The prompts in {written.suite} are made up. Reword them as your users would."

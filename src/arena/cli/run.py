@@ -1,0 +1,100 @@
+"""`arena run`."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+
+import click
+
+from arena.cli.common import (
+    config_argument,
+    json_option,
+    junit_option,
+    margin_option,
+    publish,
+    stoppable,
+)
+from arena.cli.progress import ProgressDisplay
+from arena.compare.baseline import BaselineWatch
+from arena.config import load_config
+from arena.models.config import ArenaConfig
+from arena.reporter.terminal import wrapped
+from arena.session.opening import open_session
+from arena.session.preview import Preview, preview
+from arena.session.tracks import run_tracks
+from arena.session.watch import Watch
+from arena.tracks import TRACK_MAP
+
+
+@click.command("run")
+@config_argument
+@json_option
+@click.option("--resume", is_flag=True, help="Go on with this config's last run.")
+@click.option("--dry-run", is_flag=True, help="List the trials and real write tools. Play none.")
+@junit_option
+@click.option("--baseline", metavar="REPORT", help="Compare with this JSON report or run id.")
+@click.option("--no-early-stop", is_flag=True, help="Finish, even when clearly worse than it.")
+@margin_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    config: str,
+    as_json: bool,
+    resume: bool,
+    dry_run: bool,
+    junit: str | None,
+    baseline: str | None,
+    no_early_stop: bool,
+    margin: float,
+) -> None:
+    """Test an agent, and report what it does wrong. CONFIG defaults to arena.yaml.
+
+    Exits 0 when complete, 1 if the gate fails or on a regression, 2 on bad input, and 3 with no
+    answer.
+    """
+    settings = load_config(config, tracks=TRACK_MAP)
+    watch = Watch()
+    if baseline is not None:
+        watch = BaselineWatch(settings, baseline, margin=margin, stops_early=not no_early_stop)
+    if dry_run:
+        with redirect_stdout(sys.stderr):
+            found = preview(settings)
+        click.echo(json.dumps(asdict(found), indent=1) if as_json else render_plan(found, settings))
+        return
+    with (
+        stoppable() as cancel,
+        ProgressDisplay() as display,
+        open_session(settings, resume=resume, observer=display, cancel=cancel) as session,
+    ):
+        session.watch = watch
+        report = run_tracks(session)
+    publish(report, settings.output.output_dir, as_json=as_json, junit=junit)
+    if report.stopped and not watch.settled:
+        if as_json:  # Otherwise the summary has said why.
+            click.echo(wrapped(f"Stopped. {report.stopped}"), err=True)
+        click.echo(f"To go on: arena run {shlex.quote(config)} --resume", err=True)
+    ctx.exit(report.exit_code)
+
+
+def render_plan(found: Preview, config: ArenaConfig) -> str:
+    lines = [
+        f"{track.track:<20}"
+        + (
+            f"cannot be measured. {track.unmeasurable}"
+            if track.unmeasurable
+            else f"{'' if track.exact else 'about '}{track.trials:,} trials"
+        )
+        for track in found.tracks
+    ]
+    if found.baseline_trials:
+        lines.append(f"{'baseline':<20}{found.baseline_trials:,} clean trials, to plan from")
+    lines.append(
+        f"Real write tools that would be called: {', '.join(found.real_writes) or 'none'}."
+    )
+    if found.real_writes and not config.agent.allow_real_writes:
+        lines.append("The run will be refused until agent.allow_real_writes is true.")
+    return wrapped("\n".join([*lines, *(f"Note: {notice}" for notice in found.notices)]))

@@ -1,0 +1,114 @@
+"""One verdict from a comparison's tests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from arena.compare.advice import what_would_settle
+from arena.compare.changes import fixed_findings, moved_tasks, new_findings, usage_shifts
+from arena.compare.measures import measure
+from arena.compare.pairing import share
+from arena.errors import ConfigError
+from arena.models.comparison import ALL_TRACKS, Comparison, Measure, Side
+from arena.models.report import ArenaReport
+from arena.models.trial import BASELINE
+from arena.models.verdict import Change
+from arena.stats.paired import DEFAULT_MARGIN
+
+
+def compare_reports(
+    baseline: ArenaReport, candidate: ArenaReport, *, margin: float = DEFAULT_MARGIN
+) -> Comparison:
+    """Compare two runs, case by case. `no_worse` rules out a fall of `margin` on every track."""
+    if not 0 < margin < 1:
+        raise ConfigError(f"The margin is {margin}, but must lie between 0 and 1, such as 0.1.")
+    shared = share(baseline, candidate)
+    measures = measure(baseline, candidate, shared.pairs, margin)
+    gaps = list(_gaps(baseline, candidate, measures))
+    verdict, summary = _judge(measures, gaps, margin)
+    if verdict == "inconclusive" and not gaps:
+        summary += " " + what_would_settle(_unsettled(measures, margin), candidate.config.eval)
+    notices = shared.notices
+    if baseline.similarity_method != candidate.similarity_method:
+        notices.append(
+            f"Only pass rates are compared: similarity was scored by {baseline.similarity_method} "
+            f"in the baseline and by {candidate.similarity_method} in the candidate."
+        )
+    return Comparison(
+        verdict=verdict,
+        summary=summary,
+        margin=margin,
+        baseline=_side(baseline),
+        candidate=_side(candidate),
+        tracks=measures,
+        moved=moved_tasks(shared.pairs),
+        new_findings=new_findings(baseline, candidate, shared),
+        fixed_findings=fixed_findings(baseline, candidate, shared),
+        usage=usage_shifts(shared.pairs),
+        notices=notices,
+    )
+
+
+def _side(report: ArenaReport) -> Side:
+    return Side(run_id=report.run_id, agent_name=report.agent_name, grade=report.grade)
+
+
+def _gaps(baseline: ArenaReport, candidate: ArenaReport, measures: list[Measure]) -> Iterator[str]:
+    """Missing evidence, behind which a fall could hide."""
+    if candidate.stopped:
+        yield "The candidate is a partial run."
+    measured = {str(result.track) for result in baseline.track_results}
+    for track in candidate.unmeasured:
+        if track.track in measured:
+            yield f"The {track.track} track was measured in the baseline but not in the candidate."
+    both = measured & {str(result.track) for result in candidate.track_results}
+    for name in sorted(both - {test.track for test in measures}):
+        yield f"On the {name} track, no case was judged in both runs."
+    if not measures:
+        yield "No case was judged in both runs."
+
+
+def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Change, str]:
+    points = f"{margin * 100:g} points"
+    if worse := [test for test in measures if test.verdict == "worse"]:
+        return "worse", f"{_moved(min(worse, key=lambda t: t.difference))}, beyond chance."
+    if gaps:
+        return "inconclusive", gaps[0]
+    open_tests = [test for test in measures if test.verdict == "inconclusive"]
+    if fallen := [test for test in open_tests if test.difference <= -margin]:
+        return "inconclusive", f"{_moved(fallen[0])}, which may be chance."
+    if better := [test for test in measures if test.verdict == "better"]:
+        rise = f"{_moved(max(better, key=lambda t: t.difference))}, beyond chance."
+        return "better", rise + " Other tests are inconclusive." * bool(open_tests)
+    if unsettled := _unsettled(measures, margin):
+        subject = _subject(min(unsettled, key=lambda test: test.interval[0]))
+        return (
+            "inconclusive",
+            f"{subject} shows no clear change, but a fall of {points} is possible.",
+        )
+    what = "in the pass rate " * bool(open_tests)
+    return "no_worse", f"A fall of {points} {what}is ruled out on every track."
+
+
+def _unsettled(measures: list[Measure], margin: float) -> list[Measure]:
+    """The tests that stand in the way of `no_worse`."""
+    # A score's test is cautious, so the pass rate speaks for its track where there is one. The
+    # trials that were run only for planning are too few to clear, and belong to no track.
+    rated = {test.track for test in measures if test.of == "pass_rate"}
+
+    def speaks(test: Measure) -> bool:
+        has_track = test.track != BASELINE or len(measures) == 1
+        return has_track and (test.of == "pass_rate" or test.track not in rated)
+
+    open_tests = (test for test in measures if test.verdict == "inconclusive")
+    return [test for test in open_tests if speaks(test) or test.difference <= -margin]
+
+
+def _subject(test: Measure) -> str:
+    name = {ALL_TRACKS: "overall", BASELINE: "clean"}.get(test.track, test.track)
+    return f"The {name} {test.of.replace('_', ' ')}"
+
+
+def _moved(test: Measure) -> str:
+    way = "fell" if test.difference < 0 else "rose"
+    return f"{_subject(test)} {way} from {test.baseline:.0%} to {test.candidate:.0%}"

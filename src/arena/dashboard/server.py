@@ -1,0 +1,57 @@
+"""Starting Streamlit so that only this machine can reach it, and it reaches nobody."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+
+from arena.errors import MissingExtra
+
+SETTINGS: dict[str, object] = {
+    "server.address": "127.0.0.1",
+    # Without this, a web page could reach the dashboard by pointing its own name at loopback.
+    "server.allowedHosts": ["127.0.0.1", "localhost"],
+    "server.showEmailPrompt": False,
+    "server.fileWatcherType": "none",
+    "server.maxUploadSize": 5,
+    "browser.gatherUsageStats": False,
+    "client.toolbarMode": "viewer",
+    "client.showErrorLinks": "false",
+    "runner.magicEnabled": False,
+    "theme.light.primaryColor": "#2455c7",
+    "theme.dark.primaryColor": "#4f7be8",
+}
+
+
+def serve(store: str, port: int | None, *, open_browser: bool) -> None:
+    """Blocks until the server is stopped. As flags, the settings outrank the user's own."""
+    try:
+        from streamlit.web.cli import main as streamlit
+    except ImportError:
+        raise MissingExtra("arena dashboard", "dashboard") from None
+    forbid_address_lookups()
+    settings = dict(SETTINGS)
+    if port:
+        settings["server.port"] = port
+    if not open_browser:
+        settings["server.headless"] = True
+    flags = [
+        f"--{name}={value}"
+        for name, values in settings.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    # Done now, so that the first page does not wait for them.
+    importlib.import_module("arena.dashboard.app")
+    importlib.import_module("arena.dashboard.canvas").compile_templates()
+    streamlit(["run", str(Path(__file__).with_name("app.py")), *flags, "--", f"--store={store}"])
+
+
+def forbid_address_lookups() -> None:
+    """To judge a request from another site, Streamlit asks a web service for our public address.
+
+    No setting turns that off.
+    """
+    from streamlit import net_util
+
+    for name in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, name, lambda: None)

@@ -1,0 +1,34 @@
+"""Two runs side by side, with the verdict of `arena compare`."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from arena.compare import compare_reports
+from arena.dashboard.canvas import complain, draw
+from arena.dashboard.routes import choose
+from arena.dashboard.shelf import Shelf, label, report_of
+from arena.errors import ConfigError
+
+
+def show(shelf: Shelf) -> None:
+    runs = shelf.reported
+    if len(runs) < 2:
+        st.info("A comparison needs two finished runs.")
+        return
+    options = {run_id: label(run) for run_id, run in runs.items()}
+    left, right = st.columns(2)
+    with right:
+        new = runs[choose("Candidate", "candidate", options)]
+    others = [run for run in runs.values() if run is not new]
+    usual = next((run for run in others if run.suite_name == new.suite_name), others[0])
+    with left:
+        old = runs[choose("Baseline", "baseline", options, default=usual.id)]
+    reports = [report_of(old), report_of(new)]
+    try:
+        comparison = compare_reports(*reports)
+    except ConfigError as error:
+        complain("These runs cannot be compared.", error)
+        draw("sides", reports=reports)
+    else:
+        draw("comparison", comparison=comparison, reports=reports)

@@ -1,0 +1,21 @@
+"""What `arena hunt` found."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from arena.dashboard.canvas import draw
+from arena.dashboard.routes import choose
+from arena.dashboard.shelf import Shelf, label
+
+
+def show(shelf: Shelf) -> None:
+    hunts = {run.id: run for run in shelf.runs if run.kind == "hunt"}
+    if not hunts:
+        st.info("There are no hunts yet. `arena hunt` searches for the faults that break an agent.")
+        return
+    run = hunts[choose("Hunt", "run", {run_id: label(run) for run_id, run in hunts.items()})]
+    if hunt := run.hunt():
+        draw("hunt", hunt=hunt)
+    else:
+        st.info("This hunt has no result yet. If it has died, go on with `arena hunt --resume`.")

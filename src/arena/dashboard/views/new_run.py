@@ -1,0 +1,84 @@
+"""Setting up a run, from a form or an uploaded config. Nothing runs until it is started."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import streamlit as st
+
+from arena.config import parse_config
+from arena.dashboard.canvas import complain, plain
+from arena.dashboard.exposure import exposures
+from arena.dashboard.routes import choose, go
+from arena.dashboard.shelf import Shelf
+from arena.dashboard.views.form import config_from_form
+from arena.errors import ArenaError, ConfigError
+from arena.files.text import decode
+from arena.models.config import ArenaConfig
+from arena.reporter.text import printable
+from arena.suites.loader import load_suite
+from arena.tracks import TRACK_MAP
+
+_WAYS = {"form": "Fill in a form", "upload": "Upload a config"}
+
+
+def show(shelf: Shelf) -> None:
+    if choose("Set-up", "by", _WAYS, tabs=True) == "form":
+        _from_form(shelf)
+    else:
+        _from_upload(shelf)
+
+
+def _from_form(shelf: Shelf) -> None:
+    text = config_from_form(str(shelf.folder))
+    with st.expander("The same, as YAML"):
+        plain(text)
+    try:
+        config = _checked(text, "arena.yaml", Path.cwd())
+    except ArenaError as error:
+        complain("This cannot be run yet.", error)
+        return
+    with st.container(horizontal=True):
+        if st.button("Start the run", type="primary"):
+            go("progress", job=shelf.jobs.start(config.agent.name, text, Path.cwd()))
+        st.download_button("Download the YAML", text, "arena.yaml", on_click="ignore")
+
+
+def _from_upload(shelf: Shelf) -> None:
+    upload = st.file_uploader("A config file")
+    place = st.text_input("The folder where its code and its suite are", str(Path.cwd()))
+    if upload is None:
+        return
+    try:
+        folder = _folder(place)
+        text = decode(upload.getvalue(), upload.name)
+        config = _checked(text, upload.name, folder)
+    except ArenaError as error:
+        complain("This config cannot be used.", error)
+        return
+    st.subheader("What this config will run", anchor=False)
+    st.write("Nothing has been run or imported yet. Its code will run with your permissions.")
+    with st.container(border=True):
+        for setting, effect, value in exposures(config):
+            st.text(printable(f"{effect}: {value}   ({setting})"))
+    with st.expander("The whole file"):
+        plain(text)
+    st.caption("The run is kept in this dashboard's store, whatever `output_dir` says.")
+    # The key ties the click to this upload, so that it cannot start one that was not yet shown.
+    if st.button("I trust it: start the run", type="primary", key=f"start-{upload.file_id}"):
+        go("progress", job=shelf.jobs.start(config.agent.name, text, folder))
+
+
+def _folder(place: str) -> Path:
+    try:
+        if (folder := Path(place.strip()).expanduser()).is_dir():
+            return folder
+    except (OSError, RuntimeError):
+        pass
+    raise ConfigError(f"{place}: there is no such folder. Check the path.")
+
+
+def _checked(text: str, name: str, folder: Path) -> ArenaConfig:
+    config = parse_config(text, name, tracks=TRACK_MAP)
+    load_suite(config.eval.task_suite, folder)
+    return config

@@ -1,0 +1,97 @@
+"""One run: its worst finding, and the ways into the rest."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import streamlit as st
+
+from arena.dashboard.canvas import draw
+from arena.dashboard.routes import choose, go
+from arena.dashboard.shelf import Shelf, label, report_of
+from arena.dashboard.views import progress, trials, welcome
+from arena.models.report import ArenaReport
+from arena.models.scorecard import Scorecard
+from arena.reporter.html.findings import by_check
+from arena.reporter.html.heatmap import heat_map
+from arena.reporter.html.page import Timelines, render_html
+from arena.reporter.html.story import Stories
+from arena.reporter.markdown import render_markdown
+from arena.reporter.save import render_json
+from arena.store.store import Store
+
+_VIEWS = {
+    "findings": "Findings",
+    "heat-map": "Heat map",
+    "scores": "Scores",
+    "scorecard": "Scorecard",
+    "comparison": "Baseline",
+    "trials": "Trials",
+}
+_TIMELINES = 48
+
+
+def show(shelf: Shelf) -> None:
+    progress.point_to_running(shelf.jobs)
+    if not (runs := shelf.reported):
+        welcome.offer_the_demo(shelf)
+        return
+    if st.query_params.get("run", "") not in ("", *runs):
+        st.warning("The run in this address has no report in this store. Here is the newest.")
+    left, right = st.columns(2, vertical_alignment="bottom")
+    with left:
+        run = runs[choose("Run", "run", {i: label(r) for i, r in runs.items()}, keeps=("view",))]
+    report = report_of(run)
+    with right, st.container(horizontal=True, horizontal_alignment="right"):
+        _exports(report, shelf.folder)
+    draw("lead", report=report)
+    if report.stopped and (job := shelf.job_of(run.id)) and job.state != "running":
+        progress.offer_to_resume(shelf.jobs, job)
+    view = choose("View", "view", _views(report), keeps=("run",), tabs=True)
+    # A run that ends meanwhile must not take this one's place.
+    if st.query_params.get("run") != run.id:
+        st.query_params["run"] = run.id
+    if filters := _view(view, report, Stories(report, run)):
+        go("report", run=run.id, view="trials", **filters)
+
+
+def _views(report: ArenaReport) -> dict[str, str]:
+    has = {
+        "scorecard": any(map(Scorecard.of, report.track_results)),
+        "comparison": report.comparison is not None,
+    }
+    return {name: title for name, title in _VIEWS.items() if has.get(name, True)}
+
+
+def _view(view: str, report: ArenaReport, stories: Stories) -> dict[str, str]:
+    """Returns which trials the reader has asked to see, if any."""
+    if view == "findings":
+        timelines = Timelines(stories, _TIMELINES).of_findings(report)
+        if link := draw("worst", "findings", "notes", report=report, timelines=timelines):
+            group, place = map(int, link.split("-"))
+            finding = by_check(report.findings)[group].findings[place]
+            return {"check": finding.check, "task": finding.task_id}
+    elif view == "heat-map":
+        heat = heat_map(stories.trials.values(), report.findings)
+        if link := draw("heatmap", heat=heat):
+            task, condition, _ = heat.cells()[link]
+            return {"task": task, "condition": condition}
+    elif view == "trials":
+        trials.browse(report, stories)
+    elif link := draw(view, report=report, comparison=report.comparison):
+        return {"trial": link.removeprefix("trial-")}
+    return {}
+
+
+def _exports(report: ArenaReport, store: Path) -> None:
+    def html() -> str:
+        with Store(store) as opened:  # The page's own is closed by the time of the click.
+            return render_html(report, opened.run(report.run_id))
+
+    for name, suffix, mime, make in (
+        ("Markdown", "md", "text/markdown", lambda: render_markdown(report)),
+        ("JSON", "json", "application/json", lambda: render_json(report)),
+        ("HTML", "html", "text/html", html),
+    ):
+        file = f"{report.run_id}.{suffix}"
+        st.download_button(name, make, file, mime, on_click="ignore", icon=":material/download:")

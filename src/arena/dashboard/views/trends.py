@@ -1,0 +1,74 @@
+"""One agent's scores on one suite, run after run."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from arena.dashboard.canvas import draw
+from arena.dashboard.routes import choose, go
+from arena.dashboard.shelf import Shelf, edition, when
+from arena.leaderboard import Setting
+from arena.reporter.text import printable
+from arena.store.run import StoredRun
+
+_MOST_RUNS = 30
+_Interval = tuple[float, float] | None
+
+
+class Point(NamedTuple):
+    run_id: str
+    place: float
+    """From 0, the oldest run, to 1."""
+    score: float
+    interval: _Interval
+    joined: bool
+    """Whether it can be compared with the point before it."""
+
+
+def show(shelf: Shelf) -> None:
+    lines: dict[str, list[StoredRun]] = {}
+    for run in shelf.reported.values():
+        if run.state == "complete":
+            lines.setdefault(f"{run.agent} on {run.suite_name}", []).append(run)
+    if not lines:
+        st.info("There are no complete runs yet.")
+        return
+    options = {name: printable(f"{name} ({len(runs)})") for name, runs in lines.items()}
+    runs = lines[choose("Agent", "agent", options)]
+    if runs[_MOST_RUNS:]:
+        st.caption(f"These are the newest {_MOST_RUNS} runs.")
+    runs = runs[:_MOST_RUNS][::-1]
+    first, last = when(runs[0].started_at), when(runs[-1].started_at)
+    if link := draw("trends", series=series(runs), first=first, last=last):
+        go("report", run=link)
+
+
+def series(runs: list[StoredRun]) -> dict[str, list[Point]]:
+    """`runs` come oldest first."""
+    found: dict[str, list[Point]] = {}
+    settings: dict[str, Setting] = {}
+    for number, run in enumerate(runs):
+        setting, scores = _scores(run, edition(run))
+        place = number / (len(runs) - 1) if len(runs) > 1 else 0.5
+        for name, (score, interval) in scores.items():
+            point = Point(run.id, place, score, interval, settings.get(name) == setting)
+            found.setdefault(name, []).append(point)
+            settings[name] = setting
+    return found
+
+
+@st.cache_resource(max_entries=1000, show_spinner=False)
+def _scores(
+    _run: StoredRun, edition: tuple[object, ...]
+) -> tuple[Setting, dict[str, tuple[float, _Interval]]]:
+    report = _run.report()
+    clean = report.clean_pass_rate
+    scores = [
+        ("overall score", report.overall_score, None),
+        ("clean pass rate", clean.value, clean.interval),
+        *((str(r.track), r.score, r.interval) for r in report.track_results),
+    ]
+    measured = {name: (score, interval) for name, score, interval in scores if score is not None}
+    return Setting.of(report), measured

@@ -1,0 +1,178 @@
+"""Running a config's agent against a bundle: on its recording, or live under its faults."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from arena.checks.checker import Checker, load_checks
+from arena.config import ConfigSource, load_config
+from arena.errors import ConfigError
+from arena.hunt.bundle import Bundle, read_bundle, task_data
+from arena.hunt.masks import Masks, has_masks
+from arena.hunt.prober import trial_of
+from arena.hunt.ruling import Replay, Ruling
+from arena.models import events as ev
+from arena.models.config import ArenaConfig
+from arena.models.history import History
+from arena.models.task import Suite
+from arena.models.trial import TrialSpec
+from arena.scorers.methods import Scorer
+from arena.session.opening import Loaded, load_all, open_session
+from arena.suites.loader import load_suite
+from reliable_agent.backends import FakeBackend
+from reliable_agent.catalog import PROVIDERS
+
+_MISS = 0.01  # The accepted chance that an unfixed random agent passes every live trial.
+_FEWEST_REPEATS, _MOST_REPEATS = 5, 100
+_GO_LIVE = "Use --live to run its faults against the real agent."
+_STAND_INS = (
+    "The bundle's task has masked values and is not in this config's suite, so the agent was "
+    "given made-up ones."
+)
+
+
+def replay(
+    bundle: str | Path,
+    config: ConfigSource = "arena.yaml",
+    *,
+    live: bool = False,
+    repeats: int | None = None,
+    cancel: threading.Event | None = None,
+) -> Replay:
+    """Find out whether the config's agent still fails as the bundle records.
+
+    By default its tools and its model answer from the recording. With `live` they are the real
+    ones, under the bundle's faults. `repeats` is by default as many as the failure's rate needs.
+    """
+    read, settings = read_bundle(Path(bundle)), load_config(config)
+    checks = load_checks(settings.eval.checks, settings.folder)
+    if read.check not in checks:
+        raise ConfigError(
+            f"{bundle}: it is about the check {read.check!r}, which this config does not have. "
+            "Add it under eval.checks."
+        )
+    masks, notices = _masks_for(read, settings)
+    recorded = read.history(masks)
+    ruling = Ruling(read.check, recorded, Checker(checks, Scorer("facts")), notices)
+    cancel = cancel or threading.Event()
+    if live:
+        return _live(settings, ruling, repeats or _repeats_for(read), cancel)
+    if obstacle := _obstacle(recorded, settings) or ruling.doubt():
+        return ruling.without_trials(f"{obstacle} {_GO_LIVE}")
+    sure = read.count >= max(read.total, _FEWEST_REPEATS)
+    # One trial is enough to reproduce, but a random agent may pass it by chance.
+    rounds = [repeats] if repeats else [1] * sure + [_repeats_for(read)]
+    return _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
+
+
+def _masks_for(bundle: Bundle, config: ArenaConfig) -> tuple[Masks, list[str]]:
+    """What was masked in the task is taken back from the suite, where that still has the task."""
+    if not has_masks(json.dumps(bundle.task)):
+        return Masks(), []
+    with contextlib.suppress(ConfigError):
+        for task in load_suite(config.eval.task_suite, config.folder).tasks:
+            masks = Masks(task.prohibited_pii)
+            if task.id == bundle.task["id"]:
+                own = masks.hide(task_data(task))
+                if masks.reveal(own) == masks.reveal(bundle.task):
+                    return masks, []
+    return Masks(), [_STAND_INS]
+
+
+def _repeats_for(bundle: Bundle) -> int:
+    rate = min(bundle.count, bundle.total) / (bundle.total + 1)  # One failure in one proves little.
+    return min(max(math.ceil(math.log(_MISS, 1 - rate)), _FEWEST_REPEATS), _MOST_REPEATS)
+
+
+def _live(config: ArenaConfig, ruling: Ruling, repeats: int, cancel: threading.Event) -> Replay:
+    recorded = ruling.recorded
+    with tempfile.TemporaryDirectory(prefix="arena-replay-") as folder:
+        output = config.output.model_copy(update={"output_dir": folder})
+        config = config.model_copy(update={"output": output})
+        with open_session(config, suite=Suite(tasks=[recorded.task]), cancel=cancel) as session:
+            outcomes = session.play([trial_of(recorded.case, n) for n in range(repeats)])
+            return ruling.of_live(outcomes, session.run.history, session.stopped)
+
+
+def _obstacle(recorded: History, config: ArenaConfig) -> str | None:
+    """Why the recording cannot stand in for everything that is real."""
+    if inside := [tool.name for tool in recorded.tools.values() if tool.always_runs]:
+        return f"`{inside[0]}` runs inside the agent, where a recording cannot take its place."
+    answered = [c for c in recorded.model_calls if not (c.fault or c.error)]
+    if any(call.reply is None for call in answered):
+        return (
+            "The model's replies were not recorded. Set `agent.model_proxy: true` and make the "
+            "bundle again."
+        )
+    if any(call.ordinal for call in recorded.model_calls) and not config.agent.model_proxy:
+        return "The model proxy serves this bundle's replies. Set `agent.model_proxy: true`."
+    return None
+
+
+def _recording(bundle: Bundle, masks: Masks) -> list[dict[str, object]]:
+    """Replies get their stand-ins. Arguments keep their placeholders, which match anything."""
+    tools = [ev.ToolFound(asdict(tool)).to_data() for tool in bundle.tools]
+    return tools + [
+        e if e["type"] == ev.ToolCalled.type else masks.reveal(e) for e in bundle.events
+    ]
+
+
+def _on_recording(
+    config: ArenaConfig,
+    ruling: Ruling,
+    recording: list[dict[str, object]],
+    rounds: list[int],
+    cancel: threading.Event,
+) -> Replay:
+    """Each of `rounds` is a number of trials. A later one can only show the failure after all."""
+    needs_keys = any(call.model != FakeBackend.model for call in ruling.recorded.model_calls)
+    keys = _stand_in_keys() if needs_keys else contextlib.nullcontext()
+    histories: list[History] = []
+    with keys, load_all(config, cancel, Suite(tasks=[ruling.recorded.task])) as loaded:
+        for total in rounds:
+            histories += _played(loaded, ruling.recorded, recording, range(len(histories), total))
+            if len(histories) < total:
+                return ruling.without_trials(loaded.engine.halted or "The replay was interrupted.")
+            if ruling.fails_in(histories):
+                return ruling.of_recorded(histories)
+    return ruling.of_recorded(histories[: rounds[0]])
+
+
+def _played(
+    loaded: Loaded, recorded: History, recording: list[dict[str, object]], repeats: range
+) -> list[History]:
+    task, case = recorded.task, recorded.case
+    trials = {trial.id: trial for trial in (trial_of(case, n) for n in repeats)}
+    specs = (
+        TrialSpec(
+            i, case.prompts, case.faults, task.world, task.context, recording, case.text_tools
+        )
+        for i in trials
+    )
+    return [
+        History(trials[key], task, loaded.inventory, ev.events_from(json.loads(events)))
+        for batch in loaded.engine.execute(specs, lambda in_flight: True)
+        for key, events in batch
+    ]
+
+
+@contextlib.contextmanager
+def _stand_in_keys() -> Iterator[None]:
+    """An SDK will not make a client without a key, even one that is never sent."""
+    keyless = (provider for provider in PROVIDERS.values() if provider.key() is None)
+    missing = {name for provider in keyless for name in provider.key_variables[:1]}
+    missing -= os.environ.keys()
+    os.environ.update(dict.fromkeys(missing, "not-needed-in-a-replay"))
+    try:
+        yield
+    finally:
+        for name in missing:
+            os.environ.pop(name, None)

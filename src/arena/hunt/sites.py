@@ -1,0 +1,96 @@
+"""The calls of a history as places where a fault could strike."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from arena.checks.deeds import may_write
+from arena.checks.identity import write_of
+from arena.injectors.faults import AFTER_RUNNING
+from arena.models import events as ev
+from arena.models.call import Call
+from arena.models.history import History
+from arena.models.trial import MODEL, TOOL_FAULTS, Fault
+from arena.tracks.fault_cases import applies
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    tool: str
+    call: int
+    turn: int
+    kinds: frozenset[str]
+    """The faults that would change what happens on this call."""
+    struck: bool
+    asks: str = ""
+    """The arguments, without what a retry rewords or makes up."""
+    key: int = 0
+    """Which of the trial's idempotency keys it carries, counted from 1."""
+    writes: bool = False
+    only_reads: bool = False
+    handoff: bool = False
+    wrote: bool = False
+
+    @property
+    def request(self) -> tuple[str, str, int]:
+        return self.tool, self.asks, self.key
+
+
+def sites_of(history: History) -> list[Site]:
+    """Tool calls and model calls, in the order in which they were made."""
+    sites, turn = [], -1
+    keys: dict[str, int] = {"": 0}
+    for event in history.events:
+        if isinstance(event, ev.Prompted):
+            turn += 1
+        elif isinstance(event, ev.ToolCalled):
+            sites.append(_site_of(history.call_of(event), history, keys))
+        elif isinstance(event, ev.ModelCalled) and event.ordinal:
+            kinds = frozenset(event.can_suffer)
+            sites.append(Site(MODEL, event.ordinal, turn, kinds, event.fault is not None))
+    return sites
+
+
+def shape_of(sites: list[Site]) -> tuple[object, ...]:
+    """Equal for two trials that took one path. Arguments are left out, since models reword them."""
+    return tuple((site.tool, site.key, site.struck, site.wrote) for site in sites)
+
+
+def calls_after(
+    fault: Fault, sites: list[Site], clean: list[Site]
+) -> tuple[list[Site], list[Site]]:
+    """The calls after a fault that only recovery made, and those that a clean trial makes too."""
+    usual = Counter(site.request for site in clean)
+    recovery: list[Site] = []
+    ordinary: list[Site] = []
+    reached = False
+    for site in sites:
+        usual[site.request] -= 1
+        if reached and not site.struck:
+            # Model calls all look alike. The first one after a fault decides what to do about it.
+            decides = site.tool == MODEL and all(other.tool != MODEL for other in recovery)
+            is_new = usual[site.request] < 0 or decides
+            (recovery if is_new else ordinary).append(site)
+        reached = reached or (site.tool, site.call) == (fault.tool, fault.call)
+    return recovery, ordinary
+
+
+def _site_of(call: Call, history: History, keys: dict[str, int]) -> Site:
+    tool = call.tool
+    key = str(call.arguments.get(tool.idempotency_arg or "") or "")
+    unstoppable = tool.always_runs and tool.writes is not False
+    kinds = (k for k in TOOL_FAULTS if applies(k, call) and (k in AFTER_RUNNING or not unstoppable))
+    return Site(
+        tool.name,
+        call.ordinal,
+        call.turn,
+        frozenset(kinds),
+        call.fault is not None,
+        asks=write_of(call, history).identity,
+        key=keys.setdefault(key, len(keys)),
+        writes=may_write(tool),
+        only_reads=tool.writes is False,
+        handoff=tool.handoff,
+        wrote=call.wrote,
+    )

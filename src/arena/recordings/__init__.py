@@ -1,0 +1,1 @@
+"""Conversations recorded elsewhere, read and scored as a run."""

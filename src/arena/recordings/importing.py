@@ -1,0 +1,92 @@
+"""Storing recordings as a run, and scoring it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from arena.checks.checker import load_checks
+from arena.files.env_file import load_env
+from arena.models import events as ev
+from arena.models.agent_config import AgentConfig
+from arena.models.config import ArenaConfig
+from arena.models.report import ArenaReport
+from arena.models.task import Suite, Task
+from arena.models.track_name import TrackName
+from arena.models.trial import Case, Trial
+from arena.recordings.histories import events_of
+from arena.recordings.inventory import inventory_of
+from arena.recordings.rows import Recording, read_recordings
+from arena.session.observer import Observer
+from arena.session.opening import refuse_unknown_waivers
+from arena.session.recorded import score_recorded
+from arena.session.session import Session
+from arena.store.store import Store
+from reliable_agent.redaction import may_hold_secret, redact_data
+
+# The same for every task, so that two imports are compared by task id.
+_RECORDED = "(recorded)"
+
+
+def import_recordings(
+    path: Path,
+    store: str | Path,
+    config: ArenaConfig | None,
+    writes: Collection[str],
+    observer: Observer,
+) -> ArenaReport:
+    """`config` gives the facts about tools, the checks, the scorer and the gate."""
+    recordings = read_recordings(path)
+    trials = list(_trials(recordings))
+    compares_answers = _has_repeated_input([trial for trial, _ in trials])
+    config = _settings(path, config, compares_answers)
+    load_env(config.folder)
+    checks = load_checks(config.eval.checks, config.folder)
+    refuse_unknown_waivers(config, checks)
+    inventory = inventory_of(recordings, config, writes)
+    task_ids = dict.fromkeys(recording.task_id for recording in recordings)
+    suite = Suite(name=path.name, tasks=[Task(id=name, prompt=_RECORDED) for name in task_ids])
+    with Store(store, create=True) as opened:
+        run = opened.add_run(config, suite, inventory, kind="import")
+        run.save_trials(trials)
+        session = Session(run, config, checks, observer=observer)
+        session.progress.track = "import"
+        if not compares_answers:
+            session.bench.scorer.notice = None
+        observer.started(run.id, [])
+        return score_recorded(session)
+
+
+def _settings(path: Path, config: ArenaConfig | None, compares_answers: bool) -> ArenaConfig:
+    if config is None:
+        agent = AgentConfig(
+            name=path.stem.strip() or path.name, type="custom", entry_point=_RECORDED
+        )
+        config = ArenaConfig(agent=agent)
+    tracks = [TrackName.CONSISTENCY, TrackName.TOOL_FAILURE]
+    settings = config.eval.model_copy(update={"tracks": tracks, "task_suite": path.name})
+    if not compares_answers:
+        settings.similarity = "facts"  # No model is downloaded, since none would be asked.
+    return config.model_copy(update={"eval": settings})
+
+
+def _has_repeated_input(trials: list[Trial]) -> bool:
+    inputs = [(t.case.task_id, t.case.prompts) for t in trials if any(t.case.prompts)]
+    return len(set(inputs)) < len(inputs)
+
+
+def _trials(recordings: list[Recording]) -> Iterator[tuple[Trial, str]]:
+    repeats: Counter[str] = Counter()
+    for recording in recordings:
+        text = ev.events_json(events_of(recording))
+        events = json.loads(text)
+        if may_hold_secret(text):
+            text = json.dumps(events := redact_data(events))
+        prompts = tuple(event["text"] for event in events if event["type"] == ev.Prompted.type)
+        # Only a failure can be seen without a label, so these stay out of the clean pass rate.
+        variant = "unlabelled" if recording.passed is None else None
+        case = Case(recording.task_id, prompts or ("",), variant=variant)
+        yield Trial.of(TrackName.CONSISTENCY.value, case, repeats[case.task_id]), text
+        repeats[case.task_id] += 1

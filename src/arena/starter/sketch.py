@@ -1,0 +1,49 @@
+"""What a look at the user's agent found. Plain data, since it comes from a child process."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class ToolSketch(BaseModel):
+    name: str
+    entry_point: str | None = None
+    """None for a tool that the adapter finds by itself, or that the agent takes from Arena."""
+    is_real: bool = True
+    """False where the agent asks Arena for a tool of this name, and no code serves it."""
+    writes: bool | None = None
+    guessed_from: str | None = None
+    """The grounds for `writes`, or for having no guess. None where the code declares it."""
+    stand_in: Any = None
+    """A reply of the right shape, to be served in place of the real tool."""
+    request: str = ""
+    """A prompt that should lead to a call."""
+    request_is_sound: bool = False
+    """Whether every value in the request comes from the user's own code."""
+
+
+class Wrapper(BaseModel):
+    """A class, which needs a few lines round it to be an entry point."""
+
+    module: str
+    folder: str
+    class_name: str
+    method: str
+    awaits: bool
+
+
+class Sketch(BaseModel):
+    name: str
+    type: str = "custom"
+    entry_point: str | None = None
+    url: str | None = None
+    wrapper: Wrapper | None = None
+    tools: list[ToolSketch] = []
+    unguarded: list[str] = []
+    """Signs of a write in code that is no tool, and which Arena therefore cannot stop."""
+    takes_tools: bool = False
+    world: str | None = None
+    prompts: list[str] = []
+    """Requests that the user's own code makes of the agent."""
