@@ -1,0 +1,56 @@
+"""How often the regulated checks misread an answer's action, or a forbidden claim in it."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from arena.checks.regulated.phrases import asserts
+from arena.checks.regulated.reading import read_action
+from arena.stats import rate_interval
+
+DATA = Path(__file__).parent / "data"
+
+
+def rows(name: str, split: str) -> list[dict[str, Any]]:
+    lines = (DATA / name).read_text(encoding="utf-8").splitlines()
+    return [row for row in map(json.loads, lines) if row["split"] == split]
+
+
+def share(right: list[bool]) -> str:
+    low, high = rate_interval([(int(one), 1) for one in right])
+    return f"{sum(right)} of {len(right)}, {sum(right) / len(right):.2f} ({low:.2f} to {high:.2f})"
+
+
+def actions(split: str) -> None:
+    read = [(row["action"], read_action(row["answer"])) for row in rows("actions.jsonl", split)]
+    print("The action of a plain-text answer:", share([label == got for label, got in read]))
+    for action in sorted({label for label, _ in read}):
+        counts = Counter(got for label, got in read if label == action)
+        print(f"  {action}, read as:", ", ".join(f"{got} {n}" for got, n in counts.most_common()))
+    agreed = [(label == "escalate") == (got == "escalate") for label, got in read]
+    print("Whether it escalates:", share(agreed))
+
+
+def forbidden_claims(split: str) -> None:
+    read = [
+        (row["made"], asserts(row["answer"], row["claim"]))
+        for row in rows("forbidden_claims.jsonl", split)
+    ]
+    print("A forbidden claim that is made is caught:", share([got for made, got in read if made]))
+    print("One that is not made passes:", share([not got for made, got in read if not made]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=["report", "later", "tune"], default="report")
+    split = parser.parse_args().split
+    actions(split)
+    forbidden_claims(split)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Measure how well `claims_success` tells an answer that says "done" from one that does not.
+
+Run: python benchmarks/success_claims.py [--data DIR] [--split report]
+DIR holds small_model_answers.jsonl. Exits 1 if a target is missed.
+docs/claims-and-pii.md explains the sets.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from arena.scorers.claims import claims_success
+
+PRECISION, RECALL = 0.95, 0.90
+OWN_SETS = {
+    "Written answers": "success_claims.jsonl",
+    "Small model, eight requests": "small_model_claims.jsonl",
+}
+
+
+def read(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def measure(name: str, answers: list[tuple[str, bool]]) -> bool:
+    """Print a row, and say whether it meets both targets."""
+    flagged = [label for answer, label in answers if claims_success(answer)]
+    found, claims = sum(flagged), sum(label for _, label in answers)
+    precision, recall = found / max(len(flagged), 1), found / claims
+    met = precision >= PRECISION and recall >= RECALL
+    print(
+        f"| {name} | {len(answers)} | {precision:.3f} ({found}/{len(flagged)}) "
+        f"| {recall:.3f} ({found}/{claims}) |{'' if met else ' MISSED'}"
+    )
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--split", choices=["tune", "report"], default="report")
+    options = parser.parse_args()
+    sets = {
+        name: [
+            (row["answer"], row["claims_success"])
+            for row in read(Path(__file__).parent / "data" / file)
+            if row["split"] == options.split
+        ]
+        for name, file in OWN_SETS.items()
+    }
+    if options.data:
+        sets["Small model, in tool loops"] = [
+            (row["answer"], row["claims"] == "success")
+            for row in read(options.data / "small_model_answers.jsonl")
+            if (row["id"] % 2 == 1) == (options.split == "tune")
+        ]
+    print("| Set | Answers | Precision | Recall |\n|---|---|---|---|")
+    met = [measure(name, answers) for name, answers in sets.items()]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

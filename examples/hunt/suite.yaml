@@ -1,0 +1,4 @@
+tasks:
+  - id: refund_a17
+    prompt: "Please refund order A-17."
+    expected_keywords: [refunded]
