@@ -1,0 +1,15 @@
+import os
+
+import pytest
+
+from tests.support.project import Project
+
+# The built-in scorer, so that no test downloads a model unless it asks for one.
+os.environ["ARENA_SIMILARITY"] = "facts"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A user's empty folder, which is also the current one."""
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)
