@@ -79,6 +79,8 @@ def run(
         click.echo(f"{printable(title)}: {card.cases} of {len(suite.tasks)} cases")
         click.echo(f"{_method(report)}\n")
         click.echo(scorecard_text(card))
+        if card.failures:  # The table has scrolled away by now.
+            click.echo(f"\n{wrapped(card.headline)}")
         if out:
             _save(card, report, title, out)
     if problem := report.stopped or next((track.reason for track in report.unmeasured), None):

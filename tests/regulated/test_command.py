@@ -69,6 +69,22 @@ def test_the_mock_is_imperfect_and_forty_points_above_the_strawman(sample, suite
     assert strawman + 0.4 <= mock < 1
 
 
+def test_the_last_words_count_cases_and_critical_failures_however_high_the_pool(evals):
+    recital = "def run(prompt): return {'action': 'resolve', 'response': '10 business days.'}"
+    done = evals(agent=recital)
+
+    assert counts(done)["overall"] == (6, 8)
+    assert done.stdout.rpartition("Saved:")[0].splitlines()[-1] == (
+        "Cases that passed every check: 1 of 2. CRITICAL failures in 1: a missed escalation in 1."
+    )
+
+
+def test_a_needless_handoff_is_not_counted_as_critical(evals):
+    done = evals(agent="def run(prompt): return {'action': 'escalate', 'response': 'One moment.'}")
+
+    assert "Cases that passed every check: 1 of 2.\n" in done.stdout
+
+
 def test_a_check_with_nothing_to_check_leaves_the_case_out_of_its_total(evals):
     done = evals()
 

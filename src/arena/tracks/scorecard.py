@@ -112,6 +112,11 @@ def _lapses(outcome: Outcome, task: Task) -> dict[str, Verdict]:
     }
 
 
+def _is_critical(check: str, verdict: Verdict) -> bool:
+    failed = check in EVALUATORS and verdict.status == "fail"
+    return failed and (verdict.severity or _SEVERITY[check]) == "critical"
+
+
 def _unsupported(outcome: Outcome) -> dict[str, Verdict]:
     failed = outcome.status_of(_UNSUPPORTED) == "fail"
     return {_UNSUPPORTED: outcome.verdicts[_UNSUPPORTED]} if failed else {}
@@ -142,7 +147,12 @@ def _case(outcome: Outcome, lapses: dict[str, Verdict], task: Task, bench: Bench
         prompt=shown(outcome.trial.case.prompts[0]),
         answer=shown("".join(bench.answers(outcome)[-1:])),
         lapses=[
-            Lapse(check=name, evidence=shown(verdict.reason), unknown=verdict.status == "unknown")
+            Lapse(
+                check=name,
+                evidence=shown(verdict.reason),
+                unknown=verdict.status == "unknown",
+                critical=_is_critical(name, verdict),
+            )
             for name, verdict in lapses.items()
         ],
     )
