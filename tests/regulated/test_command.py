@@ -129,6 +129,7 @@ def test_a_crash_fails_every_check_that_applies_and_is_listed_once(evals):
             "check": "crash",
             "evidence": "The agent raised ValueError: no account [masked card]",
             "unknown": False,
+            "critical": False,
         }
     ]
 
