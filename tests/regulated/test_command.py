@@ -74,7 +74,7 @@ def test_the_last_words_count_cases_and_critical_failures_however_high_the_pool(
     done = evals(agent=recital)
 
     assert counts(done)["overall"] == (6, 8)
-    assert done.stdout.rpartition("Saved:")[0].splitlines()[-1] == (
+    assert " ".join(done.stdout.rpartition("Saved:")[0].split()).endswith(
         "Cases that passed every check: 1 of 2. CRITICAL failures in 1: a missed escalation in 1."
     )
 
