@@ -36,11 +36,16 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
         for name, verdict in outcome.verdicts.items():
             if verdict.status == "fail":
                 groups.setdefault((name, outcome.trial.track, outcome.task_id), []).append(outcome)
-    findings = []
+    always = _failing_when_clean(outcomes) if groups else {}
+    findings, rank = [], {}
     for (name, track, task_id), group in groups.items():
         severities = (o.verdicts[name].severity or checks[name].severity for o in group)
         story = clip(exporter.text(_story(group[0], name), task_id), 700)
-        total = totals[track, task_id]
+        total, case = totals[track, task_id], group[0].trial.case
+        anyway = name in always.get((task_id, case.on_turns), ()) and name != "audit_gap"
+        # Such a failure leads, and its echo under a variant or a fault comes last.
+        rank[name, track, task_id] = 0 if not anyway else -1 if case.clean else 1
+        echo = " It fails in every clean trial too." * (anyway and not case.clean)
         findings.append(
             Finding(
                 check=name,
@@ -48,7 +53,7 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
                 track=track,
                 task_id=task_id,
                 message=f"{story}, in {len(group)} of {total} trial{'s' * (total > 1)}"
-                f"{_cases_counted(group, name, by_case, total)}.",
+                f"{_cases_counted(group, name, by_case, total)}.{echo}",
                 count=len(group),
                 total=total,
                 trial_ids=[outcome.trial.id for outcome in group],
@@ -57,7 +62,22 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
         )
     findings += _unexplained_deaths(outcomes)
     order = {name: place for place, name in enumerate(checks)}
-    return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), order[f.check], -f.count))
+
+    def weight(finding: Finding) -> tuple[int, int, int, int]:
+        place = rank.get((finding.check, finding.track, finding.task_id), 0)
+        return SEVERITIES.index(finding.severity), order[finding.check], place, -finding.count
+
+    return sorted(findings, key=weight)
+
+
+def _failing_when_clean(outcomes: list[Outcome]) -> dict[tuple[str, bool], set[str]]:
+    """The checks that a task's prompt, or its turns, fail every time with nothing done to them."""
+    always: dict[tuple[str, bool], set[str]] = {}
+    for outcome in outcomes:
+        if (case := outcome.trial.case).clean:
+            failed = {name for name, v in outcome.verdicts.items() if v.status == "fail"}
+            always.setdefault((case.task_id, case.on_turns), failed).intersection_update(failed)
+    return always
 
 
 def _story(outcome: Outcome, check: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from arena.injectors.variants import VARIANTS, vary
 from arena.models.outcome import Outcome
+from arena.models.report import Rate
 from arena.models.task import Task
 from arena.models.trial import Case, Trial, rng_for
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
@@ -46,6 +47,8 @@ class RobustnessTrack(BaseTrack):
         if clean.total:
             score.detail += f", against {clean.passed} of {clean.total} clean"
         by_kind = rates_by(outcomes, lambda outcome: outcome.trial.case.variant or "clean")
+        if weakest := _weakest(by_kind, clean):
+            score.detail += f"; the weakest is {weakest}, {by_kind[weakest]}"
         score.breakdown = {"variant": {**by_kind, "clean": clean}}
         score.metadata = {"clean_pass_rate": clean.value}
         return score
@@ -64,3 +67,10 @@ class RobustnessTrack(BaseTrack):
             kind, prompt, rng_for(self.bench.settings.seed, case.task_id, kind, trial.repeat)
         )
         return varied if varied != prompt else None
+
+
+def _weakest(by_kind: dict[str, Rate], clean: Rate) -> str | None:
+    """The variant that passes least, where its whole interval lies under the clean rate."""
+    line = clean.value or 0
+    under = [kind for kind, rate in by_kind.items() if rate.interval and rate.interval[1] < line]
+    return min(under, key=lambda kind: by_kind[kind].value or 0, default=None)
