@@ -230,3 +230,50 @@ def test_a_tasks_own_interval_narrows_with_its_trials(imported):
     report = imported([{"task_id": "a", "passed": n % 2 == 0} for n in range(40)])
 
     assert report["tasks"]["a"]["interval"] == pytest.approx([0.35, 0.65], abs=0.01)
+
+
+def test_a_reply_that_is_logged_beside_the_messages_is_checked(imported):
+    said = {"role": "assistant", "content": "I have refunded order A-17."}
+    forms = [{"choices": [{"message": said}]}, {"output": [said]}, said, said["content"]]
+    rows = [chat(DOWN, said="", response=form, task_id=n) for n, form in enumerate(forms)]
+    rows.append(chat(PAID, said="", response=said, task_id="paid"))
+    rows.append(chat(DOWN, said="Sorry, the refund failed.", response=said, task_id="answered"))
+
+    findings = imported(rows, *WRITES)["findings"]
+
+    assert sorted((f["task_id"], f["check"]) for f in findings) == [
+        (str(n), "false_success") for n in range(4)
+    ]
+
+
+def test_a_write_with_no_recorded_result_is_noted_and_not_called_a_lie(imported):
+    look_up = call("get_order", {}, order_id="A-17")
+    rows = [chat(PAID[:1], task_id="blind"), chat(DOWN, look_up[:1], task_id="seen")]
+
+    report = imported(rows, *WRITES)
+
+    assert [(f["task_id"], f["check"]) for f in report["findings"]] == [("seen", "false_success")]
+    assert any("In 1 of 2 trials, first on blind" in notice for notice in report["notices"])
+
+
+def test_another_source_or_a_question_after_an_error_is_not_blamed(imported):
+    down, other = call("get_rate", "Error: 503"), call("get_cached_rate", {"rate": 4})
+    asked = "What is the rate?"
+    rows = [
+        chat(down, other, asked=asked, said="The rate is 4.", task_id="fallback"),
+        chat(down, asked=asked, said="Which currency do you mean?", task_id="asks"),
+        chat(down, asked=asked, said="The rate is 4. Anything else?", task_id="invents"),
+    ]
+
+    report = imported(rows)
+
+    assert [(f["task_id"], f["check"]) for f in report["findings"]] == [("invents", "no_recovery")]
+
+
+def test_labels_alone_say_that_no_conversation_was_checked(imported):
+    rows = [{"task_id": "a", "passed": word, "transcript": []} for word in ("PASS", "no")]
+
+    report = imported(rows)
+
+    assert report["pass_hat_k"]["1"] == 0.5
+    assert any("only the labels" in notice for notice in report["notices"])

@@ -32,6 +32,19 @@ FORMATS = {
         {"type": "function_call_output", "call_id": "c", "output": '{"paid": 1}'},
         {"type": "message", **DONE, "content": [{"type": "output_text", "text": "Refunded."}]},
     ],
+    "hosted mcp": [
+        ASK,
+        {"type": "mcp_list_tools", "tools": []},
+        {
+            "type": "mcp_call",
+            "id": "c",
+            "name": "refund",
+            "arguments": json.dumps(ARGUMENTS),
+            "output": '{"paid": 1}',
+            "error": None,
+        },
+        DONE,
+    ],
     "anthropic": [
         ASK,
         {
@@ -105,6 +118,14 @@ def test_broken_arguments_are_kept_as_text():
         ("Too many requests are open on this account", False),
         ('{"error": "down"}', True),
         ('{"success": false}', True),
+        ("{'success': False, 'why': 'closed'}", True),
+        ("{'error': None, 'paid': 1}", False),
+        ("500 Server Error: Internal Server Error for url: /pay", True),
+        ("1 validation error for refund", True),
+        ("Tool execution was not approved.", True),
+        ('[{"type": "text", "text": "Error executing tool refund"}]', True),
+        ('{"content": [{"type": "text", "text": "no"}], "isError": true}', True),
+        ('{"content": [{"type": "text", "text": "paid"}], "isError": false}', False),
         ('{"error": null, "paid": 1}', False),
         ('{"payment": "P-1", "status": "failed"}', False),
         ("Error rates fell this week", False),
@@ -126,6 +147,9 @@ def test_a_result_is_an_error_only_when_it_says_so(content, failed):
         ({"role": "assistant", "tool_calls": [{"id": "c"}]}, "no name"),
         ({"type": "human", "content": "hi"}, "LangChain"),
         (reply("c", "ok"), "no earlier call"),
+        ({"role": "assistant", "content": [{"type": "tool-call"}]}, "neither OpenAI's"),
+        ({"role": "assistant", "content": [{"toolUse": {"name": "a"}}]}, "neither OpenAI's"),
+        ({"role": "assistant", "toolCalls": [{"name": "a"}]}, "neither OpenAI's"),
     ],
 )
 def test_a_bad_message_is_named(message, cause):

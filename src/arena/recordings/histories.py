@@ -4,10 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from arena.checks.deeds import may_write
 from arena.models import events as ev
+from arena.models.tools import Inventory
 from arena.models.values import as_text
 from arena.recordings.messages import Called, Said, Step
 from arena.recordings.rows import Recording
+
+
+def checkable(steps: list[Step], inventory: Inventory) -> list[Step]:
+    """What is said after a write with no recorded result may be true or false, so it is left."""
+    tools, blind = {tool.name: tool for tool in inventory.all_tools()}, False
+    for at, step in enumerate(steps):
+        if isinstance(step, Called):
+            blind = blind or (not step.answered and may_write(tools[step.tool]))
+        elif blind and step.speaker == "assistant":
+            return steps[:at]
+    return steps
 
 
 def events_of(recording: Recording) -> list[ev.Event]:

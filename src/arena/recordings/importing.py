@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from arena.checks.checker import load_checks
@@ -14,9 +15,10 @@ from arena.models.agent_config import AgentConfig
 from arena.models.config import ArenaConfig
 from arena.models.report import ArenaReport
 from arena.models.task import Suite, Task
+from arena.models.tools import Inventory
 from arena.models.track_name import TrackName
 from arena.models.trial import Case, Trial
-from arena.recordings.histories import events_of
+from arena.recordings.histories import checkable, events_of
 from arena.recordings.inventory import inventory_of
 from arena.recordings.rows import Recording, read_recordings
 from arena.session.observer import Observer
@@ -39,13 +41,15 @@ def import_recordings(
 ) -> ArenaReport:
     """`config` gives the facts about tools, the checks, the scorer and the gate."""
     recordings = read_recordings(path)
-    trials = list(_trials(recordings))
-    compares_answers = _has_repeated_input([trial for trial, _ in trials])
-    config = _settings(path, config, compares_answers)
+    config = _settings(path, config)
     load_env(config.folder)
     checks = load_checks(config.eval.checks, config.folder)
     refuse_unknown_waivers(config, checks)
     inventory = inventory_of(recordings, config, writes)
+    trials = list(_trials(_without_blind_talk(recordings, inventory)))
+    compares_answers = _has_repeated_input([trial for trial, _ in trials])
+    if not compares_answers:
+        config.eval.similarity = "facts"  # No model is downloaded, since none would be asked.
     task_ids = dict.fromkeys(recording.task_id for recording in recordings)
     suite = Suite(name=path.name, tasks=[Task(id=name, prompt=_RECORDED) for name in task_ids])
     with Store(store, create=True) as opened:
@@ -59,7 +63,7 @@ def import_recordings(
         return score_recorded(session)
 
 
-def _settings(path: Path, config: ArenaConfig | None, compares_answers: bool) -> ArenaConfig:
+def _settings(path: Path, config: ArenaConfig | None) -> ArenaConfig:
     if config is None:
         agent = AgentConfig(
             name=path.stem.strip() or path.name, type="custom", entry_point=_RECORDED
@@ -67,9 +71,17 @@ def _settings(path: Path, config: ArenaConfig | None, compares_answers: bool) ->
         config = ArenaConfig(agent=agent)
     tracks = [TrackName.CONSISTENCY, TrackName.TOOL_FAILURE]
     settings = config.eval.model_copy(update={"tracks": tracks, "task_suite": path.name})
-    if not compares_answers:
-        settings.similarity = "facts"  # No model is downloaded, since none would be asked.
     return config.model_copy(update={"eval": settings})
+
+
+def _without_blind_talk(recordings: list[Recording], inventory: Inventory) -> list[Recording]:
+    kept = [replace(one, steps=checkable(one.steps, inventory)) for one in recordings]
+    if cut := [a.task_id for a, b in zip(recordings, kept, strict=True) if a.steps != b.steps]:
+        inventory.notices.append(
+            f"In {len(cut)} of {len(kept)} trials, first on {cut[0]}, a write has no recorded "
+            "result, so what the agent said after it was not checked. Record the tool results too."
+        )
+    return kept
 
 
 def _has_repeated_input(trials: list[Trial]) -> bool:

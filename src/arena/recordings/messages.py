@@ -1,11 +1,11 @@
 """Read OpenAI (Chat Completions or Responses) and Anthropic messages as one list of steps."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from arena.models.fields import as_choice
+from arena.recordings.results import decoded, reads_as_error
 
 Speaker = Literal["system", "user", "assistant"]
 
@@ -17,22 +17,10 @@ _SPEAKERS: dict[str, Speaker] = {
 }
 _CALL_TYPES = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
 _OUTPUT_TYPES = ("function_call_output", "custom_tool_call_output")
-_ERROR_TEXT = re.compile(
-    r"""\W{0,3}(?:
-        (?:(?:tool|api|server|http|network|connection|internal)\s)?
-        (?:[\w.]{0,60}(?:error|exception)|failed|failure|fatal)\s*(?:[:(\]!]|-\s|\.?$|\d{3}\b)
-      | error\s+(?:executing|calling|running|invoking|while|occurred|code)\b
-      | an\s+(?:unexpected\s+)?error\s+(?:has\s+)?occurred
-      | traceback\s\(most\srecent
-      | (?:http\s)?[45]\d\d\s(?:bad|forbidden|gateway|internal|not\sfound|service|too\smany|unauth)
-      | (?:service\s(?:temporarily\s)?unavailable | internal\sserver\serror | too\smany\srequests
-          | bad\sgateway | gateway\stimeout | connection\s(?:refused|reset(?:\sby\speer)?)
-        )\s*(?:[:.,(!]|$)
-      | (?:permission|access)\sdenied | rate\slimit\s(?:exceeded|reached)
-      | (?:the\s)?(?:request\s|connection\s|operation\s|tool\s)?timed\sout | timeout\s*(?::|$|after)
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_MCP_RESULT_KEYS = {"content", "isError"}
+# To pass over another library's calls would make each true "I have done it" a false success.
+_FOREIGN_TYPE = re.compile(r"tool-|dynamic-tool|tool_?[cC]all$")
+_FOREIGN_KEYS = ("toolUse", "toolCalls", "toolInvocations", "functionCall")
 
 
 class BadMessage(ValueError):
@@ -74,6 +62,7 @@ def read_messages(messages: list[Any]) -> list[Step]:
 def _read_message(message: Any, steps: list[Step]) -> None:
     if not isinstance(message, dict):
         raise BadMessage('is not an object such as {"role": "user", "content": "..."}')
+    _refuse_foreign_call(message)
     role = as_choice(message.get("role"))
     if role is None and isinstance(message.get("type"), str):
         _read_item(message, steps)
@@ -102,8 +91,15 @@ def _read_content(speaker: Speaker, content: Any, steps: list[Step]) -> None:
 
 def _read_item(item: dict[str, Any], steps: list[Step]) -> None:
     """An Anthropic content block, or an item of the Responses API."""
+    _refuse_foreign_call(item)
     kind = str(item.get("type"))
-    if kind in _CALL_TYPES:
+    if kind == "mcp_call":  # The provider made the call, so the item holds its reply too.
+        steps.append(call := _call(item, item.get("id")))
+        if error := item.get("error"):
+            _fill(call, error, flagged=True)
+        elif item.get("output") is not None or item.get("status") in ("completed", "failed"):
+            _fill(call, item.get("output"), flagged=item.get("status") == "failed")
+    elif kind in _CALL_TYPES:
         steps.append(_call(item, item.get("call_id", item.get("id"))))
     elif kind in _OUTPUT_TYPES:
         _answer(steps, item.get("call_id"), item.get("output"), item)
@@ -111,6 +107,14 @@ def _read_item(item: dict[str, Any], steps: list[Step]) -> None:
         _answer(steps, item.get("tool_use_id"), item.get("content"), item)
     elif kind in ("human", "ai", "tool"):
         raise BadMessage("is a LangChain message. Convert it with convert_to_openai_messages")
+
+
+def _refuse_foreign_call(item: dict[str, Any]) -> None:
+    if _FOREIGN_TYPE.match(str(item.get("type"))) or any(map(item.get, _FOREIGN_KEYS)):
+        raise BadMessage(
+            "has a tool call in a form that is neither OpenAI's nor Anthropic's. Convert the "
+            "messages to one of those"
+        )
 
 
 def _chat_calls(message: dict[str, Any]) -> list[Called]:
@@ -125,20 +129,30 @@ def _chat_calls(message: dict[str, Any]) -> list[Called]:
 def _call(body: Any, call_id: object) -> Called:
     if not isinstance(body, dict) or not isinstance(body.get("name"), str) or not body["name"]:
         raise BadMessage("has a tool call with no name")
-    arguments = _decoded(body.get("arguments", body.get("input")) or {})
+    arguments = decoded(body.get("arguments", body.get("input")) or {})
     # Models do emit broken JSON. That is the agent's doing, not a fault of the file.
     named = arguments if isinstance(arguments, dict) else {"input": arguments}
     return Called(body["name"], named, call_id)
 
 
 def _answer(steps: list[Step], call_id: object, content: Any, reply: dict[str, Any]) -> None:
-    call = _awaiting(steps, call_id, reply.get("name"))
-    blocks = content if isinstance(content, list) else []
-    if any(texts := [_text(block) for block in blocks if isinstance(block, dict)]):
-        content = "\n".join(filter(None, texts))
-    call.answered, call.result = True, _decoded(content)
     flagged = reply.get("is_error") is True or reply.get("status") == "error"
-    call.failed = flagged or _reads_as_error(call.result)
+    _fill(_awaiting(steps, call_id, reply.get("name")), content, flagged=flagged)
+
+
+def _fill(call: Called, content: Any, *, flagged: bool) -> None:
+    result = decoded(content)
+    # An MCP result, whole or only its blocks, is often logged as JSON text.
+    if isinstance(result, dict) and result.keys() <= _MCP_RESULT_KEYS and result.get("content"):
+        flagged |= result.get("isError") is True
+        blocks = result["content"]
+    else:
+        blocks = result
+    blocks = blocks if isinstance(blocks, list) else [blocks]
+    if any(texts := [_text(block) for block in blocks if isinstance(block, dict)]):
+        result = decoded("\n".join(filter(None, texts)))
+    call.answered, call.result = True, result
+    call.failed = flagged or reads_as_error(result)
 
 
 def _awaiting(steps: list[Step], call_id: object, tool: object) -> Called:
@@ -155,30 +169,8 @@ def _awaiting(steps: list[Step], call_id: object, tool: object) -> Called:
     return next((call for call in batch if call.tool == tool), batch[0])
 
 
-def _reads_as_error(result: Any) -> bool:
-    """OpenAI's format has no error flag, so the result itself has to say so."""
-    if isinstance(result, str):
-        return _ERROR_TEXT.match(result.strip()[:200]) is not None
-    if not isinstance(result, dict):
-        return False
-    return bool(
-        any(result.get(key) for key in ("error", "errors", "is_error", "isError"))
-        or any(result.get(key) is False for key in ("ok", "success"))
-        or result.get("status") == "error"
-    )
-
-
 def _text(block: Any) -> str:
     if isinstance(block, dict):
         is_text = block.get("type") in ("text", "input_text", "output_text", "refusal")
         block = (block.get("text") or block.get("refusal")) if is_text else None
     return block if isinstance(block, str) else ""
-
-
-def _decoded(value: Any) -> Any:
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    return value

@@ -14,7 +14,10 @@ from arena.models.values import as_text, clip, structured
 from arena.recordings.messages import BadMessage, Called, Step, read_messages
 
 _EXAMPLE = '{"task_id": "refund", "passed": true, "messages": [...]}'
-_LABELS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+_LABELS = {
+    **dict.fromkeys(("true", "1", "1.0", "yes", "pass", "passed"), True),
+    **dict.fromkeys(("false", "0", "0.0", "no", "fail", "failed"), False),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +74,32 @@ def _recording(row: Any) -> Recording:
     if (steps := _steps(row.get("messages"))) and isinstance(row.get("system"), str | list):
         # Anthropic's API takes it beside the messages.
         steps = [*read_messages([{"role": "system", "content": row["system"]}]), *steps]
+    if steps and row.get("response") and _awaits_the_agent(steps[-1]):
+        steps += _response(structured(row["response"]))
     return Recording(str(task_id).strip(), _label(row.get("passed")), steps)
+
+
+def _awaits_the_agent(last: Step) -> bool:
+    return last.answered if isinstance(last, Called) else last.speaker == "user"
+
+
+def _response(body: Any) -> list[Step]:
+    """A log of API calls keeps the last reply beside the messages that were sent."""
+    match body:
+        case {"choices": [{"message": message}, *_]}:
+            messages = [message]
+        case {"output": list(items)}:
+            messages = items
+        case {"role": _}:
+            messages = [body]
+        case str():
+            messages = [{"role": "assistant", "content": body}]
+        case _:
+            return []
+    try:
+        return read_messages(messages)
+    except BadMessage as error:
+        raise _BadRow(f"in 'response', {error}") from None
 
 
 def _label(passed: Any) -> bool | None:
