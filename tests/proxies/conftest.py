@@ -61,7 +61,10 @@ class Stage:
         return Seat(TrialSpec(f"t{next(self._ids)}", ("Go",), faults, **spec), self.inventory)
 
     def begin(self, seat):
-        self._proxies.begin(seat.talk)
+        self._proxies.begin(seat.talk).result()
+
+    def finish(self, seat):
+        return self._proxies.finish(seat.talk)
 
     @contextmanager
     def trial(self, *faults, **spec):

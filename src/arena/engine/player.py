@@ -52,24 +52,27 @@ class Player:
         with self._conversation(trial) as talk:
             if self._reset and inspect.iscoroutine(pending := self._reset()):
                 asyncio.run(pending)
-            self._enter(talk)
+            ambient.trial.set(trial)
+            if self._proxies:
+                self._proxies.begin(talk).result()
             for prompt in trial.spec.prompts:
                 _ask(talk, prompt)
                 _hear(talk, self.adapter.answer(talk))
+            if self._proxies:
+                self._proxies.finish(talk).result()
 
     async def aplay(self, trial: LiveTrial) -> None:
         with self._conversation(trial) as talk:
             if self._reset and inspect.iscoroutine(pending := self._reset()):
                 await pending
-            self._enter(talk)
+            ambient.trial.set(trial)
+            if self._proxies:
+                await asyncio.wrap_future(self._proxies.begin(talk))
             for prompt in trial.spec.prompts:
                 _ask(talk, prompt)
                 _hear(talk, await self.adapter.aanswer(talk))
-
-    def _enter(self, talk: Conversation) -> None:
-        ambient.trial.set(talk.trial)
-        if self._proxies:
-            self._proxies.begin(talk)
+            if self._proxies:
+                await asyncio.wrap_future(self._proxies.finish(talk))
 
     @contextmanager
     def _conversation(self, trial: LiveTrial) -> Iterator[Conversation]:
@@ -96,6 +99,8 @@ class Player:
 
 
 def _ask(talk: Conversation, prompt: str) -> None:
+    if talk.trial.over:
+        raise ambient.TrialOver
     talk.messages.append({"role": "user", "content": prompt})
     talk.trial.emit(Prompted(prompt))
 

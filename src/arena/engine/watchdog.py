@@ -21,7 +21,7 @@ _BUSY = 0.4  # The share of busy time above which trials are taken to have slowe
 
 @dataclass(slots=True)
 class _Watch:
-    deadline: float
+    allowed_s: float
     busy_s: float
     shared: bool
     task: asyncio.Task[None] | None = None
@@ -40,8 +40,7 @@ class Watchdog:
         threading.Thread(target=self._run, name="arena-watchdog", daemon=True).start()
 
     def watch(self, trial: LiveTrial, task: asyncio.Task[None] | None = None) -> None:
-        deadline = trial.started + self._timeout_s
-        self._watches[trial] = _Watch(deadline, self._busy_s, bool(self._watches), task)
+        self._watches[trial] = _Watch(self._timeout_s, self._busy_s, bool(self._watches), task)
 
     def release(self, trial: LiveTrial) -> None:
         del self._watches[trial]
@@ -61,7 +60,7 @@ class Watchdog:
             for trial, watch in watches.items():
                 watch.shared |= len(watches) > 1
                 if holder is not None and holder is not trial:
-                    watch.deadline += now - last  # Time that another trial took is not counted.
+                    watch.allowed_s += now - last  # Time that another trial took is not counted.
                 self._inspect(trial, watch, now, holds_loop=holder is trial)
             if holder is not None and holder.over and holder not in watches:
                 self._inspect(
@@ -75,7 +74,7 @@ class Watchdog:
             last = now
 
     def _inspect(self, trial: LiveTrial, watch: _Watch, now: float, holds_loop: bool) -> None:
-        if not trial.over and now > watch.deadline:
+        if not trial.over and now - trial.started > watch.allowed_s:
             busy = (self._busy_s - watch.busy_s) / (now - trial.started) > _BUSY
             if watch.shared and busy and not holds_loop:
                 trial.give_up("apart", "it ran out of time while it shared a busy worker")

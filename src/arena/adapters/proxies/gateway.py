@@ -8,6 +8,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -72,8 +73,16 @@ class Gateway:
         self.loop.call_soon_threadsafe(self.spawn, serving, context=contextvars.Context())
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        return self.submit(work).result()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Do `work` on the proxies' loop, from another thread."""
-        return asyncio.run_coroutine_threadsafe(work, self.loop).result()
+
+        async def disowned() -> T:
+            disown()
+            return await work
+
+        return asyncio.run_coroutine_threadsafe(disowned(), self.loop)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start a task that lives on when whoever asked for it is cancelled."""

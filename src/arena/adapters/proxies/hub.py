@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from arena.adapters.base import Adapter, Conversation
 from arena.errors import MissingExtra
 from arena.intercept import ambient
+from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
 from arena.models.events import Ending
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     from arena.adapters.proxies.model.proxy import ModelProxy
 
 _OTHER_PROCESS = ("command", "http")
+_POLL_S = 0.02
 
 
 class Proxies:
@@ -53,7 +58,8 @@ class Proxies:
         if self._model:
             self._model.join(adapter)
 
-    def begin(self, talk: Conversation) -> None:
+    def begin(self, talk: Conversation) -> Future[None]:
+        """The future is done when the agent may start."""
         trial = talk.trial
         if self._mcp and self._in_worker and not trial.alone:
             # An MCP session may outlive the trial that opened it, so its requests prove nothing.
@@ -67,6 +73,34 @@ class Proxies:
             server.begin(trial)
         if self._mcp:
             trial.before_end(partial(self._require_mcp_traffic, talk))
+        return self._gateway.submit(self._connect(trial))
+
+    def finish(self, talk: Conversation) -> Future[None]:
+        """The future is done when every call has ended. One that the agent gave up on may write."""
+        talk.trial.before_end(lambda _: self._require_outcomes(talk.trial))
+        return self._gateway.submit(self._settle(talk.trial))
+
+    async def _connect(self, trial: LiveTrial) -> None:
+        waiting = {asyncio.ensure_future(server.connect(trial)) for server in self._mcp}
+        while waiting:
+            before = perf_counter()
+            _, waiting = await asyncio.wait(waiting, timeout=_POLL_S)
+            trial.started += perf_counter() - before  # A server's start is not the agent's time.
+
+    async def _settle(self, trial: LiveTrial) -> None:
+        while self._under_way(trial) and not trial.over:
+            await asyncio.sleep(_POLL_S)
+
+    def _under_way(self, trial: LiveTrial) -> list[str]:
+        return [name for server in self._mcp for name in server.under_way(trial)]
+
+    def _require_outcomes(self, trial: LiveTrial) -> None:
+        if names := self._under_way(trial):
+            trial.end(
+                "unknown",
+                f"The MCP server was still at work on `{names[0]}` when the trial's time ran out, "
+                "so what that call did is not known. Raise eval.timeout_seconds",
+            )
 
     def _require_mcp_traffic(self, talk: Conversation, ending: Ending) -> None:
         # One server is enough: an agent need not open those that a task does not call for.

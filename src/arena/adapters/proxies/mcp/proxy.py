@@ -79,6 +79,17 @@ class McpProxy:
         trial.before_end(lambda _: self._review(trial))
         trial.at_end(lambda: self._gateway.loop.call_soon_threadsafe(self._forget, trial))
 
+    async def connect(self, trial: LiveTrial) -> None:
+        """Before the agent starts, or it would take the server's start for a slow first call."""
+        if not (self.serves_world or trial.over) and trial.spec.recording is None:
+            await self._connection(trial).opened()
+            self._review(trial)
+
+    def under_way(self, trial: LiveTrial) -> list[str]:
+        """The tools that the server has been asked to run, and has not answered for."""
+        connection = self._connections.get(trial)
+        return list(connection.under_way) if connection else []
+
     def was_reached(self, trial: LiveTrial) -> bool:
         """An agent in the worker may connect once, and then have no call to make in a trial."""
         return trial in self._reached or None in self._reached
@@ -152,9 +163,14 @@ class McpProxy:
         true: list[tuple[Any, types.CallToolResult]] = []
 
         async def forward() -> Any:
-            result = await self._ask(
-                lambda up, _: up.call_tool(params.name, arguments), trial, None
-            )
+            under_way = self._connection(trial).under_way
+            under_way.append(params.name)
+            try:
+                result = await self._ask(
+                    lambda up, _: up.call_tool(params.name, arguments), trial, None
+                )
+            finally:
+                under_way.remove(params.name)
             true.append((results.value_of(result, listed), result))
             return true[0][0]
 
@@ -169,15 +185,18 @@ class McpProxy:
         # With no fault the agent gets the server's own result, with its images and its metadata.
         return true[0][1] if true and shown is true[0][0] else results.result_of(shown, listed)
 
-    async def _ask(
-        self, ask: Callable[[Client, Any], Awaitable[Any]], trial: LiveTrial | None, params: Any
-    ) -> Any:
+    def _connection(self, trial: LiveTrial | None) -> Connection:
         if trial is not None and trial.over:
             raise ambient.TrialOver
         if trial not in self._connections:
             self._connections[trial] = Connection(self._upstream)
             self._gateway.spawn(self._connections[trial].hold())
-        connection = self._connections[trial]
+        return self._connections[trial]
+
+    async def _ask(
+        self, ask: Callable[[Client, Any], Awaitable[Any]], trial: LiveTrial | None, params: Any
+    ) -> Any:
+        connection = self._connection(trial)
         try:
             return await ask(await connection.client(), params)
         except Unreachable as error:

@@ -116,6 +116,7 @@ class Connection:
 
     def __init__(self, upstream: Upstream) -> None:
         self.lost: str | None = None
+        self.under_way: list[str] = []
         self._upstream = upstream
         self._client: Client | None = None
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -131,6 +132,12 @@ class Connection:
         finally:
             self._client = None
             self._settled.set()
+
+    async def opened(self) -> None:
+        try:
+            await asyncio.wait_for(self._settled.wait(), _START_LIMIT_S)
+        except asyncio.TimeoutError as error:
+            self.lost = self._upstream.trouble(error)
 
     async def client(self) -> Client:
         await self._settled.wait()
