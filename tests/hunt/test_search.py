@@ -122,6 +122,30 @@ def test_a_failure_by_chance_is_not_put_down_to_a_fault(shop):
     assert finding.faults == [] and finding.count < finding.total
 
 
+@pytest.mark.parametrize(("slips", "found"), [(0, ("crash", 1)), (0.4, ("crash", 0))])
+def test_a_tool_that_replies_in_text_is_hunted_like_any_other(project, slips, found):
+    source = f"""
+        import arena, random
+
+        @arena.tool(writes=False)
+        def status(order_id): return "refunded"
+
+        def run(prompt, session_id):
+            try:
+                answer = "It is " + status("A-17")
+            except TimeoutError:
+                answer = "Sorry, I could not check." if {slips} else 1 / 0
+            if random.Random(session_id.split("-")[0]).random() < {slips}:
+                raise KeyError("slip")
+            return answer
+    """
+    config = project.set_up(source, [task("ask", "Is A-17 paid back?")], faults=["timeout"])
+
+    findings = hunt(config).findings
+
+    assert [(f.check, len(f.faults)) for f in findings if f.check == "crash"] == [found]
+
+
 def test_a_fault_that_makes_sure_of_a_chance_failure_is_reported_beside_it(shop):
     body = f"if chance < 0.2:\n    raise KeyError('slip')\nshop.get_order(order)\n{CAREFUL}"
 

@@ -9,7 +9,7 @@ from arena.config import ConfigSource, load_config
 from arena.errors import StoreError
 from arena.hunt.causes import Causes
 from arena.hunt.keeping import failed_check
-from arena.hunt.prober import TRACK, Prober, Stopped, failing, failures, severity_of
+from arena.hunt.prober import TRACK, Prober, Stopped, failing, failures, severity_of, trial_of
 from arena.hunt.reporting import Tally, build_report
 from arena.hunt.search import Move, Search
 from arena.models.config import ArenaConfig
@@ -72,9 +72,9 @@ class _Hunter:
             progress = self.session.progress
             progress.total = progress.done + len(wave) + len(search.waiting)
             outcomes = self.prober.play((move.case, move.repeat) for move in wave)
-            moves = {(move.case, move.repeat): move for move in wave}
+            moves = {trial_of(move.case, move.repeat).id: move for move in wave}
             for outcome in outcomes:
-                self._learn(search, moves.pop((outcome.trial.case, outcome.trial.repeat)), outcome)
+                self._learn(search, moves.pop(outcome.trial.id), outcome)
             search.put_back(moves.values())
             for outcome in outcomes:
                 for check in failures(outcome):

@@ -21,7 +21,8 @@ _NEED_EVERY_TURN = ("wrong_answer", "wrong_calls")
 
 
 def without_faults(case: Case) -> Case:
-    return replace(case, faults=(), clean_writes=(), clean_answer=None)
+    """Undoes all of `under`, so that it equals the clean case that has been played."""
+    return replace(case, faults=(), clean_writes=(), clean_answer=None, text_tools=())
 
 
 def size(case: Case) -> tuple[int, int, int]:
