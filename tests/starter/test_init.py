@@ -238,3 +238,29 @@ def test_an_import_that_never_ends_is_ended(project):
 
     with pytest.raises(AgentLoadError, match="did not end within 1 seconds"):
         look_at("bot.py", timeout_seconds=1)
+
+
+def test_with_no_entry_point_the_agent_nearby_is_named_and_not_run(project):
+    for folder in ("app", "env", "tests"):
+        (project.folder / folder).mkdir()
+    project.write("app/bot.py", "open('ran', 'w')\nclass Desk:\n    def chat(self, message): ...")
+    project.write("env/pyvenv.cfg", "")
+    for decoy in ("env/a.py", "tests/a.py"):
+        project.write(decoy, "def run(prompt): ...")
+    project.write("broken.py", "def run(prompt:")
+    project.write("job.py", "def run(hours): ...")
+
+    assert "arena init app/bot.py::Desk --config" in project.arena("init").stdout
+    assert not (project.folder / "ran").exists()
+
+
+def test_a_placeholder_that_returns_a_list_of_records_is_a_tool(project):
+    project.write(
+        "trips.py",
+        "def find_flights(to): return [{'flight': 'XY1'}]\n"
+        "def words(line): return [line]\n"
+        "def run(prompt): return find_flights(words(prompt)[0])[0]['flight']\n",
+    )
+
+    assert project.arena("init", "trips.py").returncode == 0
+    assert [tool["name"] for tool in config_of(project)["tools"]] == ["find_flights"]

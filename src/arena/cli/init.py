@@ -10,6 +10,7 @@ import click
 
 from arena.cli.common import DEFAULT_CONFIG
 from arena.reporter.terminal import columns, wrapped
+from arena.starter.nearby import likely_agent
 from arena.starter.probe import look_at
 from arena.starter.sketch import Sketch, ToolSketch
 from arena.starter.writing import (
@@ -56,8 +57,9 @@ def command(
         )
     refuse_to_overwrite(path)
     if entry_point is None:
+        own = shlex.quote(likely_agent(Path.cwd()) or "agent.py::run")
         written = write_example(path)
-        lines = ["For your own agent: arena init agent.py::run --config mine.yaml"]
+        lines = [f"For your own agent: arena init {own} --config mine.yaml"]
     else:
         sketch = look_at(entry_point)
         written = write_starter(sketch, path, prompts, real_writes=allow_real_writes)

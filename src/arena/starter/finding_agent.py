@@ -25,8 +25,8 @@ _KINDS = {
 }
 _NOT_AGENTS = {"BaseTool", "BaseLanguageModel", "BasePromptTemplate"}
 _USUAL_NAMES = "run agent run_agent chat respond answer reply ask handle handle_message invoke"
-_METHODS = [*_USUAL_NAMES.split(), "arun", "__call__"]
-_PROMPT_NAMES = ("prompt", "message", "messages", "question", "user_input", "user_message", "text")
+METHODS = [*_USUAL_NAMES.split(), "arun", "__call__"]
+PROMPT_NAMES = ("prompt", "message", "messages", "question", "user_input", "user_message", "text")
 _FACTORY = re.compile(r"(?i)^(build|create|make|get|new)(_|$)|factory")
 _GIVEN_TO_A_FACTORY = ("tools", "session_id", "context")
 
@@ -128,7 +128,7 @@ def _class(target: str, name: str, kind: type, method: str) -> Found:
 def _method_of(kind: type, entry_point: str) -> str:
     methods = [name for name in dir(kind) if source.users_function(getattr(kind, name, None))]
     public = [name for name in methods if not name.startswith("_")]
-    usual = [name for name in _METHODS if name in methods] or (public if len(public) == 1 else [])
+    usual = [name for name in METHODS if name in methods] or (public if len(public) == 1 else [])
     if not usual:
         example = f"{entry_point}.{next(iter(public), 'run')}"
         raise AgentLoadError(
@@ -142,9 +142,9 @@ def _takes_a_prompt(value: Any) -> bool:
     if inspect.isroutine(value):
         needed = _required(value)
         asked = [name for name in needed if name not in _GIVEN_TO_A_FACTORY]
-        return len(asked) == 1 and (value.__name__ in _METHODS or asked[0] in _PROMPT_NAMES)
+        return len(asked) == 1 and (value.__name__ in METHODS or asked[0] in PROMPT_NAMES)
     kind = value if inspect.isclass(value) else type(value)
-    return any(source.users_function(getattr(kind, name, None)) for name in _METHODS)
+    return any(source.users_function(getattr(kind, name, None)) for name in METHODS)
 
 
 def _likeliest(module: ModuleType, target: str) -> str:

@@ -104,9 +104,13 @@ def _acts(function: FunctionType) -> bool:
     if effects.READING.intersection(words) and holds_data:
         return True
     return bool(verb and verb.family in _PLAINLY_DEEDS) or (
-        words[:1] not in (["make"], ["build"])
-        and any(isinstance(value, ast.Dict) for value in returned)
+        words[:1] not in (["make"], ["build"]) and any(map(_is_records, returned))
     )
+
+
+def _is_records(value: ast.expr | None) -> bool:
+    items = value.elts if isinstance(value, ast.List) else [value]
+    return any(isinstance(item, ast.Dict) for item in items)
 
 
 def _is_part_of_agent(function: FunctionType) -> bool:
