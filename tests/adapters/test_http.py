@@ -8,6 +8,7 @@ from arena.errors import ArenaError
 from arena.models.trial import Fault
 from tests.adapters.bench import LOST, REFUND, needs, trial
 from tests.support.model_server import Call, Fail
+from tests.support.project import runs_in
 
 needs("httpx")
 
@@ -90,6 +91,35 @@ def test_a_rejected_key_exits_3_and_says_so_beside_the_json(project, service):
 
     assert (done.returncode, json.loads(done.stdout)["grade"]) == (3, None)
     assert "HTTP 401" in " ".join(done.stderr.split())
+
+
+def asking(*replies):
+    return [
+        {"id": f"t{n}", "prompt": json.dumps([*reply, {}]), "expected_keywords": ["hi"]}
+        for n, reply in enumerate(replies)
+    ]
+
+
+def test_a_service_that_fails_every_request_gets_no_grade(project, service):
+    agent = {**service.agent, "entry_point": None}
+
+    report = project.run(tasks=asking((500, ""), (500, "Oops")), agent=agent, similarity="facts")
+
+    assert (report.grade, report.findings, runs_in(report)) == (None, [], [])
+    assert "HTTP 500" in report.stopped
+
+
+@pytest.mark.parametrize("works", [[], [(200, '{"out": [{"text": "hi"}]}')]])
+def test_a_service_that_fails_some_tasks_is_blamed_even_if_they_come_first(project, service, works):
+    failing = [(500, ""), (500, "Oops")] if works else [(500, "")]
+    agent = {**service.agent, "entry_point": None}
+
+    report = project.run(
+        tasks=asking(*failing, *works), agent=agent, repeats=2, concurrency=1, similarity="facts"
+    )
+
+    crashes = [finding.count for finding in report.findings if finding.check == "crash"]
+    assert (report.stopped, crashes) == (None, [2] * len(failing))
 
 
 def test_a_headers_secret_is_kept_out_of_the_reason(bench, service):

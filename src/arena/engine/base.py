@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from arena.engine.job import Played
+from arena.engine.probation import Probation
 from arena.engine.supervisor import Supervisor
 from arena.models.config import ArenaConfig
 from arena.models.tools import Inventory
@@ -34,8 +35,11 @@ class Engine(Protocol):
 
 
 def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.Event) -> Engine:
+    engine: Engine
     if config.eval.cluster:
         from arena.engine.cluster import Cluster
 
-        return Cluster(config, worlds, cancel)
-    return Supervisor(config, worlds, cancel)
+        engine = Cluster(config, worlds, cancel)
+    else:
+        engine = Supervisor(config, worlds, cancel)
+    return Probation(engine) if config.agent.type == "http" else engine
