@@ -208,11 +208,12 @@ def test_resume_refuses_what_has_changed(project, file, old, new, told):
         ArenaRunner("arena.yaml", resume=True).run_sync()
 
 
-def test_resume_refuses_a_command_whose_script_has_changed(project):
-    agent = {"type": "command", "entry_point": None, "command": ["sh", "agent.sh"]}
-    project.write("agent.sh", "echo pong")
-    project.run(agent=agent, repeats=2)
-    project.write("agent.sh", "echo ping")
+@pytest.mark.parametrize("script", ["agent.sh", "agent.mts", "my agent.sh"])
+def test_resume_refuses_a_command_whose_script_has_changed(project, script):
+    agent = {"type": "command", "entry_point": None, "command": f"sh '{script}'"}
+    project.write(script, "echo pong")
+    project.run(agent=agent, repeats=2, similarity="facts")
+    project.write(script, "echo ping")
 
-    with pytest.raises(ConfigError, match=r"agent\.sh.* changed"):
+    with pytest.raises(ConfigError, match=f"{script}.* changed"):
         ArenaRunner("arena.yaml", resume=True).run_sync()

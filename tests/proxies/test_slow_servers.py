@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from arena.config import load_config
+from arena.engine.sources import users_sources
 from tests.support.project import checks_in, runs_in
 
 pytest.importorskip("mcp")
@@ -49,6 +51,14 @@ def test_writes_that_end_after_the_agent_has_given_up_are_counted(project):
     report = run(project, refund_s=0.8, patience_s=0.3)
 
     assert checks_in(report) == {"duplicate_effect"}
+
+
+def test_the_servers_script_is_among_the_sources_that_a_resume_watches():
+    agent = {"name": "Shop", "type": "command", "command": "true", "mcp": server(0, 0)}
+
+    sources = users_sources(load_config({"agent": agent}))
+
+    assert any(name.endswith("slow_server.py") for name in sources)
 
 
 def test_a_call_that_outlasts_the_trial_leaves_it_unknown(stage_for):

@@ -6,7 +6,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -16,9 +15,10 @@ from typing import IO, Any
 import psutil
 
 from arena.adapters.base import Conversation, Outage
+from arena.adapters.command_line import is_script, words_of
 from arena.adapters.outside import Misfit, OutsideAdapter
 from arena.adapters.template import fill, fill_text
-from arena.errors import AgentLoadError, ConfigError
+from arena.errors import AgentLoadError
 from arena.intercept.ambient import TrialOver
 from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
@@ -28,8 +28,6 @@ from arena.models.values import clip
 _MOST_OUTPUT_MB = 64
 _KEPT_ERRORS = 8_000
 _TRY_LATER, _UNAVAILABLE = 75, 69  # EX_TEMPFAIL and EX_UNAVAILABLE, from sysexits.h.
-_SCRIPT = re.compile(r"[^-$\s][^$\s]*\.(py|[cm]?[jt]s|rb|sh|php|pl|jar)")
-_SHELL_WORDS = frozenset({"|", "||", "&&", ";", ">", ">>", "<", "2>&1"})
 _ERROR_LINE = re.compile(r"(?m)^[\w.]*(?:Error|Exception)\b.*")
 # How plain HTTP clients word these. Unlike an SDK's errors, they do not say who was being called.
 _STATUS = r"\b(?:HTTP|status|code|error)\b[:= ']+(?:{0})\b|\b(?:{0}) (?:Client Error|{1})"
@@ -50,7 +48,7 @@ class CommandAdapter(OutsideAdapter):
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         super().__init__(config, toolbox)
         agent = config.agent
-        self._words = _words(agent.command or [])
+        self._words = words_of(agent.command or [])
         names = self.read_templates(command=self._words, env=agent.env, request=agent.request)
         self._prompt_on_stdin = not names & {"prompt", "messages"}
         self._find_program()
@@ -77,7 +75,8 @@ class CommandAdapter(OutsideAdapter):
             advice = f"Make it executable, and write ./{program}." if local else "Check its name."
             raise AgentLoadError(f"agent.command: there is no program {program!r} to run. {advice}")
         script = "".join(self._words[1:2])
-        if _SCRIPT.fullmatch(script) and not (folder / script).exists():
+        plain = not re.search(r"^-|[$\s]", script)  # No option, placeholder or sentence.
+        if plain and is_script(script) and not (folder / script).exists():
             raise AgentLoadError(
                 f"agent.command: there is no file {script} in {folder}, where the command runs. "
                 "Check the path."
@@ -137,21 +136,6 @@ class CommandAdapter(OutsideAdapter):
             self.end_on_misfit(talk, Misfit(f"{reason.rstrip('.')}. {_CHECK_MODEL}"))
         else:
             trial.end("crash", reason, errors)
-
-
-def _words(command: str | list[str]) -> list[str]:
-    if isinstance(command, list):
-        return [str(word) for word in command]
-    try:
-        words = shlex.split(command, posix=os.name != "nt")
-    except ValueError as error:
-        raise ConfigError(f"agent.command: {error}. Write it as a list of words.") from None
-    if shell := _SHELL_WORDS.intersection(words):
-        raise ConfigError(
-            f"agent.command: {min(shell)!r} needs a shell, and the command runs without one. "
-            'Put it in a script, or write [sh, -c, "..."].'
-        )
-    return words
 
 
 def _passable(template: str, values: dict[str, Any]) -> str:

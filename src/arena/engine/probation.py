@@ -37,8 +37,9 @@ class Probation:
         held: list[Played] = []
         for batch in self._engine.execute(by_id.values(), lambda n: admit(n + len(held))):
             self._has_worked = self._has_worked or not all(map(_crash_at_the_door, batch))
-            held += batch
-            ready, held = (held, []) if self._has_worked else ([], held)
+            held.extend(batch)
+            ready = held.copy() if self._has_worked else []
+            del held[: len(ready)]
             yield ready
         self.halted = self._engine.halted
         # One request that always fails may well be a flaw, and a replay sends only one.

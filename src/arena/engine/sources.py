@@ -9,9 +9,8 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena.adapters.command_line import is_script, words_of
 from arena.models.config import ArenaConfig
-
-_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh", ".php", ".pl", ".jar")
 
 
 def users_sources(config: ArenaConfig) -> dict[str, str]:
@@ -38,7 +37,7 @@ def _imported() -> Iterator[Path]:
 
 def _commanded(config: ArenaConfig) -> Iterator[Path]:
     """The program and the scripts that a command names. Its other files may be its output."""
-    command = config.agent.command or []
-    for place, word in enumerate(command.split() if isinstance(command, str) else command):
-        if word.endswith(_SCRIPTS) or (place == 0 and word.startswith(".")):
-            yield config.folder / word
+    for command in (config.agent.command, *(server.command for server in config.agent.mcp)):
+        for place, word in enumerate(words_of(command or [])):
+            if is_script(word) or (place == 0 and word.startswith(".")):
+                yield config.folder / word
