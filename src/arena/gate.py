@@ -16,6 +16,7 @@ from arena.stats.rates import wilson
 _Objection = tuple[Literal["fail", "inconclusive"], str]
 # A planned fault often does not fire. Those trials count against the floors, as if they failed.
 _ROUTINELY_UNKNOWN = ("no_recovery",)
+_TASKS_NAMED = 5
 _CONVERSATION = Case("", (), on_turns=True).condition
 
 
@@ -56,9 +57,12 @@ def _covers(waiver: Waiver, check: str, task_id: str) -> bool:
 
 
 def _harms(report: ArenaReport) -> Iterator[_Objection]:
+    """One reason for each check, so that a flaw on many tasks hides no other reason."""
     critical = [f for f in report.findings if f.severity == "critical" and f.waived is None]
-    for check, task_id in dict.fromkeys((f.check, f.task_id) for f in critical):
-        yield "fail", f"Critical finding: {check} on {task_id}."
+    for check in dict.fromkeys(f.check for f in critical):
+        tasks = list(dict.fromkeys(f.task_id for f in critical if f.check == check))
+        more = f" and {len(tasks) - _TASKS_NAMED} more" if tasks[_TASKS_NAMED:] else ""
+        yield "fail", f"Critical finding: {check} on {', '.join(tasks[:_TASKS_NAMED])}{more}."
 
 
 def _missed_floors(report: ArenaReport, config: GateConfig) -> Iterator[_Objection]:

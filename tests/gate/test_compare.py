@@ -185,7 +185,7 @@ def test_a_config_with_repeats_is_advised_in_repeats():
     few = run("++", 5)
     few.config.eval.repeats = 2
 
-    assert "eval.repeats: 7)" in compare_reports(few, few).summary
+    assert "eval.repeats: 7 " in compare_reports(few, few).summary
 
 
 def test_no_wider_margin_is_offered_for_a_rate_that_fell():
@@ -196,3 +196,41 @@ def test_no_wider_margin_is_offered_for_a_rate_that_fell():
 
 def test_more_trials_are_not_advised_where_unknown_ones_are_the_cause():
     assert "while 60 of the candidate's" in compare_reports(run("+++++"), run("++???")).summary
+
+
+def under_faults(on_screen=None, on_refund="+++++"):
+    on_new_tool = tasks(on_screen, 10, "timeout on screen call 1") if on_screen else {}
+    return report(track("tool_failure", {**tasks(on_refund, 10, FAULT), **on_new_tool}))
+
+
+def test_failures_on_a_call_that_only_the_candidate_makes_are_not_cleared():
+    comparison = compare_reports(under_faults(), under_faults("-----"))
+
+    assert (comparison.verdict, comparison.exit_code) == ("inconclusive", 3)
+    assert "failed 50 of 50" in comparison.summary and "is 50%" in comparison.summary
+
+
+def test_a_new_call_whose_faults_are_handled_is_cleared():
+    assert compare_reports(under_faults(), under_faults("+++++")).verdict == "no_worse"
+
+
+def test_more_kinds_of_fault_on_the_same_calls_are_not_held_against_the_candidate():
+    more = {**tasks("+++++", 10, FAULT), **tasks("-----", 10, "empty on refund call 1")}
+    narrowed = under_faults()
+    narrowed.config.eval.faults = ["lost_reply"]
+
+    assert compare_reports(under_faults(), report(track("tool_failure", more))).exit_code == 0
+    assert compare_reports(narrowed, under_faults("-----")).exit_code == 0
+
+
+def test_the_advice_allows_for_trials_that_have_no_pair():
+    summary = compare_reports(under_faults(None, "++"), under_faults("++", "++")).summary
+
+    assert "eval.runs_per_track: 70" in summary
+
+
+def test_a_large_fall_is_advised_the_few_trials_that_would_confirm_it():
+    summary = compare_reports(run("++", 4), run("+-", 4)).summary
+
+    assert "confirm a fall of that size, set eval.runs_per_track: 20" in summary
+    assert compare_reports(run("++++", 5), run("++--", 5)).verdict == "worse"

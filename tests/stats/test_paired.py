@@ -5,7 +5,7 @@ import random
 import pytest
 
 from arena.stats import compare_rates
-from arena.stats.paired import trials_to_clear
+from arena.stats.paired import ALPHA, trials_to_clear, trials_to_confirm
 
 
 def draw(rng, rates, repeats):
@@ -95,3 +95,19 @@ def test_the_advised_number_of_trials_clears_an_unchanged_agent_most_times(rate)
     verdicts = [compare_rates(counts(repeats), counts(repeats)).verdict for _ in range(100)]
 
     assert 65 <= verdicts.count("no_worse") <= 92
+
+
+@pytest.mark.parametrize(("before", "after"), [(1.0, 0.4), (0.95, 0.75)])
+def test_the_advised_number_of_trials_confirms_a_fall_most_times(before, after):
+    rng = random.Random(0)
+
+    def counts(rate, repeats):
+        return [(sum(rng.random() < rate for _ in range(repeats)), repeats) for _ in range(5)]
+
+    def confirmed(repeats):
+        runs = [compare_rates(counts(before, repeats), counts(after, repeats)) for _ in range(100)]
+        return [run.verdict for run in runs].count("worse")
+
+    repeats = math.ceil(trials_to_confirm(counts(before, 400), counts(after, 400), ALPHA) / 5)
+
+    assert confirmed(repeats // 2) < 70 <= confirmed(repeats)

@@ -10,7 +10,7 @@ from typing import Literal
 from arena.compare.pairing import Pair, counted
 from arena.models.comparison import ALL_TRACKS, Measure
 from arena.models.report import ArenaReport, TrackResult
-from arena.stats.paired import ALPHA, compare_rates, trials_to_clear
+from arena.stats.paired import ALPHA, compare_rates, trials_to_clear, trials_to_confirm
 from arena.stats.rates import Count
 
 
@@ -121,9 +121,10 @@ def _run(test: _Test, margin: float, alpha: float) -> Measure:
         result.verdict == "better" and hidden > max(result.low, 0.0)
     )
     verdict = "inconclusive" if doubted else result.verdict
-    needed = None
-    if verdict == "inconclusive" and hidden < margin:
-        counted_as_one = 2 if test.of == "score" else 1
+    needed, counted_as_one = None, 2 if test.of == "score" else 1
+    if verdict == "inconclusive" and result.difference <= -margin:
+        needed = counted_as_one * trials_to_confirm(old, new, alpha)
+    elif verdict == "inconclusive" and hidden < margin:
         needed = counted_as_one * trials_to_clear(old, new, margin - hidden)
     return Measure(
         track=test.track,

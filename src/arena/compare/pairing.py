@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from arena.errors import ConfigError
 from arena.models.config import EvalConfig
 from arena.models.report import AgentRun, ArenaReport
 from arena.models.trial import BASELINE
+
+_STRUCK = re.compile(r" on (.+? call \d+)")
 
 
 class CaseKey(NamedTuple):
@@ -33,6 +36,8 @@ class Shared:
     pairs: list[Pair]
     tasks: set[str]
     notices: list[str]
+    on_new_calls: dict[str, list[AgentRun]]
+    """By track, the candidate's trials with a fault on a call that only it made."""
 
 
 def share(baseline: ArenaReport, candidate: ArenaReport) -> Shared:
@@ -42,7 +47,19 @@ def share(baseline: ArenaReport, candidate: ArenaReport) -> Shared:
     old, new = cases_of(baseline, tasks), cases_of(candidate, tasks)
     pairs = [Pair(key, old[key], new[key]) for key in old if key in new]
     notices = [*_left_out(baseline, candidate, tasks), *_unpaired(old, new)]
-    return Shared(pairs, tasks, notices)
+    same_faults = baseline.config.eval.faults == candidate.config.eval.faults
+    return Shared(pairs, tasks, notices, _on_new_calls(old, new) if same_faults else {})
+
+
+def _on_new_calls(
+    old: Collection[CaseKey], new: Mapping[CaseKey, list[AgentRun]]
+) -> dict[str, list[AgentRun]]:
+    known = {(key.track, call) for key in old for call in _STRUCK.findall(key.case)}
+    found = defaultdict(list)
+    for key, runs in new.items():
+        if any((key.track, call) not in known for call in _STRUCK.findall(key.case)):
+            found[key.track] += runs
+    return dict(found)
 
 
 def refuse_other_settings(old: EvalConfig, new: EvalConfig) -> None:
@@ -62,7 +79,7 @@ def refuse_other_settings(old: EvalConfig, new: EvalConfig) -> None:
             raise ConfigError(
                 f"The runs were scored differently: eval.{key} is {was or 'unset'} in the "
                 f"baseline and {now or 'unset'} in the candidate, so a change might be the "
-                "scorer's. Score or run the baseline again with the candidate's setting."
+                "scorer's. Run the baseline again, or score it again with `arena rescore --config`."
             )
 
 

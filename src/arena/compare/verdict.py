@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.compare.advice import what_would_settle
 from arena.compare.changes import fixed_findings, moved_tasks, new_findings, usage_shifts
 from arena.compare.measures import measure
-from arena.compare.pairing import share
+from arena.compare.pairing import Shared, counted, share
 from arena.errors import ConfigError
 from arena.models.comparison import ALL_TRACKS, Comparison, Measure, Side
 from arena.models.report import ArenaReport
@@ -24,10 +24,10 @@ def compare_reports(
         raise ConfigError(f"The margin is {margin}, but must lie between 0 and 1, such as 0.1.")
     shared = share(baseline, candidate)
     measures = measure(baseline, candidate, shared.pairs, margin)
-    gaps = list(_gaps(baseline, candidate, measures))
+    gaps = [*_gaps(baseline, candidate, measures), *_new_failures(shared, measures, margin)]
     verdict, summary = _judge(measures, gaps, margin)
     if verdict == "inconclusive" and not gaps:
-        summary += " " + what_would_settle(_unsettled(measures, margin), candidate.config.eval)
+        summary += " " + what_would_settle(_unsettled(measures, margin), candidate, margin)
     notices = shared.notices
     if baseline.similarity_method != candidate.similarity_method:
         notices.append(
@@ -68,6 +68,22 @@ def _gaps(baseline: ArenaReport, candidate: ArenaReport, measures: list[Measure]
         yield "No case was judged in both runs."
 
 
+def _new_failures(shared: Shared, measures: list[Measure], margin: float) -> Iterator[str]:
+    """Faults on a new call have no pair to be tested against, but may still sink a track."""
+    for test in measures:
+        passes, trials = counted(shared.on_new_calls.get(test.track, []))
+        if test.of != "pass_rate" or not trials:
+            continue
+        drop = (test.candidate - passes / trials) * trials / (trials + test.trials[1])
+        if passes < trials and drop > 0 and test.interval[0] - drop <= -margin:
+            yield (
+                f"On the {test.track} track the candidate failed {trials - passes} of {trials} "
+                "trials with a fault on a call that the baseline did not make. With them its pass "
+                f"rate is {test.candidate - drop:.0%}, against the baseline's {test.baseline:.0%}. "
+                "Fix those failures, or accept them by making this run the baseline."
+            )
+
+
 def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Change, str]:
     points = f"{margin * 100:g} points"
     if worse := [test for test in measures if test.verdict == "worse"]:
@@ -76,15 +92,16 @@ def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Cha
         return "inconclusive", gaps[0]
     open_tests = [test for test in measures if test.verdict == "inconclusive"]
     if fallen := [test for test in open_tests if test.difference <= -margin]:
-        return "inconclusive", f"{_moved(fallen[0])}, which may be chance."
+        largest = min(fallen, key=lambda test: test.difference)
+        return "inconclusive", f"{_moved(largest)}, which may be chance."
     if better := [test for test in measures if test.verdict == "better"]:
         rise = f"{_moved(max(better, key=lambda t: t.difference))}, beyond chance."
         return "better", rise + " Other tests are inconclusive." * bool(open_tests)
     if unsettled := _unsettled(measures, margin):
-        subject = _subject(min(unsettled, key=lambda test: test.interval[0]))
-        return (
-            "inconclusive",
-            f"{subject} shows no clear change, but a fall of {points} is possible.",
+        widest = min(unsettled, key=lambda test: test.interval[0])
+        return "inconclusive", (
+            f"{_subject(widest)} shows no clear change, but {min(widest.trials):,} trials are too "
+            f"few to rule out a fall of {points}."
         )
     what = "in the pass rate " * bool(open_tests)
     return "no_worse", f"A fall of {points} {what}is ruled out on every track."

@@ -123,3 +123,5 @@ def _ending(report: ArenaReport) -> Iterator[str]:
     if gate := report.gate:
         yield coloured(f"Gate: {gate.status}", gate.status)
         yield from (wrapped(reason, 2) for reason in gate.reasons[:_NOTICES])
+        if more := len(gate.reasons[_NOTICES:]):
+            yield f"  and {more} more in the report."

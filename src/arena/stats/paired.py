@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 from arena.models.verdict import Change
@@ -115,15 +116,29 @@ def trials_to_clear(
     baseline_counts: Iterable[Count], candidate_counts: Iterable[Count], margin: float
 ) -> int:
     """The trials a side at which an unchanged agent this flaky is `no_worse` 4 times in 5."""
-    tasks = _paired(checked(baseline_counts), checked(candidate_counts))
-    total = math.fsum(task.weight for task in tasks)
-    per_trial = sum(task.weight**2 * task.variance_if_unchanged / total for task in tasks)
+    per_trial = _trial_variance(_paired(checked(baseline_counts), checked(candidate_counts)))
 
     def clears(trials: int) -> bool:
         error = math.sqrt(2 * per_trial / trials)
         return _half_width(error**2, trials) + _Z_FOUR_IN_FIVE * error < margin
 
     return bisect_left(range(10**9), True, lo=1, key=clears)
+
+
+def trials_to_confirm(
+    baseline_counts: Iterable[Count], candidate_counts: Iterable[Count], alpha: float
+) -> int:
+    """The trials a side at which a true fall like this one is `worse` at least 4 times in 5."""
+    tasks = _paired(checked(baseline_counts), checked(candidate_counts))
+    fall = abs(_difference(tasks)[0])
+    z = NormalDist().inv_cdf(1 - alpha) + _Z_FOUR_IN_FIVE
+    # The second term allows for the exact test, which is stricter than the normal curve.
+    return math.ceil(2 * _trial_variance(tasks) * (z / fall) ** 2 + 2 / fall)
+
+
+def _trial_variance(tasks: Sequence[_Task]) -> float:
+    total = math.fsum(task.weight for task in tasks)
+    return sum(task.weight**2 * task.variance_if_unchanged / total for task in tasks)
 
 
 def _paired(baseline: Sequence[Count], candidate: Sequence[Count]) -> list[_Task]:
