@@ -100,3 +100,65 @@ def test_a_run_that_stopped_early_does_not_pass_by_being_scored_again(project, f
 
     assert result.returncode == 3
     assert "did not finish" in json.loads(result.stdout)["stopped"]
+
+
+PAYER = """
+    def settle(bill, ticket):
+        return {"done": bill}
+
+    def run(prompt):
+        for _ in range(3):
+            try:
+                settle("B-1", "T-1")
+            except TimeoutError:
+                continue
+            return "pong"
+"""
+
+
+def rescored(project, before, now):
+    def set_up(**facts):
+        tool = {"name": "settle", "entry_point": "agent.py::settle", **facts}
+        agent = {"tools": [tool], "allow_real_writes": True}
+        settings = {"tracks": ["tool_failure"], "faults": ["lost_reply", "timeout"], "repeats": 1}
+        project.set_up(PAYER, agent=agent, similarity="facts", **settings)
+
+    set_up(**before)
+    first = json.loads(project.arena("run", "--json").stdout)
+    set_up(**now)
+    return first, json.loads(project.arena("rescore", "--config", "arena.yaml", "--json").stdout)
+
+
+def harms(report):
+    return {f["check"] for f in report["findings"] if f["severity"] == "critical"}
+
+
+def test_a_tool_that_is_now_said_to_write_shows_its_repeat(project):
+    first, second = rescored(project, {}, {"writes": True})
+
+    assert (harms(first), harms(second)) == (set(), {"duplicate_effect"})
+
+
+def test_new_facts_about_a_write_give_the_verdicts_of_a_new_run(project):
+    now = {"writes": True, "idempotency_arg": "ticket"}
+
+    first, second = rescored(project, {"writes": True}, now)
+
+    def verdicts(report):
+        return {run["case"]: run["verdict"] for run in report["track_results"][0]["runs"]}
+
+    assert (harms(first), harms(second)) == ({"duplicate_effect"}, set())
+    assert verdicts(second) == verdicts(json.loads(project.arena("run", "--json").stdout))
+
+
+def test_a_fact_that_was_removed_is_kept_and_noted(project):
+    _, second = rescored(project, {"writes": True}, {})
+
+    assert harms(second) == {"duplicate_effect"}
+    assert any("no longer states settle.writes" in notice for notice in second["notices"])
+
+
+def test_a_misspelt_argument_is_noted(project):
+    _, second = rescored(project, {"writes": True}, {"writes": True, "idempotency_arg": "tiket"})
+
+    assert any("no argument 'tiket'" in notice for notice in second["notices"])

@@ -21,7 +21,7 @@ from arena.store.store import Store
 @click.option(
     "--config",
     type=click.Path(),
-    help="Take the checks, scorer, gate and the suite's expectations from this file as it is now.",
+    help="Take the checks, scorer, gate, tool facts and expectations from this file as it is now.",
 )
 @click.option(
     "--check", "checks", multiple=True, metavar="FILE::FUNCTION", help="Add a check. Repeatable."

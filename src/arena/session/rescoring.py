@@ -15,6 +15,7 @@ from arena.models.task import Suite, Task
 from arena.session.judging import open_bench
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers, track_classes
+from arena.session.retooling import Retooling
 from arena.session.session import Session
 from arena.session.tracks import score_stored
 from arena.store.run import StoredRun
@@ -41,7 +42,7 @@ def rescore(
     settings: dict[str, Any] | None = None,
     observer: Observer | None = None,
 ) -> ArenaReport:
-    """`newer` gives the expectations, checks, scorer and gate; `settings` are keys of `eval`."""
+    """`newer` gives the expectations, tool facts, checks, scorer and gate. `settings` go last."""
     if old.kind == "hunt":
         raise StoreError(f"Run {old.id} is a hunt, which has no scores. `arena runs` lists others.")
     if not old.trial_count():
@@ -49,14 +50,17 @@ def rescore(
     config = _config(old.config, newer, checks, settings or {})
     load_env(config.folder)
     suite, notices = _suite(old, newer) if newer and not old.inventory.recorded else (old.suite, [])
+    retooling = Retooling(old.config.agent.tools, config.agent.tools)
+    inventory = retooling.inventory(old.inventory)
+    notices += [*retooling.notices, *retooling.doubts(inventory)]
     loaded = load_checks(config.eval.checks, config.folder)
     # Whatever can refuse does so before a run is added.
     refuse_unknown_waivers(config, loaded)
     track_classes(config)
     open_bench(old, config)
     with old.database.transaction():
-        run = store.add_run(config, suite, old.inventory, kind="rescore")
-        run.copy_from(old)
+        run = store.add_run(config, suite, inventory, kind="rescore")
+        retooling.copy(old, run)
         run.save_document("coverage", json.dumps(old.document("coverage")))
     session = Session(run, config, loaded, observer=observer)
     session.progress.track, session.progress.total = "rescore", run.trial_count()
@@ -74,7 +78,11 @@ def _config(
     changes |= settings
     changes["checks"] = list(dict.fromkeys([*changes.get("checks", stored.eval.checks), *checks]))
     latest = newer or stored
-    update = {"eval": stored.eval.model_copy(update=changes), "gate": latest.gate}
+    update = {
+        "agent": stored.agent.model_copy(update={"tools": latest.agent.tools}),
+        "eval": stored.eval.model_copy(update=changes),
+        "gate": latest.gate,
+    }
     return stored.model_copy(update=update).read_from(latest.source)
 
 
