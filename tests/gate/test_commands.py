@@ -151,3 +151,13 @@ def test_stability_shows_a_route_that_varies_while_the_outcome_does_not(project)
 
     assert (stability.outcome, stability.tool_sequence) == (1.0, pytest.approx(1 / 3))
     assert stability.cost_variation is None
+
+
+def test_a_resumed_run_is_not_cleared_against_itself(project):
+    project.run(GOOD, TASKS, repeats=5, budget={"trials": 40})
+    project.set_up(None, TASKS, repeats=5)
+
+    result = project.arena("run", "--resume", "--baseline", "latest")
+
+    assert result.returncode == 3
+    assert "nothing was compared" in " ".join(result.stdout.split())

@@ -63,6 +63,12 @@ class BaselineWatch(Watch):
 
     def compare(self, report: ArenaReport) -> Comparison:
         comparison = compare_reports(self._baseline, report, margin=self._margin)
+        if report.run_id == self._baseline.run_id:
+            comparison.verdict = "inconclusive"
+            comparison.summary = (
+                "The baseline is the run that was resumed, so nothing was compared. Name an "
+                "earlier run by its id or its JSON report."
+            )
         # A run that finished all the same has more evidence than the look had.
         if self.settled and report.stopped and comparison.verdict != "worse":
             comparison.verdict, comparison.summary = "worse", self.settled

@@ -55,7 +55,7 @@ def _on_new_calls(
     old: Collection[CaseKey], new: Mapping[CaseKey, list[AgentRun]]
 ) -> dict[str, list[AgentRun]]:
     known = {(key.track, call) for key in old for call in _STRUCK.findall(key.case)}
-    found = defaultdict(list)
+    found: dict[str, list[AgentRun]] = defaultdict(list)
     for key, runs in new.items():
         if any((key.track, call) not in known for call in _STRUCK.findall(key.case)):
             found[key.track] += runs
