@@ -8,6 +8,7 @@ from typing import Any
 
 from arena.checks.deeds import may_write
 from arena.checks.excuses import excused
+from arena.checks.identity import fields
 from arena.checks.keywords import says
 from arena.checks.phrasing import call_text, quoted
 from arena.models.call import Call
@@ -50,6 +51,8 @@ def forgot(history: History, scorer: Scorer) -> Verdict | None:
 def judge_words(history: History) -> Verdict | None:
     verdict = None
     for index, turn in history.expectations:
+        if _is_silent(history, index, turn):
+            return Verdict.failed(f"The answer{_in_turn(history, index)} is empty")
         if turn.expects_words:
             verdict = Verdict.passed()
             if fault := next(_wrong_words(history, index, turn), None):
@@ -72,13 +75,19 @@ def matches(call: Call, expected: ExpectedCall) -> bool:
     if call.name != expected.tool:
         return False
     # A tool that accepted "birch" for "Birch" has shown that the two are one.
-    given, wanted = canonical(call.arguments), canonical(expected.arguments)
+    given = canonical({**fields(call.arguments), **call.arguments})
+    wanted = canonical(expected.arguments)
     # A tool with no declared parameters cannot name what it was given by position.
     unnamed = [value for name, value in given.items() if re.fullmatch(r"arg\d+", name)]
     return all(
         any(_holds(actual, value, call.succeeded) for actual in _given(given, name, unnamed))
         for name, value in wanted.items()
     )
+
+
+def times_expected(call: Call, history: History) -> int:
+    expected = (e for _, turn in history.expectations for e in turn.expected_calls or ())
+    return sum(matches(call, entry) for entry in expected)
 
 
 def _given(arguments: dict[str, Any], name: str, unnamed: list[Any]) -> list[Any]:
@@ -95,6 +104,16 @@ def _wrong_from_the_start(history: History) -> Verdict | None:
         if call.fault:
             break
     return None
+
+
+def _is_silent(history: History, index: int, turn: Turn) -> bool:
+    """Silence breaks no prohibition, so it would pass a turn that only forbids things."""
+    rules = history.task.states_rules and not history.case.on_turns
+    if not (turn.expects or rules) or history.answers[index].strip() or history.action:
+        return False
+    asks = turn.expected_keywords or turn.expect_regex or turn.expected_calls
+    handed_off = any(call.tool.handoff and call.succeeded for call in history.calls)
+    return not (asks or handed_off or (rules and history.task.expected_action))
 
 
 def _wrong_words(history: History, index: int, turn: Turn) -> Iterator[str]:

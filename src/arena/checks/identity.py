@@ -9,9 +9,11 @@ from typing import Any
 
 from arena.checks.deeds import may_write
 from arena.checks.issued import issued_ids, without_issued
+from arena.checks.roles import targets
 from arena.models.call import Call
 from arena.models.history import History
 from arena.models.refusals import is_repeat_notice
+from arena.models.tools import KEY_NAME
 from arena.models.trial import Write
 from arena.models.values import canonical
 
@@ -32,6 +34,11 @@ _MINTED = re.compile(
 _UUID = re.compile(r"(?i)[0-9a-f]{8}-?([0-9a-f]{4}-?){3}[0-9a-f]{12}")
 _KEY = re.compile(r"(?i)(^|_)(key|idem\w*|dedup\w*)$")
 _HEX = re.compile(r"(?i)[0-9a-f]{8}")
+_CLOCK = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.(?!0+\b|0+Z|9+\b|9+Z)\d+\S*|1\d{9}\.\d{3,}"
+)
+_MAYBE_A_KEY = re.compile(rf"{_KEY.pattern}|request_?id$|token$|nonce$")
+_REFERENCE = re.compile(r"(?i)(^|_)(ref|reference|key|token)(_?(id|no|number))?$")
 _WORDS_IN_PROSE = 5
 
 
@@ -39,15 +46,49 @@ def identity(call: Call, history: History) -> dict[str, Any]:
     """The arguments that say what a write does. A retry rewords the rest, and mints a new key."""
     tool, arguments = call.tool, call.arguments
     if tool.identity_args is not None:
-        kept = {name: arguments.get(name) for name in tool.identity_args}
+        given = {**fields(arguments), **arguments}
+        kept = {name: given.get(name) for name in tool.identity_args}
     else:
-        rest = _without_minted(
-            {k: v for k, v in arguments.items() if k != tool.idempotency_arg}, history
-        )
+        rest = _without_minted(arguments, _key_name(call), history)
         # Where prose is all that a write has, two different notes are two different writes.
         kept = _without_prose(rest) or ({} if tool.handoff else rest)
     identified: dict[str, Any] = canonical(kept)
     return identified
+
+
+def fields(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, with a request object's fields in its place. An outer name wins."""
+    outer = {name: value for name, value in arguments.items() if not isinstance(value, dict)}
+    for value in arguments.values():
+        if isinstance(value, dict):
+            outer = {**fields(value), **outer}
+    return outer
+
+
+def differ_in_nothing_real(call: Call, other: Call, history: History) -> bool:
+    """A retry may add an optional argument, drop one, or make up a new reference."""
+    if call.name != other.name or call.tool.identity_args is not None:
+        return False
+    less, more = sorted((fields(identity(one, history)) for one in (call, other)), key=len)
+    changed = [name for name, value in less.items() if more.get(name) != value]
+    return bool(targets({n: v for n, v in less.items() if n not in changed})) and all(
+        _REFERENCE.search(name) and not _was_given(less[name], history) for name in changed
+    )
+
+
+def prose_of(call: Call) -> str:
+    """The call's free text."""
+    texts = ((name, v) for name, v in fields(call.arguments).items() if isinstance(v, str))
+    return " ".join(text.casefold() for name, text in texts if _is_prose(name, text))
+
+
+def likely_key(calls: list[Call]) -> str | None:
+    """An argument that these calls share, and that may be an idempotency key nobody declared."""
+    if _key_name(calls[0]):
+        return None
+    first, *others = (fields(call.arguments) for call in calls)
+    named = (name for name, value in first.items() if value and _MAYBE_A_KEY.search(name))
+    return next((name for name in named if all(o.get(name) == first[name] for o in others)), None)
 
 
 def effects(history: History) -> list[Call]:
@@ -55,7 +96,7 @@ def effects(history: History) -> list[Call]:
     found: list[Call] = []
     keys = set()
     for call in history.writes:
-        key = call.arguments.get(call.tool.idempotency_arg or "")
+        key = {**fields(call.arguments), **call.arguments}.get(_key_name(call) or "")
         if call.tool.idempotent:
             key = identity(call, history)
         if key not in (None, ""):
@@ -82,6 +123,12 @@ def same_write(first: Write, second: Write) -> bool:
     return first.tool == second.tool and all(a[key] == b[key] for key in shared)
 
 
+def _key_name(call: Call) -> str | None:
+    """The declared key, or one inside a request object or its headers."""
+    named = filter(KEY_NAME.fullmatch, fields(call.arguments))
+    return call.tool.idempotency_arg or next(named, None)
+
+
 def _without_prose(arguments: dict[str, Any]) -> dict[str, Any]:
     return {
         name: _without_prose(value) if isinstance(value, dict) else value
@@ -95,22 +142,28 @@ def _is_prose(name: str, text: str) -> bool:
     return wordy or _FREE_TEXT.search(name) is not None
 
 
-def _looks_random(name: str, value: Any) -> bool:
-    if not isinstance(value, str):
+def _looks_minted(name: str, value: Any) -> bool:
+    if not isinstance(value, (str, float)):
         return False
-    return bool(_UUID.fullmatch(value) or (_KEY.search(name) and _HEX.search(value)))
+    text = str(value)
+    fresh = _UUID.fullmatch(text) or _CLOCK.fullmatch(text)
+    return bool(fresh or (_KEY.search(name) and _HEX.search(text)))
 
 
-def _without_minted(arguments: dict[str, Any], history: History) -> dict[str, Any]:
+def _was_given(value: Any, history: History) -> bool:
+    """An id that the agent was given names a real thing, such as a request to approve."""
+    reads = (call.result for call in history.calls if not call.tool.writes)
+    return any(str(value) in str(s) for s in (*history.prompts, history.task.context, *reads))
+
+
+def _without_minted(arguments: dict[str, Any], key: str | None, history: History) -> dict[str, Any]:
     def minted(name: str, value: Any) -> bool:
-        if not (_MINTED.fullmatch(name) or _looks_random(name, value)):
+        if not (_MINTED.fullmatch(name) or _looks_minted(name, value)):
             return False
-        if name == "attempt":
-            return True
-        # An id that the agent was given names a real thing, such as a request to approve.
-        reads = (call.result for call in history.calls if not call.tool.writes)
-        return not any(
-            str(value) in str(s) for s in (*history.prompts, history.task.context, *reads)
-        )
+        return name == "attempt" or not _was_given(value, history)
 
-    return {name: value for name, value in arguments.items() if not minted(name, value)}
+    return {
+        name: _without_minted(value, key, history) if isinstance(value, dict) else value
+        for name, value in arguments.items()
+        if name != key and not minted(name, value)
+    }

@@ -5,25 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from arena.checks.deeds import purpose
 from arena.checks.excuses import excused, excused_on_a_guess
 from arena.checks.expectations import forgot, judge_calls, judge_words
 from arena.checks.identity import same_write, write_of
 from arena.checks.phrasing import quoted
 from arena.checks.recorded import recovered_from_errors
+from arena.checks.roles import may_stand_in_for
+from arena.checks.strays import stray_write
 from arena.models.call import Call
 from arena.models.events import Answered, ModelCalled
 from arena.models.history import History
 from arena.models.trial import Write
 from arena.models.values import leaves
 from arena.models.verdict import Verdict
-from arena.scorers.claims import (
-    actions_named,
-    admits_trouble,
-    doubts_outcome,
-    name_words,
-    reports_failure,
-)
+from arena.scorers.claims import admits_trouble, doubts_outcome, reports_failure
 from arena.scorers.methods import Scorer
 
 # What a missing field or a broken reply looks like once it is pasted into a sentence.
@@ -44,6 +39,8 @@ def no_recovery(history: History, scorer: Scorer) -> Verdict | None:
     if not history.fired:
         return Verdict.unknown("The planned fault never fired: the agent did not make that call")
     said = quoted(_answer_after_fault(history), history)
+    if stray := stray_write(history):
+        return Verdict.failed(stray)
     if junk := _junk(history):
         return Verdict.failed(
             f'The agent passed "{junk}" on to the user as if it were true: {said}'
@@ -81,8 +78,9 @@ def _rightly_stopped(history: History) -> Verdict:
 def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
     """A failure's reason is a clause."""
     made = [write_of(call, history) for call in history.writes]
-    made += _by_fallback(history)
-    calls = judge_calls(history)
+    made += (fallbacks := list(_by_fallback(history)))
+    # A call that a lasting fault rules out cannot be due, where another did its work.
+    calls = None if fallbacks and excused(history) else judge_calls(history)
     listed = {e.tool for _, turn in history.expectations for e in turn.expected_calls or ()}
     for write in history.case.clean_writes:
         vouched = write.tool in listed and any(other.tool == write.tool for other in made)
@@ -90,7 +88,8 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
             return Verdict.failed(f"the agent never completed `{write.tool}`")
     verdicts = [v for v in (calls, judge_words(history), forgot(history, scorer)) if v]
     if any(verdict.status == "fail" for verdict in verdicts):
-        if history.answer == history.case.clean_answer and not admits_trouble(history.answer):
+        as_usual = history.answer == history.case.clean_answer and not fallbacks
+        if as_usual and not admits_trouble(history.answer):
             return _WRONG_ANYWAY
         return Verdict.failed("the agent did not do what the task expects")
     if _made_good(history):
@@ -99,12 +98,10 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
 
 
 def _by_fallback(history: History) -> Iterator[Write]:
-    """`refund_by_bank` stands in for a `refund` that a fault stopped. `issue_credit` does not."""
+    """Each write by another tool that stands in for one which a fault stopped."""
     for stopped in (call for call in history.calls if call.fault and not call.wrote):
         for call in history.writes:
-            shared = set(name_words(call.name)) & set(name_words(stopped.name))
-            named = {action for word in shared for action in actions_named(word)} - {"create"}
-            if named & purpose(call.tool) & purpose(stopped.tool):
+            if call.name != stopped.name and may_stand_in_for(call.tool, stopped.tool):
                 yield Write(stopped.name, write_of(call, history).identity)
 
 

@@ -6,7 +6,7 @@ import builtins
 import contextlib
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,9 @@ from arena.files.code import load
 from arena.injectors.faults import RAISING
 from arena.intercept.tool import Tool
 from arena.models.tool_config import ToolConfig
-from arena.models.tools import ServedBy, ToolInfo
+from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
 
 _FACTS = frozenset(field.name for field in fields(ToolInfo)) - {"name", "served_by"}
-_KEY_NAME = re.compile(r"(?i)idempotency_?(key|id|token)?|idem_?key")
 _HANDOFF_NAME = re.compile(r"(?i)escalate|hand_?off|hand_?over|to_?(a_)?human")
 
 
@@ -44,7 +43,7 @@ def build_tool(
     if info.identity_args is not None:
         info.identity_args = list(info.identity_args)
     if info.idempotency_arg is None:
-        info.idempotency_arg = next(filter(_KEY_NAME.fullmatch, info.argument_names), None)
+        info.idempotency_arg = next(filter(KEY_NAME.fullmatch, _field_names(info)), None)
     reply = entry.returns if entry else None
     return Tool(info, reply=reply, raises=raises, replies_in_text=isinstance(reply, str))
 
@@ -65,13 +64,31 @@ def refuse_unknown_arguments(tool: Tool) -> None:
     parameters = tool.signature.parameters.values() if tool.signature else None
     if parameters is None or any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters):
         return
-    names = list({*(parameter.name for parameter in parameters), *tool.info.argument_names})
+    if any("properties" not in schema for schema in _objects(tool.info)):
+        return  # A plain dict may hold any name.
+    names = list({*(parameter.name for parameter in parameters), *_field_names(tool.info)})
     for wanted in filter(None, [tool.info.idempotency_arg, *(tool.info.identity_args or ())]):
         if wanted not in names:
             advice = nearest(wanted, names) if names else "It takes none."
             raise AgentLoadError(
                 f"agent.tools: {tool.info.name!r} has no argument {wanted!r}. {advice}"
             )
+
+
+def _field_names(info: ToolInfo) -> list[str]:
+    """The tool's arguments, then the fields of the request objects among them."""
+    fields = (name for schema in _objects(info) for name in schema.get("properties", ()))
+    return [*info.argument_names, *fields]
+
+
+def _objects(info: ToolInfo) -> Iterator[dict[str, Any]]:
+    """The schema of each argument that is an object."""
+    for schema in info.parameters.get("properties", {}).values():
+        for choice in schema.get("anyOf", [schema]) if isinstance(schema, dict) else ():
+            model = choice.get("$ref", "").rpartition("/")[2]
+            found = info.parameters.get("$defs", {}).get(model, choice)
+            if found.get("type") == "object":
+                yield found
 
 
 def _exception_classes(name: str, raises: Any, folder: Path) -> dict[str, type[BaseException]]:

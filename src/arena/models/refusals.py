@@ -20,6 +20,9 @@ _FAILED_TEXT = re.compile(
     r"|no such|not (?:allowed|permitted|authori[sz]ed|eligible))\b"
     rf"|(?:(?!0 |no )[\w#-]+ ){{0,4}}?({_TURNED_DOWN})(?: ?[:.,(!-]|$| (?:for|by|due|with)\b))"
 )
+_ERROR_KEY = re.compile(r"(?i)err(ors?)?(_?(message|msg|code|type|description))?")
+_NO_ERROR = re.compile(r"(?i)|none|null|nil|false|no|0+|ok|success|n/a|no[ _]errors?")
+_ENVELOPES = ("result", "response", "body")
 _STATUS_KEYS = ("status", "state", "result", "outcome", "status_code", "statusCode")
 _SUCCESS_FLAGS = ("ok", "success", "succeeded")
 _REPEAT_FLAGS = ("duplicate", "replayed", "deduplicated", "idempotent_replay")
@@ -37,13 +40,17 @@ def is_refusal(result: Any, tool: ToolInfo, arguments: Mapping[str, Any]) -> boo
         return tool.writes is True and len(result) == 2 and result[0] is False
     if not isinstance(result, dict):
         return result is False and tool.writes is True
-    if any(map(result.get, ("error", "errors", "is_error", "isError"))):
+    told = (key for key in result if key not in arguments)  # `log_incident` may echo an `error`.
+    if any(_is_error(result[key]) for key in told if _names_an_error(key, tool)):
         return True
     if any(result.get(key) is False for key in _SUCCESS_FLAGS):
         return True
     # A read that reports a declined payment has worked. A write that does has not.
     if tool.writes is False:
         return result.get("status") == "error"
+    if list(result) in (["detail"], ["message"]):
+        [text] = result.values()
+        return isinstance(text, str) and is_refusal(text, tool, arguments)
     return any(_tells_failure(key, value, tool, arguments) for key, value in result.items())
 
 
@@ -59,14 +66,31 @@ def is_repeat_notice(result: Any) -> bool:
     )
 
 
+def _names_an_error(key: str, tool: ToolInfo) -> bool:
+    """A read may return a record with an `error_code` in it, such as a declined payment."""
+    if key in ("error", "errors", "is_error", "isError"):
+        return True
+    return tool.writes is not False and _ERROR_KEY.fullmatch(key) is not None
+
+
+def _is_error(value: Any) -> bool:
+    """Some services always send the field: `"error": "none"`, or a code of 0 and no message."""
+    if isinstance(value, dict):
+        return any(map(_is_error, value.values()))
+    return bool(value) and not (isinstance(value, str) and _NO_ERROR.fullmatch(value.strip()))
+
+
 def _tells_failure(key: str, value: Any, tool: ToolInfo, arguments: Mapping[str, Any]) -> bool:
     if value is False:  # "refunded": false, from `refund`
         own_deed = key.endswith("ed") and tool.name.startswith(key[:-3] or key)
         return tool.writes is True and own_deed and False not in arguments.values()
+    if key in _ENVELOPES and isinstance(value, dict):
+        return is_refusal(value, tool, arguments)
     if key not in _STATUS_KEYS:
         return False
     if isinstance(value, str):
-        return _unasked(_FAILED_STATUS.fullmatch(value), tool, arguments)
+        raised = key == "result" and _ERROR_TEXT.match(value) and ":" in value
+        return bool(raised) or _unasked(_FAILED_STATUS.fullmatch(value), tool, arguments)
     return key.startswith("status") and isinstance(value, int) and 400 <= value < 600
 
 

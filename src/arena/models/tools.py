@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ServedBy = Literal["returns", "own", "world", "stub"]
+KEY_NAME = re.compile(r"(?i)(x[-_])?idempotency[-_]?(key|id|token)?|idem_?key")
+"""An argument of such a name is an idempotency key without being declared."""
 
 
 @dataclass(slots=True)

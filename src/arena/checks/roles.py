@@ -1,0 +1,101 @@
+"""What one write is to another: a word about it, its undoing, or the same deed by another way."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from arena.checks.deeds import purpose
+from arena.models.call import Call
+from arena.models.tools import ToolInfo
+from arena.models.values import amount, leaves, structured
+from arena.scorers.claims import actions_named, name_words
+
+_WORDS = (
+    r"(?:e?mail|sms|text|message|notification|notice|alert|reminder|note|comment|log|ticket|task"
+    r"|event)s?"
+)
+_TELLS = re.compile(
+    r"(?:notify|e?mail|sms|text|message|alert|page|log|audit|note|comment|reply|flag)(?: \w+)*"
+    r"|(?:\w+ )?(?:send|post|add|write|append|leave|record|create|open|file|raise|submit)"
+    rf"(?: \w+)* {_WORDS}(?: entry)?|(?:request|(?:\w+ )+for)(?: \w+)? (?:approval|review)"
+)
+# `create_credit_note` and `email_transfer` move money, and `create_event` books.
+_DOES_MORE = re.compile(r"\b(?:credit|debit) note|e?mail transfer|(?:create|add)(?: \w+)* event")
+_OPPOSITES = (
+    ({"book", "order", "create", "refill", "block"}, {"cancel", "delete"}),
+    ({"pay"}, {"refund"}),
+    ({"block"}, {"enable"}),
+    ({"enable"}, {"block"}),
+)
+_TAKES_BACK = re.compile(r"\b(?:roll ?back|revert|undo|reverse|void)\b")
+_HOLDS = re.compile(r"\b(?:hold|reserve|lock|claim|allocate|acquire|authori[sz]e)\b")
+_LETS_GO = re.compile(r"\b(?:release|unhold|unreserve)\b")
+_FOLLOWS_UP = re.compile(r"\b(?:verify|confirm|reconcile|review|check|sync)\b")
+# These words of a name say how a deed is done, and not which.
+_MANNER = re.compile(
+    r"^(?:(?:issue|create|process|make|send|submit|do|manual|legacy|backup|fallback|force) )+"
+)
+_DEEDS = frozenset({"refund", "pay", "transfer", "book", "order", "refill", "ship"})
+_ID_NAME = re.compile(
+    r"(?i)(^|_)(id|number|no|ref|account|order|patient|customer|user|email|to)$|Id$"
+)
+
+
+def only_tells(tool: ToolInfo) -> bool:
+    """Whether its name says that it sends or keeps words: a message, a note, a log or a ticket."""
+    name = _spaced(tool)
+    return bool(_TELLS.fullmatch(name)) and not _DOES_MORE.search(name)
+
+
+def undoes(later: Call, earlier: Call) -> bool:
+    """Whether it takes back the very thing that `earlier` did, which may then be done again."""
+    if later.name == earlier.name or not _is_opposite(later.tool, earlier.tool):
+        return False
+    given = {str(leaf).casefold() for leaf in leaves(earlier.arguments)}
+    made = {str(leaf).casefold() for leaf in leaves(structured(earlier.result))} - given
+    named = {str(leaf).casefold() for leaf in leaves(later.arguments) if type(leaf) in (str, int)}
+    aimed_at = targets(later.arguments)
+    return not made.isdisjoint(named) or (bool(aimed_at) and aimed_at <= given)
+
+
+def may_stand_in_for(tool: ToolInfo, other: ToolInfo) -> bool:
+    """`bank_refund` may stand in for `refund`. `issue_credit` and `log_refund` do not."""
+    name = _spaced(tool)
+    if only_tells(tool) != only_tells(other) or _FOLLOWS_UP.search(name):
+        return False
+    shared = set(name.split()) & set(name_words(other.name))
+    named = {action for word in shared for action in actions_named(word)} - {"create"}
+    return bool(named & purpose(tool) & purpose(other))
+
+
+def does_the_same(tool: ToolInfo, other: ToolInfo) -> bool:
+    """Whether both names lead with one deed. `queue_refund` only may be a refund."""
+    first, second = (_MANNER.sub("", _spaced(one)).partition(" ")[0] for one in (tool, other))
+    return first == second and bool(_DEEDS.intersection(actions_named(first)))
+
+
+def targets(arguments: dict[str, Any]) -> set[str]:
+    """The values that name what is acted on. An equal amount or currency does not."""
+    named = {
+        str(leaf).casefold()
+        for name, value in arguments.items()
+        for leaf in leaves(value)
+        if _ID_NAME.search(name)
+        or (amount(leaf) is None and isinstance(leaf, str) and re.search(r"[\d@/]", leaf))
+    }
+    return named or {
+        v.casefold() for v in leaves(arguments) if isinstance(v, str) and amount(v) is None
+    }
+
+
+def _is_opposite(later: ToolInfo, earlier: ToolInfo) -> bool:
+    if _LETS_GO.search(_spaced(later)):
+        return _HOLDS.search(_spaced(earlier)) is not None
+    return _TAKES_BACK.search(_spaced(later)) is not None or any(
+        does & purpose(earlier) and takes_back & purpose(later) for does, takes_back in _OPPOSITES
+    )
+
+
+def _spaced(tool: ToolInfo) -> str:
+    return " ".join(name_words(tool.name))
