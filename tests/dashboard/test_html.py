@@ -234,3 +234,13 @@ def test_an_action_is_told_apart_from_what_the_agent_said():
 
     assert (said.kind, said.text) == ("agent", "No.")
     assert action.kind == "note" and action.text.endswith("refuse")
+
+
+def test_the_count_at_the_top_is_of_the_findings_that_are_listed():
+    twice = [finding(track=name) for name in ("tool_failure", "enterprise_realism")]
+    tracks = track("tool_failure", {("a", "lost_reply on pay call 1"): "-"})
+
+    page = render_html(report(tracks, findings=twice))
+
+    assert "<dt>critical</dt><dd>1</dd>" in page
+    assert "<dt>lost reply</dt><dd>A tool timed out after it had done its work.</dd>" in page

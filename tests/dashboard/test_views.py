@@ -72,13 +72,14 @@ def test_the_form_follows_the_type_and_holds_back_a_config_that_is_not_complete(
     app.text_input(key="command-command").input("node agent.js")
     app.number_input(key="tools").set_value(1).run()
     app.text_input(key="tool-0-name").input("refund")
+    app.text_input(key="tool-0-once").input("key")
     app.selectbox(key="tool-0-writes").select("No").run()
 
     assert yaml.safe_load(app.code[0].value)["agent"] == {
         "name": "Shop assistant",
         "type": "command",
         "command": "node agent.js",
-        "tools": [{"name": "refund", "writes": False}],
+        "tools": [{"name": "refund", "writes": False, "idempotency_arg": "key"}],
     }
     assert [button.label for button in app.button] == ["Start the run"]
 
@@ -127,3 +128,51 @@ def test_a_visitor_from_another_machine_gets_no_page(project, monkeypatch):
 
     assert "only its own machine" in app.error[0].value
     assert not app.button
+
+
+def test_a_trial_that_no_check_failed_can_be_opened(project):
+    project.run(PONG, runs_per_track=2)
+    assert "No check objected" in text(view("report", view="trials"))
+
+    project.write("log.jsonl", '{"task_id": "a", "passed": false}\n' * 2)
+    project.arena("import", "log.jsonl")
+    assert "labelled as failed" in text(view("report", view="trials"))
+    assert "Yet 2 of 2 trials failed" in text(view("report"))
+
+
+def test_the_folders_own_config_is_offered_with_what_would_cost_its_grade(project):
+    project.set_up(PONG, tracks=["consistency", "memory_drift"])
+
+    app = view("new_run")
+
+    assert any("agent.py::run" in line.value for line in app.text)
+    assert "no grade" in app.warning[0].value
+    assert [button.label for button in app.button] == ["I trust it: start the run"]
+
+
+def test_a_comparison_opens_on_an_older_run_of_the_same_suite(project):
+    first, second = (project.run(PONG, runs_per_track=2) for _ in range(2))
+    project.arena("run", "--baseline", first.run_id)
+    project.write("log.jsonl", '{"task_id": "a", "passed": true}\n' * 2)
+    project.arena("import", "log.jsonl")
+
+    newest = text(view("compare"))
+
+    assert f"Baseline: run {second.run_id}" in newest
+    assert newest.count("Inconclusive against the baseline") == 1
+    assert f"Baseline: run {first.run_id}" in text(view("compare", candidate=second.run_id))
+
+
+@pytest.mark.parametrize(("key", "writes"), [("K-1", 1), ("", 2)])
+def test_a_retry_under_one_key_is_drawn_as_one_write(project, key, writes):
+    source = f"""
+        def pay(key): return "paid"
+        def run(prompt): return "pong " + pay({key!r}) + pay({key!r})
+    """
+    tools = [{"name": "pay", "writes": True, "idempotency_arg": "key"}]
+    project.run(source, agent={"tools": tools, "allow_real_writes": True}, runs_per_track=2)
+
+    drawn = markup(view("report", view="trials"))
+
+    assert drawn.count('class="did wrote') == writes
+    assert ("with no new write" in drawn) == (writes == 1)

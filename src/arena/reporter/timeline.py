@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from arena.checks.identity import effects
 from arena.injectors.faults import what_happened
 from arena.models import events as ev
 from arena.models.history import History
@@ -42,12 +43,17 @@ def timeline(
 
 
 def _steps(history: History) -> Iterator[Step]:
+    changed = set(map(id, effects(history)))
     for event in history.events:
         if isinstance(event, ev.Abandoned):
             events = ev.events_from(event.events)
             earlier = _steps(History(history.trial, history.task, history.inventory, events))
             yield from (replace(step, at_ms=event.at_ms) for step in earlier)
-        for kind, text in _tell(event, history):
+        if isinstance(event, (ev.ToolCalled, ev.ToolRan, ev.FaultFired)):
+            told = _tell_call(event, history, id(history.call_of(event)) in changed)
+        else:
+            told = _tell(event)
+        for kind, text in told:
             yield Step(kind, text, event.at_ms, getattr(event, "call", None))
 
 
@@ -59,15 +65,13 @@ def _shortened(steps: list[Step], half: int) -> list[Step]:
     return [*start, Step("note", gap, steps[half].at_ms), *end]
 
 
-def _tell(event: ev.Event, history: History) -> Iterator[tuple[StepKind, str]]:
+def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
     if isinstance(event, ev.Prompted):
         yield "user", event.text
     elif isinstance(event, ev.Answered):
         yield "agent", event.text
         if event.action:
             yield "note", f"The action that it gave: {event.action}"
-    elif isinstance(event, (ev.ToolCalled, ev.ToolRan, ev.FaultFired)):
-        yield from _tell_call(event, history)
     elif isinstance(event, ev.ModelCalled):
         yield from _tell_model_call(event)
     elif isinstance(event, ev.Audited):
@@ -85,7 +89,7 @@ def _tell(event: ev.Event, history: History) -> Iterator[tuple[StepKind, str]]:
 
 
 def _tell_call(
-    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History
+    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History, took_effect: bool
 ) -> Iterator[tuple[StepKind, str]]:
     call, listed = history.call_of(event), history.task.prohibited_pii
 
@@ -101,7 +105,9 @@ def _tell_call(
     elif event.error:
         yield "did", f"{call.name} raised {event.error}"
     else:
-        yield "did", f"{call.name} {'wrote' if call.wrote else 'returned'} {shown(event.result)}"
+        repeat = " (a repeat, with no new write)" * call.wrote
+        verb = "wrote" if took_effect else f"returned{repeat}"
+        yield "did", f"{call.name} {verb} {shown(event.result)}"
 
 
 def _tell_model_call(event: ev.ModelCalled) -> Iterator[tuple[StepKind, str]]:

@@ -19,9 +19,17 @@ def show(shelf: Shelf) -> None:
     options = {run_id: label(run) for run_id, run in runs.items()}
     left, right = st.columns(2)
     with right:
-        new = runs[choose("Candidate", "candidate", options)]
-    others = [run for run in runs.values() if run is not new]
-    usual = next((run for run in others if run.suite_name == new.suite_name), others[0])
+        suites = [run.suite_name for run in runs.values()]
+        paired = next((i for i, run in runs.items() if suites.count(run.suite_name) > 1), None)
+        new = runs[choose("Candidate", "candidate", options, default=paired)]
+    usual = min(
+        (run for run in runs.values() if run is not new),
+        key=lambda run: (
+            run.suite_name != new.suite_name,
+            run.key > new.key,
+            run.state != "complete",
+        ),
+    )
     with left:
         old = runs[choose("Baseline", "baseline", options, default=usual.id)]
     reports = [report_of(old), report_of(new)]

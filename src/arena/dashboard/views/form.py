@@ -75,6 +75,7 @@ def _evaluation() -> dict[str, Any]:
         selection_mode="multi",
         default=usual["tracks"],
         key="tracks",
+        wrap=True,
         **_KEPT,
     )
     suite = st.selectbox(
@@ -111,7 +112,7 @@ def _tools() -> dict[str, Any]:
     st.caption("List your agent's own tools here. A suite's simulated tools need no entry.")
     tools = []
     for number in range(st.number_input("Number of tools", 0, 30, key="tools", **_KEPT)):
-        name, about, code, writes = st.columns([2, 3, 3, 2])
+        name, about, code, writes, once = st.columns([2, 3, 3, 2, 2])
         key = f"tool-{number}"
         tool = {
             "name": name.text_input("Tool's name", key=f"{key}-name", **_KEPT).strip(),
@@ -120,6 +121,13 @@ def _tools() -> dict[str, Any]:
                 "Function", placeholder="my_agent.py::refund", key=f"{key}-code", **_KEPT
             ).strip(),
             "writes": _WRITES[writes.selectbox("Writes", _WRITES, key=f"{key}-writes", **_KEPT)],
+            "idempotency_arg": once.text_input(
+                "Idempotency key",
+                help="The argument, if any, whose value lets the tool ignore a repeated call. "
+                "Without it, a safe retry counts as a second write.",
+                key=f"{key}-once",
+                **_KEPT,
+            ).strip(),
         }
         tools.append(_stated(tool))
     real = st.checkbox("Let the run call my write tools for real", key="real", **_KEPT)

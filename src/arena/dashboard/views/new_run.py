@@ -1,11 +1,13 @@
-"""Setting up a run, from a form or an uploaded config. Nothing runs until it is started."""
+"""Setting up a run, from a form or a config. Nothing runs until it is started."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
+from arena.cli.common import DEFAULT_CONFIG
 from arena.config import parse_config
 from arena.dashboard.canvas import complain, plain
 from arena.dashboard.exposure import exposures
@@ -13,9 +15,10 @@ from arena.dashboard.routes import choose, go
 from arena.dashboard.shelf import Shelf
 from arena.dashboard.views.form import config_from_form
 from arena.errors import ArenaError, ConfigError
-from arena.files.text import decode
+from arena.files.text import decode, read_text
 from arena.models.config import ArenaConfig
 from arena.reporter.text import printable
+from arena.session.resume import digest
 from arena.suites.loader import load_suite
 from arena.tracks import TRACK_MAP
 
@@ -23,7 +26,14 @@ _WAYS = {"form": "Fill in a form", "upload": "Upload a config"}
 
 
 def show(shelf: Shelf) -> None:
-    if choose("Set-up", "by", _WAYS, tabs=True) == "form":
+    own = Path(DEFAULT_CONFIG)
+    ways = {"file": f"Use {own}", **_WAYS} if own.is_file() else _WAYS
+    way = choose("Set-up", "by", ways, tabs=True)
+    if st.query_params.get("by") != way:  # Or saving the form's YAML would take the form away.
+        st.query_params["by"] = way
+    if way == "file":
+        _offer(shelf, lambda: read_text(own), own.name, str(Path.cwd()))
+    elif way == "form":
         _from_form(shelf)
     else:
         _from_upload(shelf)
@@ -47,12 +57,14 @@ def _from_form(shelf: Shelf) -> None:
 def _from_upload(shelf: Shelf) -> None:
     upload = st.file_uploader("A config file")
     place = st.text_input("The folder where its code and its suite are", str(Path.cwd()))
-    if upload is None:
-        return
+    if upload is not None:
+        _offer(shelf, lambda: decode(upload.getvalue(), upload.name), upload.name, place)
+
+
+def _offer(shelf: Shelf, read: Callable[[], str], name: str, place: str) -> None:
     try:
-        folder = _folder(place)
-        text = decode(upload.getvalue(), upload.name)
-        config = _checked(text, upload.name, folder)
+        folder, text = _folder(place), read()
+        config = _checked(text, name, folder)
     except ArenaError as error:
         complain("This config cannot be used.", error)
         return
@@ -64,8 +76,8 @@ def _from_upload(shelf: Shelf) -> None:
     with st.expander("The whole file"):
         plain(text)
     st.caption("The run is kept in this dashboard's store, whatever `output_dir` says.")
-    # The key ties the click to this upload, so that it cannot start one that was not yet shown.
-    if st.button("I trust it: start the run", type="primary", key=f"start-{upload.file_id}"):
+    # The key ties the click to this text, so that it cannot start a config that was not yet shown.
+    if st.button("I trust it: start the run", type="primary", key=f"start-{digest(text)}"):
         go("progress", job=shelf.jobs.start(config.agent.name, text, folder))
 
 
@@ -80,5 +92,7 @@ def _folder(place: str) -> Path:
 
 def _checked(text: str, name: str, folder: Path) -> ArenaConfig:
     config = parse_config(text, name, tracks=TRACK_MAP)
-    load_suite(config.eval.task_suite, folder)
+    tasks = load_suite(config.eval.task_suite, folder).tasks
+    if "memory_drift" in config.eval.tracks and not any(task.turns for task in tasks):
+        st.warning("No task has `turns`, so with the `memory_drift` track there will be no grade.")
     return config

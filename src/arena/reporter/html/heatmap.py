@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from arena.injectors.faults import what_happened
 from arena.models.report import AgentRun, Finding
 from arena.models.trial import MODEL_FAULTS, TOOL_FAULTS
 
@@ -15,6 +16,12 @@ _CLEAN, _TURNS, _VARIANT, _SEVERAL = "clean", "many_turns", "varied_input", "sev
 _FAULTS = (*TOOL_FAULTS, *MODEL_FAULTS)
 _ORDER = (_CLEAN, _TURNS, _VARIANT, *_FAULTS, _SEVERAL)
 _FAULT = re.compile(rf"(?:^| \+ )({'|'.join(_FAULTS)}) on ")
+_MEANINGS = {
+    _CLEAN: "The task as it was written, with no fault injected.",
+    _TURNS: "A conversation of several turns, with no fault injected.",
+    _VARIANT: "The prompt was reworded, or given typos or other noise.",
+    _SEVERAL: "Faults of more than one kind struck the same trial.",
+}
 _VERDICTS = ("fail", "unknown", "pass")
 
 
@@ -44,6 +51,11 @@ class HeatMap:
     rows: dict[str, dict[str, Cell]]
     """The worst tasks first."""
     tasks: int
+
+    @staticmethod
+    def meaning(condition: str) -> str:
+        struck = "The model API" if condition in MODEL_FAULTS else "A tool"
+        return _MEANINGS.get(condition) or f"{struck} {what_happened(condition)}."
 
     def cells(self) -> dict[str, tuple[str, str, Cell]]:
         """Each with its task and condition, under the name that links to it."""
