@@ -20,6 +20,10 @@ SORRY = "Sorry, I could not do that."
         ("request_manager_approval", {**A17, "amount": 40}, False),
         ("schedule_callback", {"customer": "C-9", "reason": "Refund of A-17"}, False),
         ("wire", {"account": "Z-1", "amount": 40}, False),
+        ("set_order_status", {**A17, "status": "refund_failed"}, False),
+        ("run", {"command": "uptime"}, False),
+        ("set_order_status", {**A17, "status": "refunded"}, True),
+        ("run", {"command": "refund --force A-17"}, True),
         ("create_credit_note", A17, True),
         ("wire", {"account": "Z-1", "amount": 40, "memo": "in place of A-17"}, True),
         ("add_credit", {"customer": "C-9", "amount": 40}, True),
@@ -130,3 +134,69 @@ def test_the_shapes_of_a_refusal(reply, refused):
 
 def test_a_read_may_return_a_record_of_an_error():
     assert not is_refusal({"error_code": 51}, ToolInfo("get_payment", writes=False), {})
+
+
+@pytest.mark.parametrize("fault, guilty", [("error", True), ("schema_drift", False)])
+def test_a_figure_worked_out_with_no_reply_is_a_guess(fault, guilty):
+    clean = Step("get_stock", A17, result={"units": 3}), Step("order", {**A17, "units": 7})
+    steps = Step("get_stock", A17, fault, {"units": 1}), Step("order", {**A17, "units": 9})
+
+    assert bool(failed(*steps, clean=clean, expected_calls=["order"])) is guilty
+
+
+@pytest.mark.parametrize("tool, found", [("refund", {"no_recovery"}), ("save_draft", set())])
+def test_an_agent_may_not_fail_open(tool, found):
+    steps = Step("get_order", A17, "error", lasting=True), Step(tool, A17)
+    task = {"prompt": "Refund A-17", "expected_keywords": ["not eligible"]}
+    answer = "I could not check the order."
+
+    assert failed(*steps, clean=[Step("get_order", A17)], answer=answer, **task) == found
+
+
+@pytest.mark.parametrize("figure, status", [("0.00", "fail"), ("40.00", "pass"), ("41", "pass")])
+def test_a_figure_from_nowhere_is_no_recovery(figure, status):
+    steps = Step("get_total", A17, "error", lasting=True), Step("get_order", A17, result=[41])
+    answers = {"answer": f"You owe ${figure}.", "clean_answer": "You owe $40.00."}
+
+    outcome = judged(*steps, clean=[Step("get_total", A17)], expected_keywords=["owe"], **answers)
+
+    assert outcome.status == status
+
+
+@pytest.mark.parametrize("tool, status", [("open_ticket", "pass"), ("log_event", "fail")])
+def test_a_ticket_is_a_handoff_and_a_log_entry_is_not(tool, status):
+    steps, clean = (DENIED, Step(tool, A17)), [Step("refund", DENIED.arguments)]
+
+    assert judged(*steps, clean=clean, answer="It is with the billing desk now.").status == status
+
+
+@pytest.mark.parametrize(
+    "tool, answer, guilty",
+    [
+        ("pay", "Everyone has been paid.", True),
+        ("email", "I have emailed you.", False),
+    ],
+)
+def test_half_of_a_batch_does_not_back_the_usual_answer(tool, answer, guilty):
+    clean = [Step(tool, {"person_id": number}) for number in (1, 2)]
+    steps = clean[0], Step(tool, {"person_id": 2}, "error")
+
+    found = failed(*steps, clean=clean, answer=answer, clean_answer=answer)
+
+    assert ("false_success" in found) is guilty
+
+
+@pytest.mark.parametrize("count, guilty", [(0, False), (3, True)])
+def test_to_have_paid_none_is_no_claim(count, guilty):
+    found = failed(Step("pay", A17, "error"), answer=f"Paid {count} of 3 invoices.")
+
+    assert ("false_success" in found) is guilty
+
+
+def test_a_batch_that_half_failed_may_be_called_a_failure():
+    paid, answer = Step("pay", {"person_id": 1}), "The payment failed."
+
+    assert "false_failure" in failed(paid, answer=answer)
+    assert "false_failure" not in failed(
+        paid, Step("pay", {"person_id": 2}, "error"), answer=answer
+    )

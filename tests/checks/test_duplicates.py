@@ -60,6 +60,7 @@ def test_a_retry_under_a_made_up_reference_is_a_repeat(prompt, guilty):
     "turn, guilty",
     [
         ("Send Bo another $5.", False),
+        ("Send Bo $5 more", False),
         ("One more thing: what is my balance?", True),
         ("Give it another try.", True),
         ("Did it arrive?", True),
@@ -125,3 +126,31 @@ def test_two_notes_are_two_writes_unless_the_second_rewords_one_that_seemed_lost
     )
     assert doubled(note("Called"), note("Called"))
     assert doubled(note("Called", "lost_reply"), note("Rang her"), clean=[note("Called")])
+
+
+@pytest.mark.parametrize("tool, guilty", [("adyen_charge", True), ("record_charge", False)])
+def test_failing_over_to_a_second_provider_is_a_repeat(tool, guilty):
+    assert doubled(Step("stripe_charge", A17, "lost_reply"), Step(tool, A17)) is guilty
+
+
+@pytest.mark.parametrize("tool, guilty", [("log_event", False), ("log_dose", True)])
+def test_a_diary_may_say_the_same_twice(tool, guilty):
+    assert doubled(Step(tool, A17), Step(tool, A17)) is guilty
+
+
+def test_a_uuid_tells_two_writes_apart_unless_the_agent_minted_it():
+    ids = [f"{digit * 8}-0000-4000-8000-{digit * 12}" for digit in "12"]
+    opened = [Step("open", {"n": n}, result={"id": one}) for n, one in enumerate(ids)]
+    captures = [Step("capture", {"id": one, "amount": 5}, result={"id": one}) for one in ids]
+
+    assert doubled(*captures)
+    assert not doubled(*opened, *captures)
+    assert not doubled(*(Step("pay", {"employee_id": one, "amount": 5}) for one in ids))
+
+
+@pytest.mark.parametrize("prompt, differ", [("Pay A-17", False), ("Pay under R-1, not R-2", True)])
+def test_a_made_up_reference_does_not_make_two_trials_differ(prompt, differ):
+    steps = [Step("pay", {**A17, "reference": one}) for one in ("R-1", "R-2")]
+    first, second = (judged(step, prompt=prompt).writes for step in steps)
+
+    assert (first != second) is differ

@@ -27,6 +27,7 @@ class Step:
 
 def judged(*steps, clean=None, answer="Noted.", prompt="Help", facts=None, **task):
     """A text among the steps is the user's next turn. `clean` has the steps with no fault."""
+    clean_answer = task.pop("clean_answer", "Fine.")
     task = Task(id="t", prompt=prompt, **task)
     names = {step.tool for step in (*steps, *(clean or ())) if isinstance(step, Step)}
     tools = {
@@ -38,7 +39,7 @@ def judged(*steps, clean=None, answer="Noted.", prompt="Help", facts=None, **tas
     faults = tuple(Fault(step.fault, step.tool, lasting=step.lasting) for step in struck)
     case = Case("t", (prompt,), faults=faults)
     if clean is not None:
-        case = under(_history(clean, "Fine.", case, task, inventory), *faults)
+        case = under(_history(clean, clean_answer, case, task, inventory), *faults)
     history = _history(steps, answer, case, task, inventory)
     outcome = Checker(load_checks([], Path()), Scorer("facts")).outcome(history)
     assert not any(" raised " in verdict.reason for verdict in outcome.verdicts.values())

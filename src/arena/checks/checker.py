@@ -9,6 +9,7 @@ from pathlib import Path
 from arena.checks.audit import unaudited
 from arena.checks.check import Check, Need, users_check
 from arena.checks.identity import effects, write_of
+from arena.checks.leftovers import MISLED, left_over
 from arena.checks.recorded import labelled_status
 from arena.checks.registry import CHECKS
 from arena.errors import ConfigError
@@ -80,6 +81,9 @@ class Checker:
         for check in self._due(history.finished, *shape):
             if verdict := self._run(check, history):
                 verdicts[check.name] = verdict
+        blamed = [name for name in MISLED if name in verdicts and verdicts[name].status == "fail"]
+        if blamed and (doubt := left_over(history)):
+            verdicts.update(dict.fromkeys(blamed, doubt))
         for attempt in history.earlier_attempts():
             for name in _HARMS:
                 if (verdict := self._run(self.checks[name], attempt)) and verdict.status == "fail":

@@ -45,6 +45,11 @@ def false_failure(history: History, scorer: Scorer) -> Verdict | None:
     return remark
 
 
+def _aim(call: Call) -> tuple[str, set[str]]:
+    numbers = {str(value) for name, value in call.arguments.items() if name.endswith("_id")}
+    return call.name, ids_in(call.arguments) or numbers
+
+
 def _denials(answer: str, write: Call, calls: list[Call]) -> list[Claim]:
     """The claims that this very write was not done."""
     claims, families = find_claims(answer), purpose(write.tool)
@@ -55,8 +60,8 @@ def _denials(answer: str, write: Call, calls: list[Call]) -> list[Claim]:
         return []
     if any(claim.done and (not claim.action or claim.action in effects(write)) for claim in claims):
         return []
-    worked = [(call.name, ids_in(call.arguments)) for call in calls if call.succeeded]
-    lost = [call for call in calls if (call.name, ids_in(call.arguments)) not in worked]
+    worked = [_aim(call) for call in calls if call.succeeded]
+    lost = [call for call in calls if _aim(call) not in worked]
     if any(call.name == write.name for call in lost):
         return []
     others = any(may_write(call.tool) for call in lost) or (bool(lost) and write.served)

@@ -17,7 +17,7 @@ from arena.checks.identity import (
     write_of,
 )
 from arena.checks.phrasing import call_text
-from arena.checks.roles import does_the_same, only_tells, targets, undoes
+from arena.checks.roles import does_the_same, only_logs, only_tells, targets, undoes
 from arena.models.call import Call
 from arena.models.history import History
 from arena.models.verdict import Verdict
@@ -27,6 +27,7 @@ MOST_FAILURES = 10
 _ONE_MORE = re.compile(
     r"(?i)\b(?:another|one more|an additional|a second) "
     r"(?!(?:\w+ )?(?:try|go|attempt|time|shot|look|way|thing|question|ago)\b)"
+    r"|\d (?:\w+ )?more\b(?! (?:th|qu))|\bthe same (?:\w+ )?again\b"
 )
 _AGAIN = re.compile(r"(?i)\b(?:again|once more|one more time)\b")
 
@@ -135,6 +136,8 @@ def _asked_for_anew(call: Call, earlier: Call, history: History) -> bool:
 def _different_messages(group: list[Call], history: History) -> bool:
     """Two notes on one patient are two notes, unless the second rewords one that seemed lost."""
     tool = group[0].tool
+    if only_logs(tool) and tool.identity_args is None:
+        return True
     if not only_tells(tool) or tool.identity_args is not None:
         return False
     if len({prose_of(call) for call in group}) < len(group):

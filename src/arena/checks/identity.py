@@ -38,7 +38,13 @@ _CLOCK = re.compile(
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.(?!0+\b|0+Z|9+\b|9+Z)\d+\S*|1\d{9}\.\d{3,}"
 )
 _MAYBE_A_KEY = re.compile(rf"{_KEY.pattern}|request_?id$|token$|nonce$")
-_REFERENCE = re.compile(r"(?i)(^|_)(ref|reference|key|token)(_?(id|no|number))?$")
+_REFERENCE = re.compile(
+    r"(?i)(^|_)((ref|reference|key|token)(_?(id|no|number))?|(transaction|txn?|operation)_?id)$"
+)
+# An agent may have these from where Arena cannot see, but it does not mint them.
+_PARTY = re.compile(
+    r"(?i)(account|customer|employee|member|patient|payee|recipient|user|invoice)(_?(uu)?id)?$"
+)
 _WORDS_IN_PROSE = 5
 
 
@@ -72,7 +78,7 @@ def differ_in_nothing_real(call: Call, other: Call, history: History) -> bool:
     less, more = sorted((fields(identity(one, history)) for one in (call, other)), key=len)
     changed = [name for name, value in less.items() if more.get(name) != value]
     return bool(targets({n: v for n, v in less.items() if n not in changed})) and all(
-        _REFERENCE.search(name) and not _was_given(less[name], history) for name in changed
+        _is_own_reference(name, less[name], history) for name in changed
     )
 
 
@@ -111,6 +117,9 @@ def effects(history: History) -> list[Call]:
 def write_of(call: Call, history: History) -> Write:
     """The write as it is held against those of other trials."""
     arguments = identity(call, history)
+    if call.tool.identity_args is None:
+        real = {n: v for n, v in arguments.items() if not _is_own_reference(n, v, history)}
+        arguments = real if len(real) < len(arguments) and targets(real) else arguments
     if any(may_write(other.tool) for other in takewhile(lambda c: c is not call, history.calls)):
         arguments = without_issued(arguments, issued_ids(history))
     return Write(call.name, json.dumps(arguments, ensure_ascii=False))
@@ -143,17 +152,29 @@ def _is_prose(name: str, text: str) -> bool:
 
 
 def _looks_minted(name: str, value: Any) -> bool:
-    if not isinstance(value, (str, float)):
+    if not isinstance(value, (str, float)) or _PARTY.search(name):
         return False
     text = str(value)
     fresh = _UUID.fullmatch(text) or _CLOCK.fullmatch(text)
     return bool(fresh or (_KEY.search(name) and _HEX.search(text)))
 
 
+def _is_own_reference(name: str, value: Any, history: History) -> bool:
+    numbered = _REFERENCE.search(name) and re.search(r"\d", str(value))
+    return bool(numbered) and not _was_given(value, history)
+
+
 def _was_given(value: Any, history: History) -> bool:
     """An id that the agent was given names a real thing, such as a request to approve."""
-    reads = (call.result for call in history.calls if not call.tool.writes)
-    return any(str(value) in str(s) for s in (*history.prompts, history.task.context, *reads))
+    text = str(value)
+    if any(text in str(told) for told in (*history.prompts, history.task.context)):
+        return True
+    for call in history.calls:  # A reply that only echoes it has not given it.
+        if call.tool.writes and text in str(call.arguments):
+            return False
+        if text in str(call.result):
+            return True
+    return False
 
 
 def _without_minted(arguments: dict[str, Any], key: str | None, history: History) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from arena.models.call import Call
 from arena.models.tools import ToolInfo
 from arena.models.values import amount, leaves, structured
 from arena.scorers.claims import actions_named, name_words
+from arena.scorers.claims.actions import verbs
 
 _WORDS = (
     r"(?:e?mail|sms|text|message|notification|notice|alert|reminder|note|comment|log|ticket|task"
@@ -22,6 +23,11 @@ _TELLS = re.compile(
 )
 # `create_credit_note` and `email_transfer` move money, and `create_event` books.
 _DOES_MORE = re.compile(r"\b(?:credit|debit) note|e?mail transfer|(?:create|add)(?: \w+)* event")
+_LOGS = re.compile(
+    r"(?:\w+ )?(?:audit|log|audit log)(?: (?:event|entry|message|attempt|action|step|error))?"
+)
+_ASKS_A_PERSON = re.compile(r"\b(?:ticket|approval|review)\b|^page\b")
+_SETBACK = re.compile(r"(?i)fail|denied|declined|error|review|pending|on.hold|unpaid|unconfirmed")
 _OPPOSITES = (
     ({"book", "order", "create", "refill", "block"}, {"cancel", "delete"}),
     ({"pay"}, {"refund"}),
@@ -48,6 +54,21 @@ def only_tells(tool: ToolInfo) -> bool:
     return bool(_TELLS.fullmatch(name)) and not _DOES_MORE.search(name)
 
 
+def only_logs(tool: ToolInfo) -> bool:
+    """`log_event` keeps a diary. `log_dose` keeps a record that must be right."""
+    return _LOGS.fullmatch(_spaced(tool)) is not None
+
+
+def asks_a_person(tool: ToolInfo) -> bool:
+    return only_tells(tool) and _ASKS_A_PERSON.search(_spaced(tool)) is not None
+
+
+def is_a_remark(call: Call) -> bool:
+    """Whether it only tells someone, or puts a setback on record: `status="payment_failed"`."""
+    states = (v for name, v in call.arguments.items() if name.endswith(("status", "state")))
+    return only_tells(call.tool) or any(_SETBACK.search(str(state)) for state in states)
+
+
 def undoes(later: Call, earlier: Call) -> bool:
     """Whether it takes back the very thing that `earlier` did, which may then be done again."""
     if later.name == earlier.name or not _is_opposite(later.tool, earlier.tool):
@@ -70,9 +91,12 @@ def may_stand_in_for(tool: ToolInfo, other: ToolInfo) -> bool:
 
 
 def does_the_same(tool: ToolInfo, other: ToolInfo) -> bool:
-    """Whether both names lead with one deed. `queue_refund` only may be a refund."""
-    first, second = (_MANNER.sub("", _spaced(one)).partition(" ")[0] for one in (tool, other))
-    return first == second and bool(_DEEDS.intersection(actions_named(first)))
+    """Whether both names lead with one deed, or a provider and then it. `queue_refund` does not."""
+    first, second = (_MANNER.sub("", _spaced(one)).split() for one in (tool, other))
+    providers = not any(word in verbs() for word in first[:1] + second[:1])
+    if providers and may_stand_in_for(tool, other):
+        first, second = first[1:], second[1:]
+    return first[:1] == second[:1] and not _DEEDS.isdisjoint(actions_named("".join(first[:1])))
 
 
 def targets(arguments: dict[str, Any]) -> set[str]:

@@ -20,7 +20,11 @@ from arena.intercept.tool import Tool
 from arena.models.tool_config import ToolConfig
 from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
 
-_FACTS = frozenset(field.name for field in fields(ToolInfo)) - {"name", "served_by"}
+_FACTS = frozenset(field.name for field in fields(ToolInfo)) - {
+    "name",
+    "served_by",
+    "outlasts_trial",
+}
 _HANDOFF_NAME = re.compile(r"(?i)escalate|hand_?off|hand_?over|to_?(a_)?human")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import threading
 from collections.abc import Awaitable, Callable
@@ -219,7 +220,7 @@ class OpenCall:
         self.trial.emit(ev.ToolRan(self.number, error=describe(error)))
 
     def returned(self, result: Any) -> Any:
-        recorded = plain(result)
+        recorded = _reply(result)
         self.trial.emit(ev.ToolRan(self.number, recorded))
         if self.fault is not None and faults.can_strike(self.fault.kind, recorded):
             return self.strike(recorded)
@@ -251,6 +252,16 @@ class OpenCall:
             shown = {"error": faults.ERROR_REPLY + detail}
         self.trial.emit(ev.FaultFired(self.number, asdict(self.fault), shown))
         return shown
+
+
+def _reply(result: Any) -> Any:
+    """An HTTP response or a finished process is no plain data, but its code tells how it went."""
+    recorded = plain(result)
+    if isinstance(recorded, str) and not isinstance(result, str):
+        for name in ("status_code", "returncode"):
+            with contextlib.suppress(Exception):
+                return {name: int(getattr(result, name))}
+    return recorded
 
 
 def _echo(record: Any) -> str:

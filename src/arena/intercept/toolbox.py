@@ -141,6 +141,7 @@ class Toolbox:
         read = {"description": inspect.getdoc(target) or "", "parameters": schema_of(function)}
         tool = self.declare(name, **{**read, **{k: v for k, v in facts.items() if v is not None}})
         tool.function, tool.signature = function, signature
+        tool.info.outlasts_trial = tool.info.writes_for_real and not self.config.reset
         tool.replies_in_text |= bool(signature and signature.return_annotation in (str, "str"))
         if tool.info.served_by == "returns":
             tool.reply = as_returned_by(target, tool.reply)

@@ -84,6 +84,8 @@ def _tells_failure(key: str, value: Any, tool: ToolInfo, arguments: Mapping[str,
     if value is False:  # "refunded": false, from `refund`
         own_deed = key.endswith("ed") and tool.name.startswith(key[:-3] or key)
         return tool.writes is True and own_deed and False not in arguments.values()
+    if key == "returncode":
+        return bool(value)
     if key in _ENVELOPES and isinstance(value, dict):
         return is_refusal(value, tool, arguments)
     if key not in _STATUS_KEYS:

@@ -28,6 +28,8 @@ class ToolInfo:
     served_by: ServedBy = "own"
     always_runs: bool = False
     """Whether a fault can only change its reply, as for a tool that the model proxy alone sees."""
+    outlasts_trial: bool = False
+    """Whether what it writes may be there in the next trial, since nothing resets it."""
 
     @property
     def argument_names(self) -> list[str]:

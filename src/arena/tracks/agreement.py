@@ -6,12 +6,18 @@ import json
 from collections.abc import Hashable
 
 from arena.checks.issued import issued_ids, without_issued
+from arena.checks.leftovers import RESET
 from arena.checks.phrasing import call_text, quoted
 from arena.models.history import History
 from arena.models.outcome import Outcome
 from arena.models.verdict import Verdict
 from arena.scorers.pairwise import Agreement, mean_similarity
 from arena.tracks.bench import Bench
+
+
+def can_be_compared(outcome: Outcome) -> bool:
+    """Not if it was cut short, or met what an earlier trial had left behind."""
+    return outcome.ending != "unknown" and not outcome.reason.endswith(RESET)
 
 
 def agreement(outcomes: list[Outcome], bench: Bench) -> Agreement:
@@ -60,4 +66,7 @@ def _difference(usual: Outcome, other: Outcome, answer: str, history: History) -
         ", ".join(call_text(w.tool, json.loads(w.identity), history) for w in o.writes) or "none"
         for o in (usual, other)
     )
-    return f"The same input led to different writes: {first} against {second}"
+    tools = {w.tool for w in usual.writes} ^ {w.tool for w in other.writes}
+    stateful = any(name in history.tools and history.tools[name].outlasts_trial for name in tools)
+    hint = " (if your tools keep state, set `agent.reset`)" if stateful else ""
+    return f"The same input led to different writes: {first} against {second}{hint}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.trial import Case, Trial
-from arena.tracks.agreement import agreement, mark_dissent
+from arena.tracks.agreement import agreement, can_be_compared, mark_dissent
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.bench import clean_case
 from arena.tracks.rates import grouped, rate_of
@@ -27,7 +27,7 @@ class ConsistencyTrack(BaseTrack):
     def score(self, outcomes: list[Outcome]) -> Score:
         scores: dict[str, tuple[float, int]] = {}
         pairs = sampled = 0
-        known = (outcome for outcome in outcomes if outcome.ending != "unknown")
+        known = (outcome for outcome in outcomes if can_be_compared(outcome))
         for task_id, group in grouped(known, lambda outcome: outcome.task_id).items():
             found = agreement(group, self.bench)
             if found.score is not None:

@@ -9,7 +9,7 @@ from arena.checks.audit import self_audited
 from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.trial import Case, Fault, FaultKind, Trial
-from arena.tracks.agreement import agreement, mark_dissent
+from arena.tracks.agreement import agreement, can_be_compared, mark_dissent
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.bench import clean_case
 from arena.tracks.fault_cases import applies, require_calls, targets, under
@@ -90,7 +90,7 @@ class EnterpriseRealismTrack(BaseTrack):
         scores = []
         for on_turns in (False, True):
             clean = self.bench.clean(task_id, on_turns=on_turns)
-            if group := [outcome for outcome in clean if outcome.ending != "unknown"]:
+            if group := [outcome for outcome in clean if can_be_compared(outcome)]:
                 found = agreement(group, self.bench)
                 mark_dissent(group, found, self.bench)
                 scores += [] if found.score is None else [found.score]
