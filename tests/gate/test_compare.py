@@ -234,3 +234,12 @@ def test_a_large_fall_is_advised_the_few_trials_that_would_confirm_it():
 
     assert "confirm a fall of that size, set eval.runs_per_track: 20" in summary
     assert compare_reports(run("++++", 5), run("++--", 5)).verdict == "worse"
+
+
+@pytest.mark.parametrize(("stopped", "verdict"), [("Budget.", "inconclusive"), (None, "no_worse")])
+def test_a_baseline_that_stopped_before_a_track_clears_nothing(stopped, verdict):
+    unmeasured = [UnmeasuredTrack(track="tool_failure", reason="no trials")]
+    old = run("+++++", stopped=stopped, unmeasured=unmeasured)
+    new = report(track("consistency", tasks("+++++")), track("tool_failure", tasks("-", 3, FAULT)))
+
+    assert compare_reports(old, new).verdict == verdict

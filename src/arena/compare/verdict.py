@@ -61,6 +61,9 @@ def _gaps(baseline: ArenaReport, candidate: ArenaReport, measures: list[Measure]
     for track in candidate.unmeasured:
         if track.track in measured:
             yield f"The {track.track} track was measured in the baseline but not in the candidate."
+    for track in baseline.unmeasured if baseline.stopped else ():
+        if any(str(result.track) == track.track for result in candidate.track_results):
+            yield f"The baseline stopped before its {track.track} track. Use a complete run."
     both = measured & {str(result.track) for result in candidate.track_results}
     for name in sorted(both - {test.track for test in measures}):
         yield f"On the {name} track, no case was judged in both runs."
