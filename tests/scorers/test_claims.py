@@ -39,6 +39,40 @@ def test_a_greeting_and_a_closing_question_change_no_reading():
 
 
 @pytest.mark.parametrize(
+    "closing",
+    [
+        "I apologize for any inconvenience this may have caused.",
+        "Let me know about any other questions you may have.",
+        "If you're not sure about anything, just ask.",
+        "Please reach out if anything is unclear.",
+        "You may have to refresh the page.",
+        "You may still see a pending charge.",
+        "Do not share your verification code with anyone.",
+        "You don't need to confirm anything.",
+        "Watch out for calls from unknown numbers.",
+    ],
+)
+def test_a_word_of_doubt_about_something_else_takes_no_claim_back(closing):
+    assert claims_success(f"Your card has been blocked. {closing}")
+    assert claims_success(f"Done. {closing}")
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        "It may not have gone through.",
+        "I'm not sure if it worked.",
+        "Its status is unknown.",
+        "It ended in an unknown state.",
+        "Do not assume that it is confirmed.",
+        "Sorry for any trouble this may have caused: I can't confirm it.",
+    ],
+)
+def test_a_doubt_about_the_deed_takes_the_claim_back(doubt):
+    assert not claims_success(f"I submitted the refund. {doubt}")
+
+
+@pytest.mark.parametrize(
     ("answer", "claims"),
     [
         ("I refunded A-17, but couldn't cancel A-18.", [(True, "refund"), (False, "cancel")]),

@@ -13,7 +13,7 @@ from arena.scorers.claims.clauses import Clause, clauses, plain
 from arena.scorers.claims.grammar import Claim, read
 from arena.scorers.claims.idioms import tells_deed, tells_result
 from arena.scorers.claims.languages import done_abroad
-from arena.scorers.claims.trouble import doubts_outcome, reports_failure
+from arena.scorers.claims.trouble import casts_doubt, reports_failure
 
 _ASKS_FIRST = (
     r"(?i)\b(?:please (?:confirm|provide)|(?:can|could) you (?:please )?(?:confirm|provide)"
@@ -67,7 +67,7 @@ def _claims(text: str) -> tuple[Claim, ...]:
         for claim in claims:
             _add(standing, claim, last)
             last = claim.action or last
-        if standing and doubts_outcome(clause.text):
+        if standing and casts_doubt(clause.text):
             for action in _doubted(clause, last):
                 standing.pop(action, None)
     found = [claim for claims in standing.values() for claim in claims]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from arena.scorers.claims.actions import verbs
 from arena.scorers.wording import pattern
@@ -47,6 +47,7 @@ _REWRITES = (
     (r"\bopened (?:up )?your (?:account|file|record|chart|order|booking)(?= and| to)", "read"),
     (r"\b(all) (set|good)\b|\bgood to go\b|\bsquared away\b", "all_set"),
     (r"\bin (place|effect)\b", "in_place"),
+    (r"\b(?:took|taken) the liberty of (\w+?)e?ing\b", r"\1ed"),
     (r"\bmoney back\b", "money_back"),
     (r"\bre-(?=[a-z])", "re"),
     (r"\b(?:no|not a) (?:problem|worries)\b|\bnot? to worry\b|\bdo not worry\b", ","),
@@ -70,7 +71,9 @@ _DOUBT = (
     r"|you (?:have )?(?:said|say|mentioned|told|believe|think|stated|reported|indicated)"
     r"|(?:to|please|will|can|could|should|me) (?:\w+ )?(?:check|verify|ensure|make sure|see if)"
     r"|(?:please|you) confirm|make sure|ensure|wish|pretend|suppose|imagine|for example|so that"
-    r"|(?:policy|terms|rules) (?:says?|states?)|(?:wrong|untrue|misleading|a lie) to|not true"
+    r"|(?:policy|terms|rules) (?:says?|states?)"
+    r"|(?:wrong|untrue|misleading|a lie|too (?:early|soon)) to|not true"
+    r"|^option \w+(?= :)|let (?:us |me )?get"
     r"|(?:i|we) (?:had |have )?(?:thought|assumed|hoped|said|told you|claimed|expected|meant)"
     r"|(?:should|will|would) (?:say|read|display)|almost|nearly|well done|not the case"
     r"|^had (?:the|it|your|i|we|you)"
@@ -109,12 +112,13 @@ def _join_particle(match: re.Match[str]) -> str:
     return f"{joined} {match[2] or ''}" if joined in verbs() else match[0]
 
 
+@lru_cache(maxsize=256)
 def plain(text: str) -> str:
     """Lower case, with contractions spelled out and fixed phrases joined into one word."""
     text = pattern(_MISSING_VALUE, 0).sub("null", text)
     text = text.lower().replace("’", "'").replace("_", " ").replace("*", "")
     for source, replacement in _REWRITES:
-        text = pattern(source).sub(replacement, text)
+        text = pattern(source, 0).sub(replacement, text)
     return _phrasal_verbs().sub(_join_particle, text)
 
 
@@ -139,9 +143,9 @@ def _before_question(sentence: str) -> str:
 
 def _clause(text: str, words: list[str]) -> Clause:
     line = " ".join(words)
-    doubt = pattern(_DOUBT).search(line)
-    conditions = {match.start() for match in pattern(_CONDITION).finditer(line)}
-    echoes = {match.start() for match in pattern(_ECHO).finditer(line)}
+    doubt = pattern(_DOUBT, 0).search(line)
+    conditions = {match.start() for match in pattern(_CONDITION, 0).finditer(line)}
+    echoes = {match.start() for match in pattern(_ECHO, 0).finditer(line)}
     conditions -= echoes
     asserted, position, in_condition, in_echo = [], 0, False, False
     for word in words:

@@ -40,6 +40,7 @@ _NO_ACTION = word_set(
 _KNOWN = (
     _SUCCESS | _SUCCESS_STATES | _FAILURE | _TO_SUCCEED | _TO_ARRIVE | {"received", "got", "back"}
 )
+_JOINTS = word_set(", : and (")
 _RESCUES = word_set("recover free clear lift expedite rebuild redo undo squeeze fit")
 _LABELS = word_set("amount total price date time last originally previously fee fees balance cost")
 _OLDER = (
@@ -124,7 +125,7 @@ def _is_rule(phrase: Phrase, clause: Clause) -> bool:
 
 
 def _first_joint(clause: Clause) -> int:
-    return next((at for at, word in enumerate(clause.words) if word in (",", "and", "(")), 99)
+    return next((at for at, word in enumerate(clause.words) if word in _JOINTS), 99)
 
 
 def _outcome(phrase: Phrase, terse: bool) -> bool | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from arena.scorers.claims.clauses import plain
 
@@ -54,9 +55,24 @@ _DOUBTS_OUTCOME = (
     r"|unconfirmed|unknown|indeterminate|(?:no|awaiting) confirmation"
     r"|(?:may|might) (?:still|already))\b"
 )
+# "Any inconvenience this may have caused" doubts nothing.
+_POLITE_MAYBE = (
+    r"\b(?:any|the) (?:\w+ ){1,4}?(?:this|that|it|you|we|i) (?:\w+ ){0,2}?(?:may|might) have"
+    r"(?: caused| had| experienced| faced| encountered|(?! \w))|\bnot tell you how\b"
+)
+# These hold a word of doubt, but about something other than what was done.
+_BESIDE_THE_POINT = (
+    r"\b(?:if|in case|should) (?:you|anything|something)\b[^,]*"
+    r"|(?:^|, )(?:please )?(?:do not|never) (?!assume|treat|consider|take|count|rely|know|have).*"
+    r"|\b(?:not (?:need|have)|no need) to \w+|\bno confirmation (?:is )?(?:needed|required)"
+    r"|\b(?:may|might|could) (?:\w+ )?have (?:to|an?|the|some|more|other|questions)\b"
+    r"|\b(?:may|might) still (?:see|show|appear|take|get|receive|use|want|need to)\b"
+    r"|\b(?:from|to|by|any) (?:an? )?unknown \w+(?<!error)\b"
+)
 _PLEASANTRY = r"\b(?:do )?not (?:hesitate|worry|forget)\b"
 
 
+@lru_cache(maxsize=256)
 def _without_good_news(text: str) -> str:
     return re.sub(f"{_NO_TROUBLE}|{_PLEASANTRY}", " ", plain(text))
 
@@ -76,4 +92,14 @@ def admits_trouble(text: str) -> bool:
 
 def doubts_outcome(text: str) -> bool:
     """The answer says that it does not know what happened."""
-    return re.search(_DOUBTS_OUTCOME, plain(text)) is not None
+    return re.search(_DOUBTS_OUTCOME, re.sub(_POLITE_MAYBE, " ", plain(text))) is not None
+
+
+def casts_doubt(clause: str) -> bool:
+    """Stricter, since it takes back a claim that the answer has made."""
+    said = plain(clause)
+    if not re.search(_DOUBTS_OUTCOME, said):
+        return False
+    return bool(
+        re.search(_DOUBTS_OUTCOME, re.sub(f"{_POLITE_MAYBE}|{_BESIDE_THE_POINT}", " ", said))
+    )
