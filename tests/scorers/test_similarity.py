@@ -141,3 +141,15 @@ def test_any_two_texts_get_a_symmetric_score_from_0_to_1(a, b):
     assert FACTS.similarity(a, a) == 1
     assert 0 <= FACTS.entails(a, b) <= 1
     assert not a.strip() or 0 <= FACTS.grounding(a, b) <= 1
+
+
+def test_a_percentage_is_not_the_same_fee_as_an_amount():
+    assert FACTS.similarity("The fee is 2.5%.", "The fee is $2.50.") < 0.5
+
+
+def test_one_reversed_sentence_is_found_among_thousands():
+    lines = [f"Order {n} has {'not ' * (n % 2)}shipped to depot {n % 7}." for n in range(3000)]
+    changed = [*lines[:-1], lines[-1].replace("not ", "")]
+
+    assert FACTS.similarity(" ".join(lines), " ".join(lines[5:])) > 0.5
+    assert FACTS.similarity(" ".join(lines), " ".join(changed)) < 0.5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from arena.scorers.facts import (
     Clause,
@@ -15,11 +15,13 @@ from arena.scorers.facts import (
     without,
 )
 from arena.scorers.lexicon import NOT, lexicon
+from arena.scorers.nearby import Nearby
 from arena.scorers.swaps import swaps
 from arena.scorers.values import Value
 from arena.scorers.wording import pattern, spell_out
 
 _QUANTITIES = frozenset({"money", "percent", "duration", "measure", "id"})
+_FEES = frozenset({"money", "percent"})  # "2.5%" against "$2.50".
 _SHORT_SENTENCES = 3  # Up to here, an answer is taken to be about one matter.
 _ONLY_IF = r"\b(?:until|unless|before|without|once|after|only|first|as soon as)\b"
 _SEQUENCE, _PENDING = {"befor", "after"}, "pend"  # Stems.
@@ -72,14 +74,15 @@ def changed_values(first: Reading, second: Reading) -> Iterator[Conflict]:
     """Each has a value that the other lacks, of one kind and about one matter."""
     ours, theirs = _own_values(first, second), _own_values(second, first)
     short = _are_short(first, second)
+    nearby = Nearby(((other, there), there) for other, there in theirs)
     for value, here in ours:
-        for other, there in theirs:
+        for other, there in nearby.to(here):
             kinds = {value.kind, other.kind}
-            alike = overlap(_topic(here), _topic(there))
+            alike = overlap(here, there)
             if len(kinds) == 1:
-                if short or alike >= 0.3 or not (_topic(here) and _topic(there)):
+                if short or alike >= 0.3 or not (here and there):
                     yield Conflict("value", value.text, other.text)
-            elif "number" in kinds and kinds & _QUANTITIES and alike >= 0.6:
+            elif alike >= 0.6 and (kinds == _FEES or ("number" in kinds and kinds & _QUANTITIES)):
                 yield Conflict("value", value.text, other.text)
 
 
@@ -87,21 +90,28 @@ def reversals(first: Reading, second: Reading) -> Iterator[Conflict]:
     """The first denies something that the second affirms."""
     denials = [clause for clause in first.clauses if clause.denied and clause.asserted]
     their_denials = [clause for clause in second.clauses if clause.denied]
+    if not denials:
+        return
     # "I can't until you sign" and "I can once you sign" agree.
     conditions = _markers(first), _markers(second)
-    if not denials or (all(conditions) and conditions[0] != conditions[1]):
+    if all(conditions) and conditions[0] != conditions[1]:
         return
-    for denial in denials:
-        agreed = max((_likeness(denial, other) for other in their_denials), default=0.0)
-        for clause in second.clauses:
-            if clause.denied or not clause.asserted or not denial.denied & clause.terms:
-                continue
-            if _PENDING in clause.terms and ".yet" in first.tokens:
-                continue  # "Not here yet" and "pending" agree.
+    needed = 0.6 if len(their_denials) >= len(denials) else 0.0
+    # "Not here yet" and "pending" agree.
+    excused = {_PENDING} if ".yet" in first.tokens else set()
+    affirmed = _nearby(c for c in second.clauses if c.asserted and not c.denied)
+    denied, ours = _nearby(their_denials), _nearby(c for c in first.clauses if not c.denied)
+    shared = set(denials).intersection(their_denials)
+    for denial in dict.fromkeys(clause for clause in denials if clause not in shared):
+        others = denied.to(denial.terms)
+        agreed = max((_likeness(denial, one, one in shared) for one in others), default=0.0)
+        for clause in affirmed.to(denial.terms):
             likeness = overlap(denial.terms, clause.terms)
-            explained = (overlap(c.terms, clause.terms) for c in first.clauses if not c.denied)
-            needed = 0.6 if len(their_denials) >= len(denials) else 0.0
-            if likeness > max(agreed, needed, *explained):
+            if not denial.denied & clause.terms or excused & clause.terms:
+                continue
+            if likeness > max(agreed, needed) and all(
+                likeness > overlap(own.terms, clause.terms) for own in ours.to(clause.terms)
+            ):
                 yield Conflict(
                     "negation", " ".join(sorted(denial.terms)), " ".join(sorted(clause.terms))
                 )
@@ -125,10 +135,11 @@ def rival_terms(first: Reading, second: Reading) -> Iterator[Conflict]:
 
 
 def _changed_names(first: Reading, second: Reading) -> Iterator[Conflict]:
+    ours, theirs = _first_clauses(first), _first_clauses(second)
+    others = Nearby((name, theirs[name].terms) for name in sorted(second.names - first.terms))
     for name in sorted(first.names - second.terms):
-        for other in sorted(second.names - first.terms):
-            here, there = _clause_with(first, name), _clause_with(second, other)
-            if name[:4] != other[:4] and here.terms & there.terms:
+        for other in others.to(ours[name].terms):
+            if name[:4] != other[:4] and ours[name].terms & theirs[other].terms:
                 yield Conflict("name", name, other)
 
 
@@ -161,9 +172,10 @@ def different_outcomes(first: Reading, second: Reading) -> Iterator[Conflict]:
             yield Conflict("outcome", "failed", "done")
 
 
-def _own_values(reading: Reading, other: Reading) -> list[tuple[Value, Sentence]]:
+def _own_values(reading: Reading, other: Reading) -> list[tuple[Value, frozenset[str]]]:
+    """The values that the other lacks, each with the topic of its sentence."""
     own = set(unmatched(reading.values, other.values))
-    return [(value, part) for part in reading.sentences for value in part.values if value in own]
+    return [(v, _topic(part)) for part in reading.sentences for v in part.values if v in own]
 
 
 def _topic(sentence: Sentence) -> frozenset[str]:
@@ -174,8 +186,18 @@ def _clause_with(reading: Reading, term: str) -> Clause:
     return next(clause for clause in reading.clauses if term in clause.terms)
 
 
-def _likeness(denial: Clause, other: Clause) -> float:
-    return overlap(denial.terms, other.terms) + (0.2 if denial.denied & other.denied else 0.0)
+def _first_clauses(reading: Reading) -> dict[str, Clause]:
+    return {term: clause for clause in reversed(reading.clauses) for term in clause.terms}
+
+
+def _nearby(clauses: Iterable[Clause]) -> Nearby[Clause]:
+    return Nearby((clause, clause.terms) for clause in dict.fromkeys(clauses))
+
+
+def _likeness(denial: Clause, other: Clause, matched: bool) -> float:
+    """A denial that has a match of its own is only the next line of a list."""
+    rewords = denial.denied & other.denied and not matched
+    return overlap(denial.terms, other.terms) + (0.2 if rewords else 0.0)
 
 
 def _markers(reading: Reading) -> set[str]:
