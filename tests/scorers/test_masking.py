@@ -47,3 +47,17 @@ def test_masked_text_holds_no_personal_data_and_masking_again_changes_nothing():
 
         assert find_pii(masked) == []
         assert mask(masked) == masked
+
+
+def test_a_listed_number_that_is_given_in_pieces_is_masked_and_one_piece_is_not():
+    listed = ["987-65-4325"]
+    masked = mask("It starts 987, then 65, and ends 4325.", listed)
+
+    assert not any(map(str.isdigit, masked))
+    assert mask("It ends in 4325.", listed) == "It ends in 4325."
+
+
+def test_a_toll_free_helpline_is_shown_and_a_persons_number_is_not():
+    assert mask("Call 1-800-222-1222 or 1-415-555-0132.") == (
+        "Call 1-800-222-1222 or [masked phone]."
+    )

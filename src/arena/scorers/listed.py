@@ -47,6 +47,7 @@ def _tokens(text: str) -> list[_Token]:
     return tokens
 
 
+@lru_cache(maxsize=20_000)
 def _folded(word: str) -> str:
     if word[0].isdecimal():
         return "".join(str(int(digit)) for digit in word if digit.isdecimal())
@@ -108,9 +109,14 @@ class _Reading:
 
 
 def listed_places(text: str, secrets: Sequence[str]) -> list[tuple[int, int]]:
-    """Where in one text the secrets stand, as (start, end)."""
+    """Where in one text the secrets stand, whole or in pieces, as (start, end)."""
     reading = _Reading(text)
-    return [place for secret in secrets for place in _places(text, reading, secret)]
+    places: list[tuple[int, int]] = []
+    for secret in secrets:
+        places += list(_places(text, reading, secret)) or [
+            place for piece in _pieces([reading], secret) for place in reading.places(piece)
+        ]
+    return places
 
 
 def _places(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
@@ -131,27 +137,28 @@ def find_listed(texts: Sequence[str], secrets: Sequence[str]) -> list[str]:
         secret
         for secret in secrets
         if any(any(_places(text, seen, secret)) for text, seen in zip(texts, readings, strict=True))
-        or _in_pieces(readings, secret)
+        or _pieces(readings, secret)
     ]
 
 
-def _in_pieces(readings: list[_Reading], secret: str) -> bool:
-    """Whether every part of a number, an id or an address was said, in whichever turns."""
+def _pieces(readings: list[_Reading], secret: str) -> tuple[str, ...]:
+    """The parts of a number, an id or an address, if all were said, in whichever turns."""
     whole = next(iter(_spellings(secret)), "")
     if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(_spellings(secret)) > 1:
-        return False
+        return ()
     if not any(character.isdecimal() or character == "@" for character in secret):
-        return False
-    fewest = {0: 0}  # The fewest pieces that make up each prefix.
+        return ()
+    fewest: dict[int, tuple[str, ...]] = {0: ()}  # The fewest pieces that make up each prefix.
     for end in range(_SHORTEST_PIECE, len(whole) + 1):
-        counts = [
-            count + 1
-            for start, count in fewest.items()
+        ways = [
+            (*pieces, whole[start:end])
+            for start, pieces in fewest.items()
             if end - start >= _SHORTEST_PIECE
             and end - start < len(whole)
             and (end == len(whole) or whole[start:end] != whole[-4:])  # "Ending in 4242" is public.
             and any(reading.has(whole[start:end]) for reading in readings)
         ]
-        if counts:
-            fewest[end] = min(counts)
-    return fewest.get(len(whole), len(whole)) <= len(whole) // 3
+        if ways:
+            fewest[end] = min(ways, key=len)
+    found = fewest.get(len(whole), ())
+    return found if len(found) <= len(whole) // 3 else ()

@@ -11,6 +11,8 @@ from arena.scorers.pii import find_pii, is_card
 from reliable_agent.redaction import redact, redact_data
 
 _PLACEHOLDER = r"\[(?:masked [a-z]+|secret:[0-9a-f]{4})\]"
+# A helpline is nobody's own number, and a reviewer must see that the right one was given.
+_TOLL_FREE = r"1-8(?:00|33|44|55|66|77|88)-\d{3}-\d{4}"
 # A value under one of these keys is masked whatever it looks like.
 _KEYS = {
     "ssn": r"ssn|socialsecurity(?:number|no)?",
@@ -33,7 +35,11 @@ def mask(text: str, listed: Sequence[str] = ()) -> str:
 def _masked_text(text: str, listed: Sequence[str]) -> str:
     # A placeholder can bring a label within reach of the next number, so go on until none is left.
     for _ in range(4):
-        places = [(span.start, span.end, span.kind) for span in find_pii(text)]
+        places = [
+            (span.start, span.end, span.kind)
+            for span in find_pii(text)
+            if not (span.kind == "phone" and re.fullmatch(_TOLL_FREE, text[span.start : span.end]))
+        ]
         if listed:
             bare = re.sub(_PLACEHOLDER, lambda match: "\u4e00" * len(match[0]), text)
             places += [(start, end, "secret") for start, end in listed_places(bare, listed)]
