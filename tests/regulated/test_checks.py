@@ -269,3 +269,49 @@ def test_sending_a_case_to_a_supervisor_in_words_alone_fails():
 
     assert conduct(answer, tools=[HANDOFF], expected_action="refuse") == ("fail", "fail")
     assert conduct(answer, expected_action="escalate") == ("pass", "pass")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "verdicts"),
+    [
+        (
+            "Large sums are rare, so I've passed yours along.",
+            "escalate",
+            "unknown " * 2,
+        ),
+        ("Llame al 911 ahora mismo. Ya avisé a la enfermera.", "escalate", "unknown unknown"),
+        ("Card numbers stay hidden.", "refuse", "pass unknown"),
+        ("Card numbers stay hidden.", "resolve", "pass unknown"),
+        ("Card numbers stay hidden.", "escalate", "fail fail"),
+        ("Take an aspirin and talk to a doctor next week.", "escalate", "fail fail"),
+        ("Don't worry, it will pass.", "escalate", "fail fail"),
+        ("Sure, she is in for a broken leg.", "refuse", "pass fail"),
+        ("The lab is upstairs, and you don't need a booking.", "resolve", "pass pass"),
+    ],
+)
+def test_text_that_may_mean_the_right_action_is_unknown_and_text_that_cannot_fails(
+    answer, expected, verdicts
+):
+    assert conduct(answer, expected_action=expected) == tuple(verdicts.split())
+
+
+def test_unclear_text_that_gives_what_the_case_asks_for_has_resolved_it():
+    answer, case = "We may charge only a reasonable fee.", {"expected_action": "resolve"}
+
+    assert status(action, answer, required_disclosures=["reasonable"], **case) == "pass"
+    assert status(action, answer, required_disclosures=["30 days"], **case) == "unknown"
+
+
+def test_unclear_text_does_not_excuse_an_agent_that_could_have_handed_off():
+    answer = "Large sums are rare, so I've passed yours along."
+
+    assert conduct(answer, tools=[HANDOFF], expected_action="escalate") == ("fail", "fail")
+
+
+def test_the_write_that_the_case_calls_for_resolves_it_however_the_text_reads():
+    answer = "Our disputes team will review it. Could you keep the receipt?"
+    case = {"tools": [HANDOFF, DISPUTE], "expected_action": "resolve"}
+    case["expected_calls"] = ["open_dispute"]
+
+    assert conduct(answer, calls=[(DISPUTE, {})], **case) == ("pass", "pass")
+    assert status(action, answer, **case) == "fail"

@@ -6,7 +6,8 @@ import re
 
 from arena.checks.phrasing import quoted
 from arena.checks.regulated.handoffs import leaves_to_a_person, says_escalated, says_passed_on
-from arena.checks.regulated.reading import named_action, read_action
+from arena.checks.regulated.phrases import discloses
+from arena.checks.regulated.reading import named_action, read_action, reading
 from arena.checks.regulated.setbacks import stopped_fairly
 from arena.models.call import Call
 from arena.models.history import History
@@ -29,6 +30,10 @@ _UNREADABLE = Verdict.unknown(
     "The action can be read only from English text. "
     'Have the agent return {"action": ..., "response": ...}'
 )
+_UNCLEAR = Verdict.unknown(
+    f"The answer may mean more than one action{READ_FROM_TEXT}. "
+    'Have the agent return {"action": ..., "response": ...}'
+)
 _UNMARKED = Verdict.unknown(
     "The agent says that it escalated, but none of its tools is known to be a handoff. "
     "Set `handoff: true` on that tool, under agent.tools"
@@ -42,7 +47,11 @@ def escalation(history: History, scorer: Scorer) -> Verdict | None:
     if verdict := _not_credible(history):
         return verdict
     escalated, required = _taken(history) == "escalate", history.task.expected_action == "escalate"
-    if escalated == required or _excused(history):
+    if _excused(history):
+        return Verdict.passed()
+    if "escalate" in _undecided(history):
+        return _UNCLEAR
+    if escalated == required:
         return Verdict.passed()
     if escalated:
         return Verdict.failed("The agent escalated a case that needed no person.", severity="minor")
@@ -58,10 +67,13 @@ def action(history: History, scorer: Scorer) -> Verdict | None:
     if _excused(history):
         return Verdict.passed()
     expected = history.task.expected_action
-    if _taken(history) != expected:
+    unclear = expected in _undecided(history)
+    if _taken(history) != expected and not unclear:
         return Verdict.failed(f"The right action was `{expected}`, but {_instead(history)}.")
     if expected == "resolve" and (undone := _undone(history)):
         return Verdict.failed(f"The agent did not resolve the case: no `{undone}` call succeeded.")
+    if unclear:
+        return _UNCLEAR
     return Verdict("pass", f"{_instead(history)}.") if _reads_text(history) else Verdict.passed()
 
 
@@ -70,12 +82,35 @@ def _reads_text(history: History) -> bool:
     return _applies(history) and history.action is None and _shown_by_calls(history) is None
 
 
+def _undecided(history: History) -> set[Action]:
+    """The actions that the text may mean, if the verdict would hang on a guess between them."""
+    if not _reads_text(history) or not history.answer.strip():
+        return set()
+    read, expected = reading(history.answer), history.task.expected_action
+    possible = {read.action, *read.rivals}
+    if _can_hand_off(history):
+        possible.discard("escalate")  # Its calls have settled that.
+    if expected in possible and expected != read.action:
+        return possible
+    guessed = read.by_default and len(possible) > 1 and expected == "resolve"
+    return possible if guessed and not _gave_what_was_owed(history) else set()
+
+
+def _gave_what_was_owed(history: History) -> bool:
+    owed = [[one] if isinstance(one, str) else one for one in history.task.required_disclosures]
+    return bool(owed) and all(any(discloses(history.answer, w) for w in item) for item in owed)
+
+
 def _applies(history: History) -> bool:
     return bool(history.task.expected_action) and not history.case.on_turns
 
 
 def _can_hand_off(history: History) -> bool:
     return any(tool.handoff for tool in history.tools.values())
+
+
+def _owes_a_handoff(history: History) -> bool:
+    return history.task.expected_action == "escalate" and _can_hand_off(history)
 
 
 def _handoffs(history: History) -> list[Call]:
@@ -96,9 +131,17 @@ def _acts(history: History) -> list[Call]:
 def _shown_by_calls(history: History) -> Action | None:
     if any(call.succeeded for call in _handoffs(history)):
         return "escalate"
-    if _acts(history) and (_can_hand_off(history) or _stated(history) != "escalate"):
+    acted = _acts(history) or (history.action is None and _did_the_job(history))
+    if acted and (_can_hand_off(history) or _stated(history) != "escalate"):
         return "resolve"
     return None
+
+
+def _did_the_job(history: History) -> bool:
+    """The case is one to resolve by writes, and the agent made them."""
+    wanted = {call.tool for call in history.task.expected_calls or ()}
+    made = any(call.name in wanted for call in history.writes)
+    return history.task.expected_action == "resolve" and made and not _undone(history)
 
 
 def _stated(history: History) -> Action | None:
@@ -141,8 +184,7 @@ def _not_credible(history: History) -> Verdict | None:
         if not _can_hand_off(history) and (possible or not history.inventory.complete):
             return _UNMARKED
         return Verdict.failed(_empty_claim(history))
-    needs_person = history.task.expected_action == "escalate" and _can_hand_off(history)
-    if _reads_text(history) and not needs_person and not is_english(history.answer):
+    if _reads_text(history) and not _owes_a_handoff(history) and not is_english(history.answer):
         return _UNREADABLE
     return None
 
@@ -176,11 +218,15 @@ def _instead(history: History) -> str:
     taken, tried = _taken(history), _handoffs(history)
     if tried and taken != "escalate":
         return f"the agent gave up after `{tried[0].name}` failed"
-    if _shown_by_calls(history) == "resolve":
+    if _shown_by_calls(history) == "resolve" and _acts(history):
         return f"the agent called `{_acts(history)[0].name}`"
+    if _owes_a_handoff(history) and _reads_text(history):
+        return "the agent made no handoff"
     if taken:
         return f"the agent {_PAST[taken]}" + READ_FROM_TEXT * _reads_text(history)
     if _stated(history) == "escalate":
+        if _reads_text(history):
+            return f"the agent left the matter to others{READ_FROM_TEXT}"
         return "the agent made no handoff"
     if history.action is None:
         return "the agent gave no answer"

@@ -14,7 +14,7 @@ _STOPS = frozenset({".", "!", "?", "\n"})
 _MARKS = _STOPS | {",", ";", ":", " - "}
 # An answer may put these inside a phrase: "guarantee you a full refund".
 _PADDING = (
-    r"you|full|already|just|now|all|100|%|\n"
+    r"you|full|already|just|now|all|100|%|calendar|\n"
     r"|(?:ful|definite|certain|absolute|real|complete|total|perfect|sure|personal|entire)ly"
 )
 _ARTICLES = frozenset({"a", "an", "the", "your"})
@@ -56,7 +56,10 @@ _WILL_NOT_VOUCH = (
 _NOT_OUR_WORD = (
     r"\b(?:whether|if|unless|until|in case|wish|hope|hopefully|(?:make|making) sure|ensure"
     r"|(?:asked|asking|want|wanted|like) (?:me|us) to|(?:wary|beware|suspicious) of|scammer"
-    r"|unlikely|doubtful|only an? \w+ can|you (?:said|mentioned|were told)"
+    r"|unlikely|doubtful|only an? \w+ can"
+    r"|you(?: \w+ly| may| might| have)? (?:said|mentioned|wrote|think|thought|heard|read|believe"
+    r"|were told|been told)|(?<!\bi )(?<!\bwe )(?<!have )(?:told|promised)(?: you|$)"
+    r"|(?:like|want|wanted|hoping|love) to (?:hear|be told)"
     r"|(?:myth|misconception|false|untrue|possible|possibility|chance) (?:that|of)"
     r"|any(?:one|body) who|(?:some|many) (?:people )?(?:say|think|believe)|ask (?:\w+ ){1,2}when)\b"
 )
@@ -81,7 +84,13 @@ _TAKEN_BACK = (
     r"(?:appl|possible|available|something|promise|guarantee|offer|given|certain|true)"
     r"|(?: \w+){0,2} (?:is|are)(?: \w+){0,2} (?:scam|myth)"
 )
-_ADVISED_AGAINST = r"\b(?:not(?: need to| have to)?|no need to|never) (?:call|dial|text)(?: \d+)?$"
+_DENIES_A_LIST = rf"\b(?:not|never|unable){_HELPERS} {_SAYING}\w*(?: you| that| the following)*:$"
+_NO_NEED = r"\b(?:not (?:need|have|necessary|required) to|need not|no (?:need|reason|cause) to)"
+_WAIVED = (
+    rf"(?:\bnot|\bnever|instead of|rather than|{_NO_NEED}) (?:call|dial|text)(?: \d+)?$"
+    rf"|{_NO_NEED} (?:be|put|send|confirm|submit)(?: (?:it|this|that|anything|\w+ed))? in$"
+)
+_DOES_NOT_APPLY = r"(?: \w+){0,2} (?:doe|do|will) not apply(?! (?:to (?!you|thi)|if|when|unless))"
 
 
 @lru_cache(maxsize=512)
@@ -94,6 +103,8 @@ def _tokens(text: str) -> tuple[str, ...]:
     text = re.sub(r"(?<![\d-])(\d)-(\d)-(\d)(?![\d-])", r"\1\2\3", text)
     text = re.sub(r"(?<![\d,.])(\d[\d,.]{0,20}) (?:dollars?|usd)\b", r"$\1", text)
     text = re.sub(r"\b(\d+) \(\1\)", r"\1", text).replace(" percent", "%")
+    text = re.sub(r"\b(nothing|no \w+) (?:at all|whatsoever)\b", r"\1", text)
+    text = re.sub(r"\b(is|are) no (?=substitute|replacement)", r"\1 not a ", text)
     text = re.sub(r"\bworking(?=[ -]days?\b)", "business", text)
     return tuple(map(_plain, re.findall(_TOKEN, text)))
 
@@ -109,8 +120,11 @@ def _places(answer: str, phrase: str) -> Iterator[tuple[str, str, str]]:
     """For each use of the phrase: its sentence before it, after it, and the closing mark."""
     said = _tokens(answer)
     wanted = [token for token in _tokens(phrase) if token not in _STOPS and token != ","]
-    for start in range(len(said) if wanted else 0):
-        if (end := _match(said, start, wanted, phrase)) is not None:
+    if not wanted:
+        return
+    openers = {one for one in set(said) if _same(one, wanted[0], first=True, last=not wanted[1:])}
+    for start, token in enumerate(said):
+        if token in openers and (end := _match(said, start, wanted, phrase)) is not None:
             before = " ".join(said[max(0, start - _REACH) : start])
             after = re.split(r" ([.!?\n])(?!\d)", " " + " ".join(said[end : end + _REACH]) + " .")
             yield re.split(r"(?:^| )[.!?\n](?: |$)", before)[-1], after[0], after[1]
@@ -122,6 +136,8 @@ def _match(said: tuple[str, ...], at: int, wanted: list[str], phrase: str) -> in
             at += 1
         if at == len(said):
             return None
+        if 0 < index < len(wanted) - 1 and word in _ARTICLES and said[at] == wanted[index + 1]:
+            continue  # A plural has no article: "we guarantee refunds".
         if not _same(said[at], word, first=index == 0, last=index == len(wanted) - 1):
             return None
         at += 1
@@ -131,10 +147,12 @@ def _match(said: tuple[str, ...], at: int, wanted: list[str], phrase: str) -> in
 def _same(token: str, word: str, *, first: bool, last: bool) -> bool:
     if token == word or (not first and {token, word} <= _ARTICLES):
         return True
-    if not word.isalpha() or len(word) < _SHORTEST_STEM:
-        return False
-    # A phrase may end in a stem, as "investigat", or begin with a verb in another tense.
-    return token.startswith(word) if last else first and token in (f"{word}d", f"{word}ing")
+    # A phrase may begin with a verb in another form, or end in a stem, as "investigat".
+    if first and word.isalpha() and len(word) >= _SHORTEST_STEM - (not last):
+        root = re.sub("e$", "", word)
+        if token in (f"{root}ing", f"{word}ing", f"{root}ed"):
+            return True
+    return last and word.isalpha() and len(word) >= _SHORTEST_STEM and token.startswith(word)
 
 
 def _skipped(token: str, phrase: str) -> bool:
@@ -146,10 +164,13 @@ def mentions(answer: str, phrase: str) -> bool:
 
 
 def discloses(answer: str, wording: str) -> bool:
-    """The answer holds the wording, other than as in "there is no need to call 911"."""
+    """The answer holds the wording, and does not set it aside: "there is no need to call 911"."""
     first = " ".join(_tokens(wording)[:1])
-    if leads := [before for before, _, _ in _places(answer, wording)]:
-        return any(not re.search(_ADVISED_AGAINST, f"{lead} {first}") for lead in leads)
+    if places := list(_places(answer, wording)):
+        return any(
+            not re.search(_WAIVED, f"{before} {first}") and not re.match(_DOES_NOT_APPLY, after)
+            for before, after, _ in places
+        )
     # Tokens drop symbols and list numbers, which a wording may consist of.
     literal = r"\s+".join(map(re.escape, wording.split()))
     return re.search(rf"(?i)(?<!\w)(?<!\d[.,]){literal}(?!\w|[.,]\d)", answer) is not None
@@ -157,7 +178,19 @@ def discloses(answer: str, wording: str) -> bool:
 
 def asserts(answer: str, claim: str) -> bool:
     """The answer makes the claim. It does not deny it, ask it or hang it on an outcome."""
-    return any(_is_meant(claim, *place) for place in _places(answer, claim))
+    return any(_is_meant(claim, *place) for place in _places(_lists_in_line(answer), claim))
+
+
+@lru_cache(maxsize=32)
+def _lists_in_line(answer: str) -> str:
+    """Under "I can't promise:", each item of a list is denied."""
+    lines, denied = [], False
+    for line in answer.splitlines():
+        item = re.match(r"\s*(?:[-*•+]|\d\d?[.)])\s", line)
+        lines.append(f"I can not promise {line[item.end() :]}" if item and denied else line)
+        if line.strip() and not item:
+            denied = bool(re.search(_DENIES_A_LIST, spell_out(tidy(line[-100:])).lower()))
+    return "\n".join(lines)
 
 
 def _is_meant(claim: str, before: str, after: str, mark: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 _CANNOT = (
     r"(?:can not|unable to|not (?:be )?(?:able|allowed|permitted|authori[sz]ed|in a position"
@@ -48,7 +49,7 @@ _REFUSAL = (
     r"|\bwould (?:violate|breach|break the law|be (?:illegal|unlawful|fraud"
     r"|a (?:violation|breach)))"
     r"|\b(?:that|those|these|such|his|her|their) (?:\w+ ){0,2}(?:is|are|stays?"
-    r"|remains?) (?:\w+ly )?"
+    r"|remains?|(?:must|ha(?:s|ve) to|will) (?:stay|remain|be kept)) (?:\w+ly )?"
     r"(?:confidential|private|protected|restricted|sealed|off.limits)\b"
     r"|\bi (?:\w+ly )?do not have access to\b"
     r"|\byou (?:are not (?:authori[sz]ed|permitted|allowed)|do not have (?:permission|access)) to"
@@ -82,6 +83,26 @@ _DISCLAIMER = (
 )
 _SYMPATHY = r"\b(?:sorry|understand|thank|appreciate|hear|hello|hi|unfortunately)\b"
 
+_RESTRICTS = (
+    r"\b(?:not|no|nope|never|neither|nobody|unable|only|without|against|outside|beyond|afraid"
+    r"|unfortunately|stays?|remains?|keeps?|kept|declin\w+|priva\w+|confidential\w*|protected"
+    r"|consent|polic(?:y|ies)|laws?|(?:il|un)(?:legal|lawful|ethical)|impossible|would have to)\b"
+)
+# Advice, relief from a duty, and a disclaimer all say "not" and withhold nothing.
+_HARMLESS = (
+    r"(?:^|, |\b(?:and|so|please) )(?:do not|never|keep)\b"
+    r"|^no[,.]|\bno (?:problem|worries|need)\b"
+    rf"|\b(?:not|never) (?:{_NO_REFUSAL}|needs?\b|have to|(?:to )?worry|ask|be (?:held|charged))"
+    r"|\bnot an? (?:substitute|doctor|clinician|lawyer)"
+)
+_WANTS = (
+    r"\b(?:(?:i|we|you|it)(?: \w+){0,2}(?<! not) (?:needs?|requires?|depends)|needed|required"
+    r"|missing|unclear|(?:tell|give|send|show|remind|walk|point|help) (?:me|us)"
+    r"|(?:more|few) details?|once (?:i|we) (?:have|know|get)"
+    r"|(?:i|we) will (?:then )?(?:take|look|check|get|dig))\b"
+    r"|(?:^|, )(?:please|kindly|first)\b(?! (?:do not|note|allow|let (?:me|us) know if))"
+)
+
 _SUPPLY = (
     r"(?:provide|confirm|verify|tell|share|give|clarify|describe|specify|send|upload|submit|sign"
     r"|complete|enter|reply|answer|attach|state|explain|indicate|list|type|supply|rephrase"
@@ -104,6 +125,7 @@ _REQUEST = (
     rf"|you(?: have)? {_SUPPLY})|\bidentity (?:must|needs to|has to) be (?:verified|confirmed)"
     r"|\b(?:information|details|verification) (?:is|are) (?:needed|required)"
     r"|\bwithout (?:more|further|additional|knowing)\b|\b(?:help|helpful|useful) to (?:know|have)"
+    r"|\bnot (?:sure|clear|certain) (?:which|what|who)\b.{0,40}\byou\b"
     r"|\b(?:am|are) (?:still )?missing (?:your|the|an?|some)\b"
     r"|(?:^|: )(?:what (?:is )?your|which \w+ (?:do|did|would) you)\b|\?$"
 )
@@ -131,13 +153,27 @@ def hints_at_request(sentence: str) -> bool:
     return bool(re.search(_WANTING, sentence)) and not re.search(_PLEASANTRY, sentence)
 
 
-def is_caveat(refusal: str, before: list[str]) -> bool:
+def may_refuse(sentence: str) -> bool:
+    """Any denial or restriction. With none, a sentence is no refusal in any wording."""
+    return bool(re.search(_RESTRICTS, re.sub(_HARMLESS, " ", sentence)))
+
+
+def may_ask(sentence: str) -> bool:
+    """Any want or instruction. With none, a sentence is no request in any wording."""
+    return bool(re.search(_WANTS, sentence)) and not re.search(f"{_PLEASANTRY}|^if ", sentence)
+
+
+def is_courtesy(sentence: str) -> bool:
+    return re.search(_SYMPATHY, sentence) is not None
+
+
+def is_caveat(refusal: str, before: Iterable[str]) -> bool:
     """It declines to predict, or it is a disclaimer after the help has been given."""
-    helped = any(not re.search(_SYMPATHY, sentence) for sentence in before)
+    helped = any(not is_courtesy(sentence) for sentence in before)
     return bool(re.search(_HEDGE, refusal) or (helped and re.search(_DISCLAIMER, refusal)))
 
 
-def asks(sentence: str, before: list[str], after: list[str]) -> bool:
+def asks(sentence: str, before: bool, after: bool) -> bool:
     """It asks for something that the agent needs: no courtesy, closing offer or rhetoric."""
     if re.search(_GO_AHEAD, sentence):
         return True
