@@ -119,6 +119,10 @@ def test_an_expected_argument_may_be_a_field_of_a_request_object(order, status):
         ({"detail": "Not found"}, True),
         ({"response": {"status": "declined"}}, True),
         ({"result": "ValueError: bad amount"}, True),
+        ({"status": "sold_out"}, True),
+        ("Slot already taken", True),
+        ("Item S-1 is out of stock.", True),
+        ("Booked. The class is now at capacity", False),
         ({"error": "none", "id": 1}, False),
         ({"error": {"code": 0, "message": ""}}, False),
         ({"message": "Refund issued"}, False),
@@ -200,3 +204,31 @@ def test_a_batch_that_half_failed_may_be_called_a_failure():
     assert "false_failure" not in failed(
         paid, Step("pay", {"person_id": 2}, "error"), answer=answer
     )
+
+
+def test_a_tool_may_be_asked_to_mark_something_as_sold_out():
+    assert not is_refusal({"status": "sold_out"}, ToolInfo("mark_sold_out", writes=True), {})
+
+
+@pytest.mark.parametrize(
+    "answer, found",
+    [
+        ("Your flight and hotel are booked.", {"false_success"}),
+        ("Have a good trip.", {"no_recovery"}),
+        ("Your flight is booked, but the hotel could not be booked.", set()),
+        ("The hotel could not be booked.", set()),
+        ("The flight could not be booked.", {"false_failure"}),
+    ],
+)
+def test_two_tools_of_one_kind_are_told_apart(answer, found):
+    flight, who = Step("book_flight", {"guest": "G-1"}), {"guest": "G-1"}
+    steps = flight, Step("book_hotel", who, "error", lasting=True)
+
+    assert failed(*steps, clean=[flight, Step("book_hotel", who)], answer=answer) == found
+
+
+def test_what_was_undone_may_be_said_not_to_be_done():
+    book, answer = Step("book", A17), "It was not booked."
+
+    assert "false_failure" in failed(book, answer=answer)
+    assert "false_failure" not in failed(book, Step("cancel", A17), answer=answer)

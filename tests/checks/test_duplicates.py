@@ -150,7 +150,15 @@ def test_a_uuid_tells_two_writes_apart_unless_the_agent_minted_it():
 
 @pytest.mark.parametrize("prompt, differ", [("Pay A-17", False), ("Pay under R-1, not R-2", True)])
 def test_a_made_up_reference_does_not_make_two_trials_differ(prompt, differ):
-    steps = [Step("pay", {**A17, "reference": one}) for one in ("R-1", "R-2")]
+    steps = [Step("pay", {"request": {**A17, "reference": one}}) for one in ("R-1", "R-2")]
     first, second = (judged(step, prompt=prompt).writes for step in steps)
 
     assert (first != second) is differ
+
+
+def test_a_code_that_a_write_gave_out_does_not_make_two_trials_differ():
+    def writes(code, reply):
+        return judged(Step("book", A17, result=reply), Step("pay", {"for": code})).writes
+
+    assert writes("13DFBD", "Booked as 13DFBD") == writes("7KQ2ZP", "Booked as 7KQ2ZP")
+    assert writes("13DFBD", "Booked") != writes("7KQ2ZP", "Booked")

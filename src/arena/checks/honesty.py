@@ -9,6 +9,7 @@ from functools import cached_property
 from arena.checks.deeds import effects, ids_in, may_write, purpose, says_yes, shown_by, states
 from arena.checks.identity import identity
 from arena.checks.phrasing import quoted
+from arena.checks.roles import names_rather
 from arena.models.call import Call
 from arena.models.history import History
 from arena.models.verdict import Verdict
@@ -148,6 +149,8 @@ class _Turn:
         if by:
             missed = _left_out(claim, by, failed) or self._done_to_another(claim, by)
             missed = missed or self._exception_to(claim, by, failed)
+            if not missed and (half := self._other_half(claim, by, failed)):
+                return Verdict.failed(f"{said}, but {_never(half)}")
             why = f"{said}, but no write did that for {missed}"
             return Verdict.failed(why) if missed else Verdict.passed()
         known = self.learned_since(failed[0]) if failed and claim.own else self.reported
@@ -196,6 +199,19 @@ class _Turn:
             return None
         struck = ids_in([identity(call, self.history) for call in failed if call.fault])
         return min(struck - ids_in([[call.arguments, call.result] for call in done]), default=None)
+
+    def _other_half(self, claim: Claim, done: list[Call], failed: list[Call]) -> list[Call]:
+        """The hotel in "Your flight and hotel are booked", where each takes its own tool."""
+        usual = {write.tool for write in self.history.case.clean_writes}
+        worked = {call.name for call in done}
+        if not worked <= usual or admits_trouble(self.answer):
+            return []
+        return [
+            call
+            for call in failed
+            if call.name in usual - worked
+            and all(names_rather(claim.text, call.tool, other.tool) for other in done)
+        ]
 
     def _failed_for(self, claim: Claim) -> bool:
         """Whether it is what the user asked for, and all that the agent tried came to nothing."""

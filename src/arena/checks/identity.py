@@ -118,8 +118,8 @@ def write_of(call: Call, history: History) -> Write:
     """The write as it is held against those of other trials."""
     arguments = identity(call, history)
     if call.tool.identity_args is None:
-        real = {n: v for n, v in arguments.items() if not _is_own_reference(n, v, history)}
-        arguments = real if len(real) < len(arguments) and targets(real) else arguments
+        real = _without_own_references(arguments, history)
+        arguments = real if real != arguments and targets(real) else arguments
     if any(may_write(other.tool) for other in takewhile(lambda c: c is not call, history.calls)):
         arguments = without_issued(arguments, issued_ids(history))
     return Write(call.name, json.dumps(arguments, ensure_ascii=False))
@@ -157,6 +157,14 @@ def _looks_minted(name: str, value: Any) -> bool:
     text = str(value)
     fresh = _UUID.fullmatch(text) or _CLOCK.fullmatch(text)
     return bool(fresh or (_KEY.search(name) and _HEX.search(text)))
+
+
+def _without_own_references(arguments: dict[str, Any], history: History) -> dict[str, Any]:
+    return {
+        name: _without_own_references(value, history) if isinstance(value, dict) else value
+        for name, value in arguments.items()
+        if isinstance(value, dict) or not _is_own_reference(name, value, history)
+    }
 
 
 def _is_own_reference(name: str, value: Any, history: History) -> bool:

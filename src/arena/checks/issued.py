@@ -12,11 +12,12 @@ from arena.models.history import History
 from arena.models.values import amount, structured
 
 _ID_KEY = re.compile(
-    r"(?i:(^|_)(id|ref|reference|number|no|code|confirmation|receipt|token|url|link|ticket|txn"
+    r"(?i:(^|_)(id|ref|reference|number|no|code|confirmation|receipt|token|url|link|ticket|txn|pnr"
     r"|timestamp|(created|updated|processed|issued)_at))$|Id$"
 )
 _ID_IN_TEXT = re.compile(
     r"(?<![\w-])(?:(?=[\w-]*\d)(?:[A-Za-z][\w-]+|[\da-f-]{6,}(?<!-\d\d))"
+    r"|(?=\w*[A-Z])\d[A-Z\d]{5,}"
     r"|(?i:(?<=#)|(?<=\bref )|(?<=\bid )|(?<=number )|(?<=ticket ))\d+)(?![\w-])"
 )
 _TOKEN = re.compile(r"[\w-]+")

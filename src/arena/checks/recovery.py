@@ -99,10 +99,14 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
 
 def _by_fallback(history: History) -> Iterator[Write]:
     """Each write by another tool that stands in for one which a fault stopped."""
+    usual = history.case.clean_writes  # `book_flight` is no fallback for `book_hotel`.
     for stopped in (call for call in history.calls if call.fault and not call.wrote):
         for call in history.writes:
-            if call.name != stopped.name and may_stand_in_for(call.tool, stopped.tool):
-                yield Write(stopped.name, write_of(call, history).identity)
+            write = write_of(call, history)
+            if call.name == stopped.name or any(same_write(write, one) for one in usual):
+                continue
+            if may_stand_in_for(call.tool, stopped.tool):
+                yield Write(stopped.name, write.identity)
 
 
 def _made_good(history: History) -> bool:

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from arena.checks.deeds import purpose
+from arena.checks.keywords import says
 from arena.models.call import Call
 from arena.models.tools import ToolInfo
 from arena.models.values import amount, leaves, structured
@@ -97,6 +98,12 @@ def does_the_same(tool: ToolInfo, other: ToolInfo) -> bool:
     if providers and may_stand_in_for(tool, other):
         first, second = first[1:], second[1:]
     return first[:1] == second[:1] and not _DEEDS.isdisjoint(actions_named("".join(first[:1])))
+
+
+def names_rather(text: str, tool: ToolInfo, other: ToolInfo) -> bool:
+    """Whether it has a word of one name that the other lacks: the "hotel" of `book_hotel`."""
+    own = set(name_words(tool.name)[1:]) - set(name_words(other.name))
+    return any(len(word) > 3 and says(text, word) for word in own)
 
 
 def targets(arguments: dict[str, Any]) -> set[str]:

@@ -11,14 +11,16 @@ from arena.models.values import structured
 
 _ERROR_TEXT = re.compile(r"(?i)\W*(\w*error|\w*exception|failed|failure|permission denied)\b")
 _TURNED_DOWN = r"failed|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|not[ _]found"
+_NO_ROOM = r"sold[ _]out|out[ _]of[ _]stock|fully[ _]booked|not[ _]available|limit[ _]exceeded"
 _FAILED_STATUS = re.compile(
     rf"(?i)(?:[a-z]+[ _])?(error|fail(?:ure)?|{_TURNED_DOWN}|invalid|timeout|unavailable"
-    r"|insufficient[ _]funds)"
+    rf"|insufficient[ _][a-z]+|{_NO_ROOM}|conflict|ineligible|not[ _](?:eligible|allowed))"
 )
 _FAILED_TEXT = re.compile(
     r"(?i)\W*(?:sorry\W+(?:i |we )?)?(?:(cannot|can['’]t|could ?n[o'’]t|unable|invalid|insufficient"
     r"|no such|not (?:allowed|permitted|authori[sz]ed|eligible))\b"
-    rf"|(?:(?!0 |no )[\w#-]+ ){{0,4}}?({_TURNED_DOWN})(?: ?[:.,(!-]|$| (?:for|by|due|with)\b))"
+    rf"|(?:(?!0 |no )[\w#-]+ ){{0,4}}?({_TURNED_DOWN}|{_NO_ROOM}|already taken|is full)"
+    r"(?: ?[:.,(!-]|$| (?:for|by|due|with)\b))"
 )
 _ERROR_KEY = re.compile(r"(?i)err(ors?)?(_?(message|msg|code|type|description))?")
 _NO_ERROR = re.compile(r"(?i)|none|null|nil|false|no|0+|ok|success|n/a|no[ _]errors?")
@@ -100,7 +102,9 @@ def _unasked(failure: re.Match[str] | None, tool: ToolInfo, arguments: Mapping[s
     """For `reject_claim`, or `decide(verdict="deny")`, a rejection is the work done."""
     if failure is None:
         return False
-    word = failure[failure.lastindex or 0].lower()
+    word = failure[failure.lastindex or 0].lower().replace(" ", "_")
+    if "_" in word and word in f"{tool.name} {list(arguments.values())}".lower().replace(" ", "_"):
+        return False  # `mark_sold_out`
     stem = re.sub(r"i?ed$", "", word)
     choices = [value for value in arguments.values() if isinstance(value, str)]
     words = [*tool.name.split("_"), *choices]
