@@ -65,6 +65,20 @@ def test_an_outage_is_seen_though_the_agent_catches_it(bench, model, asking, fai
     assert (played.op, played.answers) == (op, [])
 
 
+def test_a_gateway_whose_address_has_no_version_is_followed_too(bench, model, asking):
+    asking("""
+        def run(prompt):
+            try:
+                return openai.OpenAI().responses.create(model="house", input=prompt).output_text
+            except Exception:
+                return "Sorry, something went wrong."
+        """)
+    bench.env["OPENAI_BASE_URL"] = model.url
+    model.script = [Fail(401)]
+
+    assert bench.once(AGENT, "Hello").op == "halt"
+
+
 def test_an_agent_that_falls_back_to_another_model_is_left_alone(bench, model, asking):
     asking("""
         def run(prompt):

@@ -98,6 +98,9 @@ class Outages:
 
 
 def is_model_call(url: str, headers: Container[str]) -> bool:
+    # A gateway's base URL need not end in /v1. The header is that of OpenAI's SDK.
+    if url.endswith("/responses") and "x-stainless-lang" in headers:
+        return True
     # Services that send texts have a /v1/messages too.
     is_anthropic = "anthropic-version" in headers or "anthropic" in url
     return bool(_MODEL_PATH.search(url)) and (is_anthropic or "/v1/messages" not in url)
