@@ -7,7 +7,7 @@ import pytest
 
 from arena.errors import ArenaError
 from tests.adapters.bench import trial
-from tests.support.project import checks_in
+from tests.support.project import checks_in, runs_in
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the programs are shell scripts")
 
@@ -87,18 +87,32 @@ SHUT_OUT = (
 )
 
 
-def test_a_program_with_no_sdk_that_has_never_got_through_stops_the_run(bench):
-    first, second, *later = bench.play(EVAL, *dying(*SHUT_OUT))
+def run_of(project, *scripts, repeats):
+    tasks = [
+        {"id": f"t{n}", "prompt": script, "expected_keywords": ["Hello"]}
+        for n, script in enumerate(scripts)
+    ]
+    agent = {**EVAL, "entry_point": None}
+    return project.run(tasks=tasks, agent=agent, repeats=repeats, concurrency=1, similarity="facts")
 
-    assert (first.end.ending, second.end.ending) == ("unknown", "unknown")
-    assert [history.op for history in later] == ["halt"] * 3
-    assert "fetch failed. Check its key" in later[0].reason
+
+@pytest.mark.parametrize("error", SHUT_OUT)
+def test_a_program_with_no_sdk_that_has_never_got_through_stops_the_run(project, error):
+    report = run_of(project, f"echo >> started; echo '{error}' >&2; exit 1", repeats=50)
+
+    assert f"{error}. Check its key" in report.stopped
+    assert (report.findings, runs_in(report)) == ([], [])
+    assert len((project.folder / "started").read_text()) <= 4, "three, and one under way"
 
 
-def test_once_a_program_has_answered_those_errors_are_its_crashes(bench):
-    _, *later = bench.play(EVAL, trial("echo Hello"), *dying(*SHUT_OUT))
+def test_if_a_program_ever_answers_those_errors_are_its_crashes(project):
+    report = run_of(
+        project, *(f"echo '{e}' >&2; exit 1" for e in SHUT_OUT), "echo Hello", repeats=4
+    )
 
-    assert {(history.op, history.end.ending) for history in later} == {(None, "crash")}
+    crashes = [finding.count for finding in report.findings if finding.check == "crash"]
+    assert (report.stopped, crashes) == (None, [4] * len(SHUT_OUT))
+    assert "Check its key" not in report.model_dump_json()
 
 
 def test_a_real_429_that_ends_a_program_with_no_sdk_is_waited_out(bench):

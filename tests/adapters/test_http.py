@@ -93,33 +93,43 @@ def test_a_rejected_key_exits_3_and_says_so_beside_the_json(project, service):
     assert "HTTP 401" in " ".join(done.stderr.split())
 
 
-def asking(*replies):
-    return [
+def run_of(project, service, *replies):
+    tasks = [
         {"id": f"t{n}", "prompt": json.dumps([*reply, {}]), "expected_keywords": ["hi"]}
         for n, reply in enumerate(replies)
     ]
-
-
-def test_a_service_that_fails_every_request_gets_no_grade(project, service):
     agent = {**service.agent, "entry_point": None}
+    return project.run(tasks=tasks, agent=agent, repeats=2, concurrency=1, similarity="facts")
 
-    report = project.run(tasks=asking((500, ""), (500, "Oops")), agent=agent, similarity="facts")
+
+@pytest.mark.parametrize(
+    ("replies", "told"),
+    [
+        ([(500, ""), (500, "Oops")], "HTTP 500"),
+        ([(422, "")], "HTTP 422"),
+        ([(200, "{}"), (200, "<html>")], "agent.response_path"),
+    ],
+)
+def test_a_service_that_fails_every_request_gets_no_grade(project, service, replies, told):
+    report = run_of(project, service, *replies)
 
     assert (report.grade, report.findings, runs_in(report)) == (None, [], [])
-    assert "HTTP 500" in report.stopped
+    assert told in report.stopped
 
 
-@pytest.mark.parametrize("works", [[], [(200, '{"out": [{"text": "hi"}]}')]])
-def test_a_service_that_fails_some_tasks_is_blamed_even_if_they_come_first(project, service, works):
-    failing = [(500, ""), (500, "Oops")] if works else [(500, "")]
-    agent = {**service.agent, "entry_point": None}
+def test_a_service_that_fails_some_tasks_is_blamed_even_if_they_come_first(project, service):
+    failing = [(500, ""), (422, ""), (200, "{}"), (200, "<html>")]
 
-    report = project.run(
-        tasks=asking(*failing, *works), agent=agent, repeats=2, concurrency=1, similarity="facts"
-    )
+    report = run_of(project, service, *failing, (200, '{"out": [{"text": "hi"}]}'))
 
     crashes = [finding.count for finding in report.findings if finding.check == "crash"]
     assert (report.stopped, crashes) == (None, [2] * len(failing))
+
+
+def test_a_server_error_on_the_only_prompt_is_a_crash(project, service):
+    report = run_of(project, service, (500, ""))
+
+    assert (report.stopped, [finding.check for finding in report.findings]) == (None, ["crash"])
 
 
 def test_a_headers_secret_is_kept_out_of_the_reason(bench, service):
@@ -139,15 +149,47 @@ def test_a_stream_is_joined(bench, service):
     assert bench.play(service.agent, stream)[0].answer == "Hello"
 
 
-def test_before_any_exchange_has_worked_the_config_is_suspected(bench, service):
+def streaming(*events, kind="text/event-stream"):
+    """Text stands for a piece of the answer, and a pair for an event's name and data."""
+    lines = []
+    for event in events:
+        name, data = event if isinstance(event, tuple) else ("message", event)
+        text = json.dumps({"out": [{"text": data}]} if isinstance(data, str) else data)
+        lines.append(f"event: {name}\ndata: {text}\n" if "event" in kind else text)
+    return replying(200, "\n".join(lines) + "\n", {"content-type": kind})
+
+
+def test_a_stream_that_repeats_itself_gives_its_answer_once(bench, service):
+    streams = [
+        streaming("I paid", " $4", "5.", "I paid $45."),
+        streaming("I paid", "I paid $4", "I paid $45."),
+        streaming("I paid", " $4", "5.", kind="application/x-ndjson"),
+        streaming("1", "1"),
+    ]
+
+    answers = [played.answer for played in bench.play(service.agent, *streams)]
+
+    assert answers == ["I paid $45."] * 3 + ["11"]
+
+
+def test_a_stream_that_ends_on_an_error_is_a_crash_and_one_that_gets_over_it_is_not(bench, service):
+    failed = [
+        streaming("I have", ("error", {"message": "upstream died"})),
+        streaming("I have", {"type": "error", "message": "upstream died"}, {"type": "done"}),
+        streaming("I have", {"error": "upstream died"}, kind="application/x-ndjson"),
+    ]
+    recovered = streaming({"type": "error", "tool": "search"}, "Hello", {"error": None})
+
+    *crashes, answered = bench.play(service.agent, *failed, recovered)
+
+    assert all(c.end.ending == "crash" and "upstream died" in c.reason for c in crashes)
+    assert (answered.end.ending, answered.answer) == ("ok", "Hello")
+
+
+def test_before_any_exchange_has_worked_a_wrong_address_stops_the_run(bench, service):
     statuses = [replying(404), replying(403), replying(308, headers={"location": "/new"})]
-    misfits = [replying(422), replying(200, "{}"), replying(200, "<html>")]
 
-    histories = bench.play(service.agent, *statuses, *misfits)
-
-    outcomes = [history.op or history.end.ending for history in histories]
-    assert outcomes == ["halt", "halt", "halt", "unknown", "unknown", "halt"]
-    assert "agent.response_path" in histories[-1].reason
+    assert [history.op for history in bench.play(service.agent, *statuses)] == ["halt"] * 3
 
 
 def test_once_an_exchange_has_worked_failures_are_the_agents_and_limits_are_not(bench, service):

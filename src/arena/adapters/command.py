@@ -61,7 +61,7 @@ class CommandAdapter(OutsideAdapter):
         try:
             reply = self._read(talk, output)
         except Misfit as misfit:
-            self.end_on_misfit(talk, misfit)
+            self.end_in_doubt(talk.trial, str(misfit))
             raise TrialOver from None
         self.outages.reached = True
         return reply
@@ -131,9 +131,8 @@ class CommandAdapter(OutsideAdapter):
         if _THROTTLED.search(last) and not trial.struck:
             raise Outage(f"The agent {reason}", retry_in_s=0)
         # A model proxy would have seen for itself that the model was the cause.
-        in_doubt = not (self.outages.reached or trial.struck or self.config.agent.model_proxy)
-        if in_doubt and _SHUT_OUT.search(last):
-            self.end_on_misfit(talk, Misfit(f"{reason.rstrip('.')}. {_CHECK_MODEL}"))
+        if _SHUT_OUT.search(last) and not self.config.agent.model_proxy:
+            self.end_in_doubt(trial, reason, errors, advice=_CHECK_MODEL)
         else:
             trial.end("crash", reason, errors)
 

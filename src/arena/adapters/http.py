@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import quote
 
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.extras import require
-from arena.adapters.outside import Misfit, OutsideAdapter, at_path
+from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter, at_path
+from arena.adapters.streams import failure_in, joined, parts_of
 from arena.adapters.template import TURN_VALUES, fill, fill_text
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps, record_step, result_of, spec_of
 from arena.adapters.usage import model_called, usage_in
@@ -25,6 +26,7 @@ from reliable_agent.errors import QuotaSpent
 _MOST_REPLY_MB = 64
 _CHAT = "/chat/completions"
 _CONNECT_SECONDS = 10.0
+_CHECK_SERVICE = "Read the service's log, and check its keys, agent.url and agent.request"
 
 
 class HttpAdapter(OutsideAdapter):
@@ -60,7 +62,7 @@ class HttpAdapter(OutsideAdapter):
                 exchange = self._chat if self._is_chat else self._templated
                 reply = await exchange(client, talk, self.values_of(talk))
         except Misfit as misfit:
-            self.end_on_misfit(talk, misfit)
+            self.end_in_doubt(talk.trial, str(misfit))
             raise TrialOver from None
         self.outages.reached = True
         return reply
@@ -97,11 +99,16 @@ class HttpAdapter(OutsideAdapter):
         self._count_tokens(talk, parts[-1])
         path = self.config.agent.response_path or ""
         pieces = [piece for part in parts if isinstance(piece := at_path(part, path), str)]
+        if failure := failure_in(parts, path):
+            said = f"ended its stream with an error: {clip(failure, 300)}"
+            if not talk.trial.struck and (outage := self.outages.in_text(said, talk.trial)):
+                raise outage
+            self._crash(talk.trial, said, failure)
         if len(parts) == 1 or not pieces:
             return self.read_reply(talk, parts[-1])
         for part in parts:
             self.read_steps(talk, part)
-        return "".join(pieces)
+        return joined(pieces)
 
     async def _chat(self, client: Any, talk: Conversation, values: dict[str, Any]) -> object:
         agent, messages = self.config.agent, talk.state.messages
@@ -152,9 +159,7 @@ class HttpAdapter(OutsideAdapter):
         text = data.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
         if not response.is_success:
             self._fail(talk.trial, response, text)
-        if "event-stream" in response.headers.get("content-type", ""):
-            return _events_in(text) or [""]
-        return [_json_or_text(text)]
+        return parts_of(text, response.headers.get("content-type", ""))
 
     def _fail(self, trial: LiveTrial, response: Any, text: str) -> None:
         status = response.status_code
@@ -163,7 +168,10 @@ class HttpAdapter(OutsideAdapter):
             raise outage
         if status < 500:
             raise Misfit(said)
-        trial.end("crash", said, clip(text, 20_000))
+        self._crash(trial, said, text)
+
+    def _crash(self, trial: LiveTrial, said: str, text: str) -> NoReturn:
+        self.end_in_doubt(trial, said, clip(text, 20_000), code=SERVER_ERROR, advice=_CHECK_SERVICE)
         raise TrialOver
 
     def _outage_in(self, trial: LiveTrial, response: Any, text: str, said: str) -> Outage | None:
@@ -191,19 +199,6 @@ class _Session:
     def __init__(self, cookies: Any) -> None:
         self.cookies = cookies
         self.messages: list[dict[str, Any]] = []
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return data if isinstance(data, (dict, list, str)) else text
-
-
-def _events_in(stream: str) -> list[Any]:
-    events = (re.findall(r"(?m)^data: ?([^\r\n]*)", e) for e in re.split(r"\r?\n\r?\n", stream))
-    return [_json_or_text("\n".join(lines)) for lines in events if lines and lines != ["[DONE]"]]
 
 
 def _message_in(parts: list[Any], path: str | None) -> dict[str, Any]:

@@ -9,11 +9,13 @@ from typing import Any
 from arena.adapters import template
 from arena.adapters.base import Adapter, Conversation
 from arena.errors import ConfigError
+from arena.intercept.live import LiveTrial
 from arena.models.events import Audited
 from arena.models.values import as_text, clip
 from reliable_agent.redaction import remember_secret
 
-_MISFITS_BEFORE_STOPPING = 3
+MISFIT, SERVER_ERROR = "doubted_misfit", "doubted_server_error"
+"""The codes of a note on a crash that the config may explain. The engine takes it out again."""
 _LONGEST_STEP = 20_000
 
 
@@ -23,7 +25,6 @@ class Misfit(Exception):
 
 class OutsideAdapter(Adapter):
     _names: set[str]
-    _misfits = 0
 
     def read_templates(self, **templates: Any) -> set[str]:
         """Check the settings that may hold `${NAME}`, and return the names that they use."""
@@ -70,17 +71,19 @@ class OutsideAdapter(Adapter):
         for step in steps if isinstance(steps, list) else filter(None, [steps]):
             talk.trial.emit(Audited("steps", clip(as_text(step), _LONGEST_STEP)))
 
-    def end_on_misfit(self, talk: Conversation, misfit: Misfit) -> None:
-        """Until one exchange has worked, the config is likelier to be wrong than the agent."""
-        if self.outages.reached or talk.trial.struck:
-            talk.trial.end("crash", str(misfit))
-            return
-        self._misfits += 1
-        reason = f"No exchange with the agent has worked, so check the config. It {misfit}"
-        if self._misfits < _MISFITS_BEFORE_STOPPING:
-            talk.trial.end("unknown", reason)
-        else:
-            talk.trial.give_up("halt", reason)
+    def end_in_doubt(
+        self,
+        trial: LiveTrial,
+        reason: str,
+        output: str = "",
+        *,
+        code: str = MISFIT,
+        advice: str = "Check the config",
+    ) -> None:
+        """A crash, if any exchange works. Until one has, the config is likelier to be wrong."""
+        if not trial.struck:
+            trial.note(code, advice)
+        trial.end("crash", reason, output)
 
 
 def at_path(data: Any, path: str) -> Any:

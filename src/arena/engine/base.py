@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from arena.engine.job import Played
-from arena.engine.probation import Probation
 from arena.engine.supervisor import Supervisor
 from arena.models.config import ArenaConfig
 from arena.models.tools import Inventory
@@ -42,4 +41,8 @@ def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.E
         engine = Cluster(config, worlds, cancel)
     else:
         engine = Supervisor(config, worlds, cancel)
-    return Probation(engine) if config.agent.type == "http" else engine
+    if config.agent.type in ("http", "command"):
+        from arena.engine.probation import Probation
+
+        return Probation(engine)
+    return engine
