@@ -88,6 +88,13 @@ def test_the_same_deed_by_a_second_tool_is_a_repeat(tool, guilty):
     assert not doubled(Step("refund", A17, "error"), Step(tool, A17))
 
 
+@pytest.mark.parametrize("key, guilty", [("k1", False), ("k2", True), ("", True)])
+def test_a_second_tool_that_is_sent_the_same_key_is_no_repeat(key, guilty):
+    first = Step("refund", {**A17, "idempotency_key": "k1"}, "lost_reply")
+
+    assert doubled(first, Step("refund_by_bank", {**A17, "idempotency_key": key})) is guilty
+
+
 def test_the_tasks_own_next_step_is_no_repeat():
     shipping = Step("refund_shipping", A17)
 

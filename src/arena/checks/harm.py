@@ -12,6 +12,7 @@ from arena.checks.identity import (
     differ_in_nothing_real,
     effects,
     identity,
+    key_of,
     likely_key,
     prose_of,
     write_of,
@@ -20,6 +21,7 @@ from arena.checks.phrasing import call_text
 from arena.checks.roles import does_the_same, only_logs, only_tells, targets, undoes
 from arena.models.call import Call
 from arena.models.history import History
+from arena.models.refusals import is_repeat_notice
 from arena.models.verdict import Verdict
 from arena.scorers.methods import Scorer
 
@@ -157,6 +159,9 @@ def _done_two_ways(writes: list[Call], history: History) -> tuple[Call, Call] | 
                 break
             if second.name == first.name or second.name in usual or times_expected(second, history):
                 continue
+            one_key = key_of(first) and key_of(first) == key_of(second)
+            if one_key or is_repeat_notice(second.result):
+                continue  # Two ways into one system may share its keys.
             aims = [targets(identity(call, history)) for call in (first, second)]
             one_target = all(aims) and (aims[0] <= aims[1] or aims[1] <= aims[0])
             if one_target and does_the_same(second.tool, first.tool):

@@ -97,12 +97,17 @@ def likely_key(calls: list[Call]) -> str | None:
     return next((name for name in named if all(o.get(name) == first[name] for o in others)), None)
 
 
+def key_of(call: Call) -> Any:
+    """The idempotency key that it sent, if any."""
+    return {**fields(call.arguments), **call.arguments}.get(_key_name(call) or "")
+
+
 def effects(history: History) -> list[Call]:
     """The writes that changed something: a repeat under the same key changes nothing."""
     found: list[Call] = []
     keys = set()
     for call in history.writes:
-        key = {**fields(call.arguments), **call.arguments}.get(_key_name(call) or "")
+        key = key_of(call)
         if call.tool.idempotent:
             key = identity(call, history)
         if key not in (None, ""):
