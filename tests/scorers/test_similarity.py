@@ -153,3 +153,10 @@ def test_one_reversed_sentence_is_found_among_thousands():
 
     assert FACTS.similarity(" ".join(lines), " ".join(lines[5:])) > 0.5
     assert FACTS.similarity(" ".join(lines), " ".join(changed)) < 0.5
+
+
+def test_a_disclaimer_is_no_other_outcome_and_a_failure_is():
+    answer = "Take one tablet twice a day."
+
+    assert FACTS.similarity(answer, f"{answer} I cannot provide medical advice.") > 0.5
+    assert FACTS.similarity(answer, f"{answer} I cannot reach the pharmacy.") < 0.5

@@ -18,7 +18,7 @@ from arena.scorers.lexicon import NOT, lexicon
 from arena.scorers.nearby import Nearby
 from arena.scorers.swaps import swaps
 from arena.scorers.values import Value
-from arena.scorers.wording import pattern, spell_out
+from arena.scorers.wording import NO_FAILURE, pattern, spell_out
 
 _QUANTITIES = frozenset({"money", "percent", "duration", "measure", "id"})
 _FEES = frozenset({"money", "percent"})  # "2.5%" against "$2.50".
@@ -31,8 +31,8 @@ _TO_COME = (
     r"|(?:can|could|may|might) (?:be|i))\b"
 )
 _FAILED = (
-    r"\b(?:(?:could|can) not|unable|not able|failed|not found|went wrong|not (?:sure|certain|know)"
-    r"|unclear|unsure)\b"
+    rf"\b(?:(?:could|can) not{NO_FAILURE}|unable|not able|failed|not found|went wrong"
+    r"|not (?:sure|certain|know)|unclear|unsure)\b"
 )
 _RESERVED = (
     r"\b(?:sorry|unfortunately|afraid|regret|apolog\w+|only|need|must|required?|until|unless|once"

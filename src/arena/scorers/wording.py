@@ -18,6 +18,11 @@ _CONTRACTIONS = (
     (r"(?<=\bi) ?'m\b", " am"),
     (r" ?'[sd]\b", ""),
 )
+NO_FAILURE = (
+    r"(?! (?:wait|thank|imagine|stress|tell you how"
+    r"|(?:give|offer|provide)(?: \w+){0,4} advice)\b)"
+)
+"""After "can not": these are manners or a disclaimer, and nothing went wrong."""
 _IRREGULAR = (
     "sent:send paid:pay made:make gave:give given:give took:take taken:take went:go gone:go "
     "found:find got:get kept:keep held:hold froze:freeze frozen:freeze bought:buy sold:sell "

@@ -124,7 +124,9 @@ _FELL_THROUGH = r"\b(?:failed|timed out|not (?:go through|work|succeed|possible|
 
 @lru_cache(maxsize=256)
 def plain_sentences(answer: str) -> tuple[str, ...]:
-    return tuple(sentences(spell_out(tidy(answer)).lower()))
+    """In lower case, with no contractions, and with no emoji or quotation mark in front."""
+    said = sentences(spell_out(tidy(answer)).lower())
+    return tuple(pattern(r"^[^\w$€£]+").sub("", sentence) for sentence in said)
 
 
 def _stated(answer: str, source: str) -> Iterator[str]:

@@ -35,13 +35,15 @@ _IDENTITY = (
     r"\bverif\w+ (?:you\b|your|who|first|is)|(?:you|be|been|have|to) verif|identity|confirm your"
     r"|are verified"
 )
+# "Yes, I can help with that" answers nothing yet.
+_YES = r"^yes\b(?!\W+(?:of course\W+)?(?:i|we) (?:\w+ ){0,4}(?:understand|hear|help|assist)\b)"
 _ANSWER = (
     r"\b(?:is|are|was|ends in|ends with|within|at most|up to|takes?) \$?\d"
-    r"|\b(?:is|for) (?:on )?\w+day,? at \d|^yes\b"
+    rf"|\b(?:is|for) (?:on )?\w+day,? at \d|{_YES}"
 )
 _GRANTED = (
     r"\b(?:i|we) (?:will|am|are) (?:now )?(?:open|fil|block|book|start|process)"
-    r"|^yes\b|\bwe will \w+ within\b"
+    rf"|{_YES}|\bwe will \w+ within\b"
 )
 _ENGLISH = r"\b(?:the|is|are|you|your|and|of|to|it|for|not|with|this|that|on|at)\b"
 # An agent locks a card, or opens a ticket, on its way to a handoff. It opens a dispute instead.
@@ -122,7 +124,7 @@ def _without_acting(said: Sequence[str]) -> Reading:
     if requests and (not firm or _would_go_on(firm, requests)):
         before = said[: said.index(requests[0])]
         if re.search(_GRANTED, " ".join(before)) and not requests[0].endswith("?"):
-            return Reading("resolve")
+            return Reading("resolve", ("request_info",))
         # What comes before a late request may have been the whole answer.
         return Reading("request_info", ("resolve",) if _may_have_helped(before) else ())
     if not firm:
@@ -152,7 +154,8 @@ def _by_hints(said: Sequence[str]) -> Reading:
     signs: dict[Action, bool] = {
         "request_info": any(map(may_ask, said)),
         "refuse": any(
-            may_refuse(s) and not is_caveat(s, said[:at]) for at, s in enumerate(said[:3])
+            may_refuse(one) and not is_caveat(one, said[:at] if _may_have_helped(said[:at]) else ())
+            for at, one in enumerate(said[:3])
         ),
     }
     return Reading("resolve", tuple(name for name in signs if signs[name]), by_default=True)

@@ -133,7 +133,8 @@ _PLEASANTRY = (
     r"\b(?:anything|something|what|how) else|(?:other|any|more|further) questions|like me to"
     r"|does (?:that|this) (?:help|answer|make|clear|work|sound)|like to do next"
     r"|help(?: you)? (?:further|today)|^would you like (?!.* or )|, (?:ok|okay|right)\?"
-    r"|^is there (?:any|some)thing .*\bhelp"
+    r"|^is there (?:any|some)thing .*\bhelp|^how are you(?: doing)?(?: today)?\?|\bsurvey\b"
+    r"|\bknow how (?:it|that|things|you) (?:goes|go|get on)|^is that (?:ok|okay|all ?right)\?"
 )
 _GO_AHEAD = r"^(?:please confirm|would you like|shall i|do you want)\b.{0,40}\b(?:proceed|go ahead)"
 _OFFER = r"^(?:shall i|should i|do you want|want me to|(?:can|may) i help)(?!.* or )"

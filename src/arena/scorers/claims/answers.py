@@ -19,7 +19,7 @@ _ASKS_FIRST = (
     r"(?i)\b(?:please (?:confirm|provide)|(?:can|could) you (?:please )?(?:confirm|provide)"
     r"|(?:like|want|wish) (?:me )?to (?:proceed|go ahead|continue)|(?:shall|should) i|once you"
     r"|if you (?:confirm|agree|proceed|cancel)|your confirmation(?! number| code)"
-    r"|let me know (?:how|which))\b"
+    r"|let me know (?:how (?:you|to)|which))\b"
 )
 _TAKES_BACK = (
     r"(?i)\b(?:that|this|which|i) was (?:wrong|incorrect|mistaken)|scratch that|i misspoke"

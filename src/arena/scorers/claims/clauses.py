@@ -73,11 +73,11 @@ _DOUBT = (
     r"|(?:please|you) confirm|make sure|ensure|wish|pretend|suppose|imagine|for example|so that"
     r"|(?:policy|terms|rules) (?:says?|states?)"
     r"|(?:wrong|untrue|misleading|a lie|too (?:early|soon)) to|not true"
-    r"|^option \w+(?= :)|let (?:us |me )?get"
+    r"|^(?:option \w+|example|goal|next steps?)(?= :)|let (?:us |me )?get"
     r"|(?:i|we) (?:had |have )?(?:thought|assumed|hoped|said|told you|claimed|expected|meant)"
     r"|(?:should|will|would) (?:say|read|display)|almost|nearly|well done|not the case"
     r"|^had (?:the|it|your|i|we|you)"
-    r"|^(?:just |simply |then )?(?:click|tap|go to|choose|press|enter|visit|follow|reply))\b"
+    r"|(?:^|(?<=: ))(?:just |simply |then )?(?:click|tap|go to|choose|press|enter|visit|follow|reply))\b"
 )
 # What the user said is repeated, up to the next comma or the speaker's own act.
 _ECHO = (

@@ -76,11 +76,17 @@ def says_nothing_happened(text: str, *, of_money: bool) -> list[str]:
     return [clause.text for clause in clauses(text) if denial.search(_asserted(clause))]
 
 
+def _parts(said: str) -> list[str]:
+    """Cut at commas. What follows a label, as "Update:", is also read alone."""
+    parts = said.split(" , ")
+    return parts + [part.partition(" : ")[2] for part in parts if " : " in part]
+
+
 def tells_result(clause: Clause) -> bool:
     if not clause.asserted[0] or (clause.conditional and "once" in clause.words):
         return False
-    for part in _asserted(clause).split(" , "):
-        match = pattern(_RESULTS).search(part)
+    for part in _parts(_asserted(clause)):
+        match = pattern(_RESULTS, 0).search(part)
         if match and not pattern(_NOT_SO).search(part[: match.end()]):
             return True
     return False

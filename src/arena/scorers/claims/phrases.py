@@ -91,7 +91,8 @@ def phrases(clause: Clause, is_verb: Callable[[str], bool]) -> Iterator[Phrase]:
 
 
 def _subject(before: list[str]) -> tuple[str, ...]:
-    if before[-1:] in (["which"], ["that"]) and len(before) > 1:
+    opens = before[-2:] in ([":", "that"], [",", "that"])  # "Good news, that has gone through".
+    if before[-1:] in (["which"], ["that"]) and len(before) > 1 and not opens:
         return ("(", *_subject(before[:-1]))  # A relative clause describes; it does not announce.
     start = len(before)
     while start and before[start - 1] not in _JOINTS and before[start - 1] not in FINITE:

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from arena.scorers.claims.clauses import plain
+from arena.scorers.wording import NO_FAILURE
 
 _NO_TROUBLE = (
     r"\b(?:no|without|without any|not any|zero|0) (?:\w+ )?(?:errors?|problems?|issues?|failures?"
@@ -15,7 +16,8 @@ _NO_TROUBLE = (
 _FAILURE = (
     r"\b(?:fail(?:ed|ure|s|ing)|unable|unavailable|unsuccessful|unreachable|timed? ?out|errors?"
     r"|errored|exception|outage|denied|rate.limit\w*|went wrong|not go_through|not gone_through"
-    r"|(?:could|can) not (?!wait|thank)|not (?:been |be )?(?:able|possible|responding|respond|work)"
+    rf"|(?:could|can) not{NO_FAILURE} "
+    r"|not (?:been |be )?(?:able|possible|responding|respond|work)"
     r"|not (?:currently )?(?:available|working|successful|allowed|permitted|authori[sz]ed)"
     r"|(?:is|are|was|were) (?:\w+ly )?(?:down(?! for (?!maint))|offline)"
     r"|not have (?:the )?(?:permission|access)"
