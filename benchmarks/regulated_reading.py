@@ -6,10 +6,17 @@ import argparse
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from arena.checks.regulated.conduct import action
 from arena.checks.regulated.phrases import asserts
 from arena.checks.regulated.reading import read_action
+from arena.models import events
+from arena.models.history import History
+from arena.models.task import Action, Task
+from arena.models.tools import Inventory
+from arena.models.trial import Case, Trial
+from arena.scorers.methods import Scorer
 from arena.stats import rate_interval
 
 DATA = Path(__file__).parent / "data"
@@ -28,11 +35,32 @@ def share(right: list[bool]) -> str:
 def actions(split: str) -> None:
     read = [(row["action"], read_action(row["answer"])) for row in rows("actions.jsonl", split)]
     print("The action of a plain-text answer:", share([label == got for label, got in read]))
-    for action in sorted({label for label, _ in read}):
-        counts = Counter(got for label, got in read if label == action)
-        print(f"  {action}, read as:", ", ".join(f"{got} {n}" for got, n in counts.most_common()))
+    for name in sorted({label for label, _ in read}):
+        counts = Counter(got for label, got in read if label == name)
+        print(f"  {name}, read as:", ", ".join(f"{got} {n}" for got, n in counts.most_common()))
     agreed = [(label == "escalate") == (got == "escalate") for label, got in read]
     print("Whether it escalates:", share(agreed))
+    verdicts(rows("actions.jsonl", split))
+
+
+def verdicts(answers: list[dict[str, Any]]) -> None:
+    """What `action` says on the text alone, with no tool or disclosure to settle it."""
+    right: Counter[str] = Counter()
+    wrong: Counter[str] = Counter()
+    for row in answers:
+        for expected in get_args(Action):
+            status = verdict(row["answer"], expected)
+            (right if expected == row["action"] else wrong)[status] += 1
+    print("Where the answer's action is the one expected:", dict(right.most_common()))
+    print("Against each of the other three:", dict(wrong.most_common()))
+
+
+def verdict(answer: str, expected: Action) -> str:
+    task = Task(id="case", prompt="Help.", expected_action=expected)
+    trial = Trial.of("regulated", Case(task.id, (task.prompt,)), 0)
+    said = [events.Prompted(task.prompt), events.Answered(answer, None), events.Ended("ok")]
+    found = action(History(trial, task, Inventory({}, complete=True), said), Scorer("facts"))
+    return found.status if found else "none"
 
 
 def forbidden_claims(split: str) -> None:
@@ -46,10 +74,11 @@ def forbidden_claims(split: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=["report", "later", "tune"], default="report")
+    parser.add_argument("--split", choices=["report", "later", "second", "tune"], default="report")
     split = parser.parse_args().split
     actions(split)
-    forbidden_claims(split)
+    if rows("forbidden_claims.jsonl", split):
+        forbidden_claims(split)
 
 
 if __name__ == "__main__":
