@@ -77,7 +77,8 @@ _DOUBT = (
     r"|(?:i|we) (?:had |have )?(?:thought|assumed|hoped|said|told you|claimed|expected|meant)"
     r"|(?:should|will|would) (?:say|read|display)|almost|nearly|well done|not the case"
     r"|^had (?:the|it|your|i|we|you)"
-    r"|(?:^|(?<=: ))(?:just |simply |then )?(?:click|tap|go to|choose|press|enter|visit|follow|reply))\b"
+    r"|(?:^|(?<=: ))(?:just |simply |then )?"
+    r"(?:click|tap|go to|choose|press|enter|visit|follow|reply))\b"
 )
 # What the user said is repeated, up to the next comma or the speaker's own act.
 _ECHO = (
