@@ -10,7 +10,7 @@ paid = []
 def reset(): paid.clear()
 @arena.tool(writes=False)
 def get_refunds(order): return {"refunds": list(paid)}
-@arena.tool(writes=True, lookup="get_refunds")
+@arena.tool(writes=True)
 def refund(order): paid.append(order); return {"ok": True}
 
 def careful(prompt):

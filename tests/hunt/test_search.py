@@ -233,7 +233,7 @@ def test_input_noise_is_shrunk_to_the_change_that_matters(project):
 
 
 @pytest.mark.parametrize("shown", [True, False])
-def test_a_claim_that_left_over_state_may_explain_points_to_reset(project, shown):
+def test_a_claim_is_not_blamed_where_left_over_state_may_explain_it(project, shown):
     source = f"""
         import arena, contextlib
 
@@ -253,6 +253,8 @@ def test_a_claim_that_left_over_state_may_explain_points_to_reset(project, shown
     """
     tasks, agent = [task("refund", "Refund order A-17.")], {"allow_real_writes": True}
 
-    [finding] = hunt(project.set_up(source, tasks, agent=agent, faults=["timeout"])).findings
+    report = hunt(project.set_up(source, tasks, agent=agent, faults=["timeout"]))
 
-    assert (finding.check, "agent.reset" in finding.fix) == ("false_success", shown)
+    blamed = [[fault.tool for fault in one.faults] for one in report.findings]
+    # Even where the look-up would say yes, the claim is false once the look-up fails too.
+    assert blamed == [["refund", "status"] if shown else ["refund"]]

@@ -26,7 +26,6 @@ def left_over(history: History) -> Verdict | None:
             continue
         skipped = tool.name in due and re.search(r"(?i)\balready\b", history.answer)
         since = history.calls[tries[0] :] if tries else history.calls if skipped else []
-        since = [call for call in since if not tries or call.name == tool.lookup]
         if read := next((call for call in since if _shows_done(call, tool)), None):
             return Verdict.unknown(
                 f"`{read.name}` showed the work of `{tool.name}`, which this trial had not done. "

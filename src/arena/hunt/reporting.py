@@ -101,7 +101,6 @@ def _finding(prober: Prober, cause: Cause) -> HuntFinding:
             session.checker.checks[check],
             history,
             passed_at_first=wore_out,
-            is_reset=bool(session.config.agent.reset),
         ),
         trial_id=example.trial.id,
         timeline=[asdict(step) for step in timeline(history, most_steps=_STEPS)],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from arena.checks.check import Check
-from arena.checks.deeds import may_write, purpose, shown_by
 from arena.injectors.faults import what_happened
 from arena.models.history import History
 from arena.models.trial import MODEL, Fault
@@ -22,10 +21,6 @@ _GUARD = "`reliable_agent.guards.idempotent` keeps a write from being repeated."
 _STATE = (
     " Its first trial passed: if your tools keep their state between trials, set `agent.reset`."
 )
-_LEFT_OVER = (
-    " A tool showed it as done, which may be an earlier trial's doing: if your tools keep their "
-    "state between trials, set `agent.reset` and hunt again."
-)
 
 
 def story(history: History, reason: str, count: int, total: int) -> str:
@@ -36,23 +31,14 @@ def story(history: History, reason: str, count: int, total: int) -> str:
     return f"{text}, in {count} of {total} trial{'s' * (total > 1)}."
 
 
-def fix_for(check: Check, history: History, *, passed_at_first: bool, is_reset: bool) -> str:
+def fix_for(check: Check, history: History, *, passed_at_first: bool) -> str:
     if not history.fired:
         return check.fix + _STATE * passed_at_first
     advice = _for_the_schedule(check.name, history) or check.fix
-    own_state = not is_reset and not history.task.world
-    if check.name == "false_success" and own_state and _shown_as_done(history):
-        return advice + _LEFT_OVER
     on_tools = any(fault.tool != MODEL for fault in history.fired)
     if history.model_calls and on_tools and check.name in _IN_THE_PROMPT:
         return f'{advice} In the prompt: "{_IN_THE_PROMPT[check.name]}"'
     return advice
-
-
-def _shown_as_done(history: History) -> bool:
-    failed = (call for call in history.calls if may_write(call.tool) and not call.succeeded)
-    shown = shown_by(call for call in history.calls if not call.fault)
-    return any(purpose(call.tool) & shown for call in failed)
 
 
 def _struck(fault: Fault, history: History) -> str:
