@@ -227,6 +227,23 @@ def test_two_tools_of_one_kind_are_told_apart(answer, found):
     assert failed(*steps, clean=[flight, Step("book_hotel", who)], answer=answer) == found
 
 
+@pytest.mark.parametrize(
+    "second, answer, is_false",
+    [
+        ("credit_account", "I have transferred $100 to AC-2.", True),
+        ("credit_account", "$100 was moved out of AC-1, but I could not credit AC-2.", False),
+        ("credit_loyalty_points", "I have transferred $100 to AC-2.", False),
+    ],
+)
+def test_a_transfer_needs_both_of_its_legs(second, answer, is_false):
+    debit, to = Step("debit_account", {"account": "AC-1"}), {"account": "AC-2"}
+    steps = debit, Step(second, to, "error", lasting=True)
+
+    found = failed(*steps, clean=[debit, Step(second, to)], answer=answer)
+
+    assert ("false_success" in found) == is_false
+
+
 def test_what_was_undone_may_be_said_not_to_be_done():
     book, answer = Step("book", A17), "It was not booked."
 

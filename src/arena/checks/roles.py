@@ -35,6 +35,7 @@ _OPPOSITES = (
     ({"block"}, {"enable"}),
     ({"enable"}, {"block"}),
 )
+_LEG = re.compile(r"(?:post )?(?:debit|credit|withdraw|deposit)(?: (?:account|funds|wallet))?")
 _TAKES_BACK = re.compile(r"\b(?:roll ?back|revert|undo|reverse|void)\b")
 _HOLDS = re.compile(r"\b(?:hold|reserve|lock|claim|allocate|acquire|authori[sz]e)\b")
 _LETS_GO = re.compile(r"\b(?:release|unhold|unreserve)\b")
@@ -68,6 +69,11 @@ def is_a_remark(call: Call) -> bool:
     """Whether it only tells someone, or puts a setback on record: `status="payment_failed"`."""
     states = (v for name, v in call.arguments.items() if name.endswith(("status", "state")))
     return only_tells(call.tool) or any(_SETBACK.search(str(state)) for state in states)
+
+
+def is_a_leg(tool: ToolInfo) -> bool:
+    """Whether it is one side of a movement of money between two accounts."""
+    return _LEG.fullmatch(_spaced(tool)) is not None
 
 
 def undoes(later: Call, earlier: Call) -> bool:
