@@ -28,6 +28,8 @@ async def call_within(seconds: float, function: Callable[[], Any]) -> Any:
         task.cancel()
     if not done:
         raise DeadlinePassed(f"no answer within {seconds:g} s")
+    if task.cancelled():  # Not by our caller, whose run must go on.
+        raise RuntimeError("the function was cancelled")
     return task.result()
 
 
@@ -43,10 +45,13 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 async def _call(function: Callable[[], Any]) -> Any:
-    if inspect.iscoroutinefunction(function):
-        return await function()
-    result = await asyncio.wrap_future(_in_thread(function))
-    return await result if inspect.isawaitable(result) else result
+    try:
+        if inspect.iscoroutinefunction(function):
+            return await function()
+        result = await asyncio.wrap_future(_in_thread(function))
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:  # A tool that wraps a command line must not end the host.
+        raise RuntimeError(f"the function tried to exit ({error.code})") from None
 
 
 def _in_thread(function: Callable[[], T]) -> Future[T]:
@@ -58,8 +63,6 @@ def _in_thread(function: Callable[[], T]) -> Future[T]:
             future.set_result(function())
         except StopIteration:  # An asyncio future cannot hold one, and would never finish.
             future.set_exception(RuntimeError("the function raised StopIteration"))
-        except SystemExit as error:  # A tool that wraps a command line must not end the host.
-            future.set_exception(RuntimeError(f"the function tried to exit ({error.code})"))
         except BaseException as error:
             future.set_exception(error)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from reliable_agent.plain import as_data, parsed
@@ -23,15 +22,15 @@ def identity_of(
     arguments: Mapping[str, Any],
     key_arg: str | None = KEY_ARG,
     identity_args: Sequence[str] | None = None,
+    other: Callable[[Any], Any] = str,
 ) -> str:
-    """Text that is equal for two attempts at one write."""
+    """Text that is equal for two attempts at one write. `other` is as in `as_data`."""
     names = identity_args
     if names is None:
         names = [name for name in arguments if name != key_arg]
         names = [name for name in names if name not in _INCIDENTAL] or names
     values = {name: arguments.get(name) for name in names}
-    amounts = {name: float(value) for name, value in values.items() if isinstance(value, Decimal)}
-    text = json.dumps(as_data({**values, **amounts}), sort_keys=True)
+    text = json.dumps(as_data(values, other), sort_keys=True)
     return repr(json.loads(text, parse_float=_whole_if_it_is))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -22,6 +22,13 @@ class Write:
     turn: Turn | None
     key: str
     result: Any = None
+    objects: Sequence[Callable[[], object]] = ()
+    """A reference to each object that its identity names by address."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Once such an object is gone, whatever has its address is another."""
+        return all(reference() is not None for reference in self.objects)
 
 
 class Ledger:
@@ -38,7 +45,7 @@ class Ledger:
             if earlier is None or earlier.state != "running":
                 self._writes[identity] = (write, float("inf"))
             self._sweep()
-        if earlier is None or expires <= self._clock():
+        if earlier is None or expires <= self._clock() or not earlier.is_repeatable:
             return None
         # The user has spoken since a finished write, so they may well want another.
         return None if earlier.state == "done" and earlier.turn is not write.turn else earlier

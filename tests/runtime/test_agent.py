@@ -251,3 +251,14 @@ def test_a_look_up_that_returns_an_error_does_not_clear_a_repeat(found, sent):
     agent_for(script, tools).run("Refund it.")
 
     assert len(calls) == sent
+
+
+@pytest.mark.parametrize("error", [asyncio.CancelledError, SystemExit])
+def test_an_async_tool_that_is_cancelled_or_exits_fails_only_its_call(error):
+    async def fetch():
+        raise error
+
+    result = Agent(FakeBackend([ToolCall("fetch", {}), "It failed."]), [fetch]).run("Fetch it.")
+
+    assert result.stop_reason == "end_turn"
+    assert result.transcript[2].is_error

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from pydantic import BaseModel
 
-from reliable_agent.errors import InvalidResult, ToolError
+from reliable_agent.errors import InvalidResult, SetupError, ToolError
 from reliable_agent.guards import audited, conversation, idempotent, retry, validated
 from reliable_agent.reliability import RetryPolicy
 
@@ -159,3 +159,49 @@ def test_a_guarded_function_is_a_langchain_tool():
 
     assert [refund.invoke({"order_id": "A-17"}) for _ in range(2)] == ["refunded"] * 2
     assert paid == ["A-17"]
+
+
+def test_an_async_check_is_awaited_and_a_sync_tool_refuses_one():
+    async def is_paid(result):
+        return result == "paid"
+
+    @validated(check=is_paid)
+    async def echo(text):
+        return text
+
+    assert asyncio.run(echo("paid")) == "paid"
+    with pytest.raises(InvalidResult, match="fails the check"):
+        asyncio.run(echo("lost"))
+    with pytest.raises(SetupError, match="its check cannot be"):
+        validated(playing("paid"), check=is_paid)
+
+
+@validated
+def echo_ticket(ticket) -> "Ticket":
+    return ticket
+
+
+class Ticket(BaseModel):
+    number: int
+
+
+def test_a_return_annotation_may_name_a_class_that_is_defined_below():
+    assert echo_ticket({"number": 1}) == {"number": 1}
+    with pytest.raises(InvalidResult, match="number"):
+        echo_ticket({"id": 1})
+
+
+def test_retry_takes_a_list_of_errors_but_only_by_name():
+    assert retry(playing(KeyError(), "ok"), on=[KeyError], wait_initial_seconds=0)() == "ok"
+    with pytest.raises(ValueError):
+        retry(playing(ValueError(), "ok"), on=[KeyError])()
+    with pytest.raises(SetupError, match="Give options by name"):
+        retry(KeyError)
+
+
+def test_a_hidden_name_is_hidden_within_an_argument_too(caplog):
+    admit = audited(lambda patients: "ok", hide=["ssn"])
+
+    admit([{"ssn": "219-09-9999", "ward": 3}])
+
+    assert caplog.records[-1].audit["arguments"] == {"patients": [{"ssn": "[hidden]", "ward": 3}]}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import pytest
+from pydantic import SecretStr
 
 from reliable_agent.errors import OutcomeUnknown, SetupError, ToolError
 from reliable_agent.guards import conversation, idempotent, retry
@@ -232,3 +233,51 @@ def test_a_frameworks_context_is_no_part_of_a_write_but_its_data_is():
         file(manager, documents.Document(text))
 
     assert filed == ["a", "b"]
+
+
+@pytest.mark.parametrize("slots", [{}, {"__slots__": ("number",)}])
+def test_a_new_object_at_a_freed_address_is_no_repeat_but_the_same_object_is(slots):
+    paid = []
+
+    def init(self, number):
+        self.number = number
+
+    method = idempotent(lambda self: paid.append(self.number) or "paid")
+    function = idempotent(lambda accounts: paid.append(accounts[0].number) or "paid")
+    account = type("Account", (), {"__init__": init, "pay": method, **slots})
+
+    for number in range(20):
+        account(number).pay()
+    for number in range(20, 40):
+        function([account(number)])
+    kept = account(40)
+    for _ in range(2):
+        kept.pay()
+        function([kept])
+
+    assert paid == [*range(40), 40, 40]
+
+
+def test_secrets_and_nested_amounts_are_compared_by_their_values():
+    paid = []
+    pay = idempotent(lambda order: paid.append(order["card"].get_secret_value()) or "paid")
+
+    for card, amount in [("one", "40"), ("two", "40"), ("two", "40.00")]:
+        pay({"card": SecretStr(card), "amount": Decimal(amount)})
+
+    assert paid == ["one", "two"]
+
+
+def test_a_lambda_over_an_async_write_is_retried_and_stays_awaitable():
+    bank = Bank("refused")
+
+    async def send(order_id):
+        return bank.pay(order_id)
+
+    pay = retry(idempotent(lambda order_id: send(order_id)), wait_initial_seconds=0)
+
+    async def twice():
+        return [await pay("A-17"), await pay("A-17")]
+
+    assert asyncio.run(twice()) == [{"paid": "A-17"}] * 2
+    assert bank.paid == ["A-17"]

@@ -46,7 +46,7 @@ def audited(
 
     Args:
         name: The tool's name, where it differs from the function's.
-        hide: Arguments whose values stay out of the log.
+        hide: Arguments, and fields within them, whose values stay out of the log.
     """
     if function is None:
         return partial(audited, logger=logger, name=name, hide=hide)
@@ -58,7 +58,7 @@ def audited(
 
     def steps(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps:
         named, turn = named_arguments(signature.bind(*args, **kwargs)), current_turn.get()
-        shown = {k: "[hidden]" if k in hidden else v for k, v in named.items() if k != "self"}
+        shown = _hiding(as_data({k: v for k, v in named.items() if k != "self"}), hidden)
         entry = as_data(
             {
                 "tool": name or name_of(function),
@@ -79,3 +79,9 @@ def audited(
             log.info("%s", json.dumps(entry), extra={"audit": entry})
 
     return around(function, steps)
+
+
+def _hiding(data: Any, hidden: Collection[str]) -> Any:
+    if isinstance(data, dict):
+        return {k: "[hidden]" if k in hidden else _hiding(v, hidden) for k, v in data.items()}
+    return [_hiding(item, hidden) for item in data] if isinstance(data, list) else data

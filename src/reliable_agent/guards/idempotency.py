@@ -5,8 +5,10 @@ from __future__ import annotations
 import inspect
 import logging
 import uuid
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 from typing import Any, overload
 
@@ -106,11 +108,10 @@ class _Guard:
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         named, ledger, turn = named_arguments(bound), current_ledger.get(), current_turn.get()
-        # A method's own object may be changed by the write, so its state is no part of it.
-        receiver = {"self": id(named["self"])} if "self" in named else {}
-        same = identity_of({**named, **receiver}, self.key_arg, self.identity_args)
+        same, objects = self._identity(named)
         identity = (self, turn and turn.conversation_id, same)
-        write = Write("running", turn, named.get(self.key_arg or "") or uuid.uuid4().hex)
+        key = named.get(self.key_arg or "") or uuid.uuid4().hex
+        write = Write("running", turn, key, objects=objects)
         earlier = ledger.claim(identity, write)
         if earlier and earlier.state == "running":
             raise OutcomeUnknown(
@@ -137,6 +138,29 @@ class _Guard:
             return result
         finally:
             ledger.settle(identity, kept, self.remember_seconds)
+
+    def _identity(self, named: Mapping[str, Any]) -> tuple[str, list[Callable[[], object]]]:
+        """Text that a repeat shares, and the objects that it can only name by their address."""
+        objects: list[Callable[[], object]] = []
+
+        def by_address(value: object) -> str:
+            try:
+                objects.append(weakref.ref(value))
+            except TypeError:
+                objects.append(lambda: value)
+            return f"<object {id(value)}>"
+
+        def other(value: Any) -> Any:
+            if isinstance(value, Decimal):
+                return float(value)
+            if hasattr(type(value), "get_secret_value"):  # Every secret prints as the same stars.
+                return repr(value.get_secret_value())
+            return by_address(value) if f"{id(value):x}" in str(value).lower() else str(value)
+
+        if "self" in named and "self" in (self.identity_args or ["self"]):
+            # A method's own object may be changed by the write, so its state is no part of it.
+            named = {**named, "self": by_address(named["self"])}
+        return identity_of(named, self.key_arg, self.identity_args, other), objects
 
     def _first_result(self, earlier: Write, named: Mapping[str, Any]) -> Steps:
         """The earlier attempt's result in a list, or an empty list if it is safe to send."""

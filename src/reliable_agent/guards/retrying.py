@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, overload
 
 from reliable_agent.errors import OutcomeUnknown, SetupError
 from reliable_agent.failures import is_passing
-from reliable_agent.guards.wrapping import F, require_function
+from reliable_agent.guards.wrapping import F, require_function, settled
 from reliable_agent.reliability import RetryPolicy
 from reliable_agent.schemas import is_async
 
-Errors = type[BaseException] | tuple[type[BaseException], ...] | Callable[[BaseException], bool]
+Errors = type[BaseException] | Collection[type[BaseException]] | Callable[[BaseException], bool]
 
 
 @overload
@@ -51,10 +51,17 @@ def retry(
     def when(error: BaseException) -> bool:
         if isinstance(error, OutcomeUnknown) or not isinstance(error, Exception):
             return False
-        return isinstance(error, on) if inspect.isclass(on) or isinstance(on, tuple) else on(error)
+        if isinstance(on, Collection):
+            return isinstance(error, tuple(on))
+        return isinstance(error, on) if inspect.isclass(on) else on(error)
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        return policy.call(functools.partial(function, *args, **kwargs), when)
+        attempt = functools.partial(function, *args, **kwargs)
+        if not inspect.isawaitable(result := policy.call(attempt, when)):
+            return result
+        # A lambda or a plain decorator over an async tool: its first attempt is yet to be awaited.
+        begun = [result]
+        return policy.acall(lambda: settled(begun.pop() if begun else attempt()), when)
 
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
         return await policy.acall(functools.partial(function, *args, **kwargs), when)

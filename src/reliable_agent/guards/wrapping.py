@@ -16,14 +16,23 @@ Steps = Generator[Callable[[], Any], Any, Any]
 
 
 def around(function: F, steps: Callable[[tuple[Any, ...], dict[str, Any]], Steps]) -> F:
+    # A lambda or a plain decorator over an async tool shows what it is only by what it returns.
+    awaits = False
+
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        return _drive(steps(args, kwargs))
+        nonlocal awaits
+        result = _drive(steps(args, kwargs))
+        awaits = awaits or inspect.isawaitable(result)
+        return settled(result) if awaits else result
 
     async def aguarded(*args: Any, **kwargs: Any) -> Any:
-        result = guarded(*args, **kwargs)
-        return await result if inspect.isawaitable(result) else result
+        return await settled(_drive(steps(args, kwargs)))
 
     return cast(F, functools.wraps(function)(aguarded if is_async(function) else guarded))
+
+
+async def settled(result: Any) -> Any:
+    return await result if inspect.isawaitable(result) else result
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -32,7 +41,8 @@ def name_of(function: Callable[..., Any]) -> str:
 
 
 def require_function(function: object, guard: str) -> None:
-    if not callable(function) or hasattr(function, "args_schema"):
+    is_error = inspect.isclass(function) and issubclass(function, BaseException)
+    if is_error or not callable(function) or hasattr(function, "args_schema"):
         raise SetupError(
             f"{guard} wraps a function, not {type(function).__name__}. Give options by name, "
             "and put the guard beneath a framework's own decorator."
@@ -78,5 +88,4 @@ async def _resume(steps: Steps, pending: Any) -> Any:
         outcome, failed = await pending, False
     except BaseException as error:
         outcome, failed = error, True
-    result = _drive(steps, outcome, failed)
-    return await result if inspect.isawaitable(result) else result
+    return await settled(_drive(steps, outcome, failed))
