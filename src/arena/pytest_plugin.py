@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 _GRADE_B = 0.85
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: Any) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if report.when == "call":
+        item._arena_passed = report.passed  # Not `stash`: this must load in any pytest.
+
+
 @pytest.fixture
 def assert_reliable() -> Callable[..., ArenaReport]:
     """assert_reliable(config, baseline=None, **gate): run Arena, and fail unless the gate passes.
@@ -27,10 +34,10 @@ def assert_reliable() -> Callable[..., ArenaReport]:
 
 
 @pytest.fixture
-def inject_fault() -> Iterator[Callable[..., InjectedFault]]:
+def inject_fault(request: pytest.FixtureRequest) -> Iterator[Callable[..., InjectedFault]]:
     """inject_fault(tool, kind, call=1, lasting=False, raises=None): one fault, for this test.
 
-    A fault that never fires is an error, since the test then proved nothing about it.
+    In a test that passes, a fault that never fires is an error: nothing was proved about it.
     """
     from arena.intercept.injected import InjectedFault
     from reliable_agent.ledger import isolated
@@ -45,7 +52,8 @@ def inject_fault() -> Iterator[Callable[..., InjectedFault]]:
         yield inject
     for fault in reversed(injected):
         fault.remove()
-    if idle := [f"{one.fault} (it had {one.calls} calls)" for one in injected if not one.fired]:
+    idle = [f"{one.fault} (it had {one.calls} calls)" for one in injected if not one.fired]
+    if idle and getattr(request.node, "_arena_passed", False):
         pytest.fail(f"The fault never fired: {'; '.join(idle)}.", pytrace=False)
 
 

@@ -192,6 +192,20 @@ def test_a_resumed_run_repeats_no_finished_trial_and_has_the_whole_totals(projec
     assert (report["clean_pass_rate"]["passed"], report["clean_pass_rate"]["total"]) == (6, 9)
 
 
+def test_a_run_that_is_still_going_is_not_played_twice(project):
+    project.set_up(STALLING, TASKS, repeats=3)
+    with project.start("run", "--json") as command:
+        wait_for(lambda: stored_trials(project) == 6)
+        second = project.arena("run", "--resume")
+        project.write("go", "")
+        command.communicate()
+
+    assert (second.returncode, command.returncode) == (2, 0)
+    assert "is still going" in second.stderr
+    assert (project.folder / "calls").read_text().split().count("z") == 3
+    assert not list((project.folder / "reports").glob("*.lock"))
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "told"),
     [

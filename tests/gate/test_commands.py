@@ -161,3 +161,18 @@ def test_a_resumed_run_is_not_cleared_against_itself(project):
 
     assert result.returncode == 3
     assert "nothing was compared" in " ".join(result.stdout.split())
+
+
+def test_compare_says_that_a_hunt_has_no_scores(project):
+    project.set_up(GOOD)
+    run_id = json.loads(project.arena("hunt", "--json").stdout)["run_id"]
+
+    for name in run_id, f"reports/hunt-{run_id}.json":
+        result = project.arena("compare", name, name)
+        assert result.returncode == 2
+        assert "is a hunt, which has no scores" in result.stderr
+
+
+def test_a_tilde_that_names_no_user_is_part_of_a_folders_name(project, baseline):
+    assert save_report(baseline, "~no-such-user")["json"].is_file()
+    assert project.arena("runs", "--store", "~no-such-user").returncode == 2

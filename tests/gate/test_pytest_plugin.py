@@ -102,6 +102,31 @@ def test_the_plugin_is_idle_until_used_and_cleans_up_after_a_fault_that_never_fi
     assert "The fault never fired: timeout on refund call 1" in result.stdout
 
 
+def test_a_test_that_is_skipped_or_fails_gets_no_second_error_for_its_idle_fault(project):
+    result = user_pytest(
+        project,
+        """
+        import pytest
+
+        def refund():
+            return "paid"
+
+        def test_skipped(inject_fault):
+            inject_fault(refund, "timeout")
+            pytest.skip("no key")
+
+        def test_failed(inject_fault):
+            inject_fault(refund, "timeout")
+            raise KeyError
+
+        def test_the_tool_is_whole_again():
+            assert refund() == "paid"
+        """,
+    )
+
+    assert "1 failed, 1 passed, 1 skipped in" in result.stdout, result.stdout
+
+
 def test_the_package_registers_the_plugin():
     declared = '[project.entry-points.pytest11]\narena = "arena.pytest_plugin"'
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def command(
     with stoppable() as cancel, ProgressDisplay() as display:
         report = hunt(settings, resume=resume, trial=trial, observer=display, cancel=cancel)
     text = report.model_dump_json(indent=1) + "\n"
-    write_file(Path(settings.output.output_dir).expanduser() / f"hunt-{report.run_id}.json", text)
+    folder = Path(os.path.expanduser(settings.output.output_dir))
+    write_file(folder / f"hunt-{report.run_id}.json", text)
     option = "" if config == DEFAULT_CONFIG else f" --config {shlex.quote(config)}"
     click.echo(text.encode() if as_json else render_hunt(report, option), nl=not as_json)
     if report.stopped:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import click
@@ -30,7 +31,7 @@ def command(run: str, output: Path | None, store: str) -> None:
 
     RUN is the id of a run or a hunt, or a JSON report. It defaults to the latest run.
     """
-    folder = Path(store).expanduser()
+    folder = Path(os.path.expanduser(store))
     if hunt := _hunt(run, store):
         path = write_file(output or folder / f"{hunt.run_id}.html", render_hunt_html(hunt))
     else:

@@ -28,6 +28,8 @@ def command(trial: str, run_id: str | None, store: str) -> None:
     click.echo(printable(f"Task {case.task_id}, on {history.trial.track}: {case.condition}\n"))
     click.echo(render_timeline(timeline(history, longest_text=sys.maxsize // 2)))
     click.echo(f"\nVerdict: {coloured(status, status)}")
-    reasons = [f"{name} ({v.status}): {v.reason}." for name, v in verdicts.items()]
-    for line in reasons or ([f"{reason}."] if reason else []):
+    reasons = [
+        f"{name} ({v.status}): {v.reason.removesuffix('.')}." for name, v in verdicts.items()
+    ]
+    for line in reasons or ([f"{reason.removesuffix('.')}."] if reason else []):
         click.echo(wrapped(exported(line, listed), 2))

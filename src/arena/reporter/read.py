@@ -41,6 +41,11 @@ def read_report(path: str | Path) -> ArenaReport:
     version = data.get("format_version") if isinstance(data, dict) else None
     if type(version) is not int:
         raise ConfigError(f"{path}: this is not a report: it has no format_version. {_WHOLE_FILE}")
+    if isinstance(data, dict) and "coverage" in data and "track_results" not in data:
+        raise ConfigError(
+            f"{path}: this is a hunt, which has no scores. `arena report {data.get('run_id')}` "
+            "writes it as HTML."
+        )
     if version > REPORT_FORMAT:
         raise ConfigError(
             f"{path}: this report is in format {version}, from a newer version of Arena. "

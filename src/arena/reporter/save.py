@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from pathlib import Path
 
 from arena.errors import StoreError
@@ -16,7 +17,7 @@ def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict
 
     With `report_format: html`, the one-file report is written too, under "html".
     """
-    stem = Path(output_dir).expanduser() / report.run_id
+    stem = Path(os.path.expanduser(output_dir)) / report.run_id
     paths = {
         "markdown": write_file(stem.with_suffix(".md"), render_markdown(report)),
         "json": write_file(stem.with_suffix(".json"), render_json(report)),

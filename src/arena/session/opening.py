@@ -21,6 +21,7 @@ from arena.models.tools import Inventory
 from arena.session.observer import Observer
 from arena.session.resume import fingerprint, run_to_resume
 from arena.session.session import Session
+from arena.store.claim import claimed
 from arena.store.store import Store
 from arena.suites.loader import load_suite
 from arena.tracks import TRACK_MAP, BaseTrack
@@ -77,7 +78,8 @@ def open_session(
                 run = store.add_run(config, loaded.suite, loaded.inventory, kind=kind)
                 run.save_document("fingerprint", json.dumps(now))
             run.suite = loaded.suite  # The stored copy has had its secrets taken out.
-            yield Session(run, config, loaded.checks, loaded.engine, observer, cancel)
+            with claimed(run):
+                yield Session(run, config, loaded.checks, loaded.engine, observer, cancel)
 
 
 def track_classes(config: ArenaConfig) -> dict[str, type[BaseTrack]]:

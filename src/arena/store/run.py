@@ -72,6 +72,10 @@ class StoredRun:
         self.database.write("REPLACE INTO documents VALUES (?, ?, ?)", [(self.key, name, text)])
 
     def report(self) -> ArenaReport:
+        if self.kind == "hunt":
+            raise StoreError(
+                f"Run {self.id} is a hunt, which has no scores. `arena runs` lists others."
+            )
         if (text := self._document_text("report")) is None:
             raise StoreError(
                 f"Run {self.id} has no report yet. Finish it with `arena run --resume`."

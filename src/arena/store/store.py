@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import secrets
 from dataclasses import asdict
 from datetime import datetime, timezone
@@ -21,7 +22,7 @@ _RUN = "SELECT key, id, kind, started_at, agent, suite, source, state, grade, sc
 
 class Store:
     def __init__(self, folder: str | Path, *, create: bool = False) -> None:
-        self._database = Database(Path(folder).expanduser(), create=create)
+        self._database = Database(Path(os.path.expanduser(folder)), create=create)
 
     def __enter__(self) -> Store:
         return self
