@@ -1,6 +1,7 @@
 """A finding names the condition that caused a failure, and no other."""
 
 from arena.reporter.digest import distinct
+from arena.reporter.terminal import render_summary
 
 ROUTER = """
     def run(prompt):
@@ -35,3 +36,12 @@ def test_the_weakest_variant_is_named_only_where_it_falls_under_the_clean_rate(p
 
     assert "the weakest is case" in brittle.detail
     assert "weakest" not in steady.track_results[1].detail
+
+
+def test_a_long_error_is_shortened_in_the_summary_and_keeps_its_count(project):
+    report = project.run("def run(prompt): raise ValueError('page ' * 300)", repeats=2)
+
+    summary = " ".join(render_summary(report).split())
+
+    assert summary.count("page") < 120 < report.findings[0].message.count("page")
+    assert "in 2 of 2 trials" in summary

@@ -96,7 +96,10 @@ def _finding(finding: Finding, other_tasks: int) -> Iterator[str]:
     place = printable(f"{finding.check} on {finding.task_id}{others}{waived}")
     hint = style(f"arena show {finding.trial_ids[0]}", dim=True)
     yield f"{coloured(finding.severity.upper(), finding.severity)} {place}  {hint}"
-    yield wrapped(" ".join(finding.message.split()), 2)
+    message = " ".join(finding.message.split())
+    if len(message) > 600:  # An error may quote a whole page. The end holds the count.
+        message = f"{message[:400]} … {message[-150:]}"
+    yield wrapped(message, 2)
     yield wrapped(f"Fix: {finding.fix}", 2)
 
 
