@@ -102,8 +102,10 @@ def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Cha
         return "better", rise + " Other tests are inconclusive." * bool(open_tests)
     if unsettled := _unsettled(measures, margin):
         widest = min(unsettled, key=lambda test: test.interval[0])
+        count = min(widest.trials)
         return "inconclusive", (
-            f"{_subject(widest)} shows no clear change, but {min(widest.trials):,} trials are too "
+            f"{_subject(widest)} shows no clear change, but "
+            f"{'1 trial is' if count == 1 else f'{count:,} trials are'} too "
             f"few to rule out a fall of {points}."
         )
     what = "in the pass rate " * bool(open_tests)
