@@ -4,150 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from random import Random
 
-_KEPT_WORDS = frozenset(
-    [
-        "no",
-        "not",
-        "never",
-        "none",
-        "nor",
-        "neither",
-        "nothing",
-        "nobody",
-        "nowhere",
-        "without",
-        "cannot",
-        "cant",
-        "dont",
-        "wont",
-        "isnt",
-        "doesnt",
-        "didnt",
-        "wasnt",
-        "arent",
-        "havent",
-        "hasnt",
-        "shouldnt",
-        "couldnt",
-        "wouldnt",
-        "unless",
-        "except",
-        "only",
-        "zero",
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-        "thirteen",
-        "fourteen",
-        "fifteen",
-        "sixteen",
-        "seventeen",
-        "eighteen",
-        "nineteen",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "thousand",
-        "million",
-        "billion",
-        "half",
-        "twice",
-        "double",
-        "dozen",
-        "first",
-        "second",
-        "third",
-        "last",
-        "percent",
-        "dollar",
-        "dollars",
-        "euro",
-        "euros",
-        "pound",
-        "pounds",
-        "cent",
-        "cents",
-        "today",
-        "tomorrow",
-        "yesterday",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-        "nicht",
-        "kein",
-        "keine",
-        "keinen",
-        "niemals",
-        "ohne",
-        "jamais",
-        "aucun",
-        "aucune",
-        "sans",
-        "nunca",
-        "nada",
-        "niet",
-        "geen",
-    ]
+from arena.injectors.variants_kept import KEPT_WORD, fixed_places, free_words, split
+
+_FILLER = re.compile(
+    r"(?i)please|[cw]ould|should|about|there|their|which|where|what|when|this|that|with|have|from"
+    r"|your|hello|thanks?"
 )
-_FILLER = frozenset(
-    [
-        "please",
-        "could",
-        "would",
-        "should",
-        "about",
-        "there",
-        "their",
-        "which",
-        "where",
-        "what",
-        "when",
-        "this",
-        "that",
-        "with",
-        "have",
-        "from",
-        "your",
-        "hello",
-        "thanks",
-        "thank",
-    ]
-)
-_PIECE = re.compile(r"""```.*?```|`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|\s+|\S+""", re.S)
-_PLAIN_WORD = re.compile(r"([^\W\d_]+)([.,!?;:]*)")
+_NEGATING_PREFIX = re.compile(r"(?i)un|non|dis(?:a|c?on|q)|in(?:val|cor|act|el|suf|acc)|impos")
+_IN_ENGLISH = ("reworded", "distraction", "politeness")
+_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？", "؟", "।")
 _REWORDINGS = (
     (r"^please,? ", "I'd like you to "),
     (r"(?<=[.!?] )please,? ", "I'd like you to "),
@@ -157,11 +25,11 @@ _REWORDINGS = (
     (r"\bi need\b", "I require"),
     (r"\bi(?: would|'d) like\b", "I want"),
     (r"\bhow (?:do|can) i\b", "what is the way to"),
-    (r"\bwhat is\b", "what's"),
+    (r"\bwhat is(?= \S)", "what's"),
     (r"\bwhat's\b", "what is"),
     (r"\bwhere is\b", "where's"),
     (r"\btell me\b", "let me know"),
-    (r"\bi am\b", "I'm"),
+    (r"\bi am(?= \w)", "I'm"),
     (r"\bi'm\b", "I am"),
 )
 _QUESTION_FRAMES = ("I have a question. {}", "Here is what I'd like to know: {}")
@@ -179,110 +47,119 @@ _ASIDES = (
 )
 
 
-def vary(kind: str, text: str, rng: Random) -> str:
-    return VARIANTS[kind](text, rng)
+@dataclass(frozen=True, slots=True)
+class _Prompt:
+    text: str
+    values: tuple[str, ...]
+    english: bool
 
 
-def _free_words(pieces: list[str]) -> list[int]:
-    """The pieces that are ordinary words, which noise may touch."""
-    free, starts_sentence = [], True
-    for index, piece in enumerate(pieces):
-        if piece.isspace():
-            continue
-        word = match[1] if (match := _PLAIN_WORD.fullmatch(piece)) else ""
-        ordinary = word.islower() or (starts_sentence and word.istitle())
-        is_unit = index >= 2 and pieces[index - 2][-1].isdigit() and len(word) <= 3
-        if ordinary and not is_unit and word.lower() not in _KEPT_WORDS:
-            free.append(index)
-        starts_sentence = piece[-1] in ".!?"
-    return free
+def vary(
+    kind: str, text: str, rng: Random, *, values: tuple[str, ...] = (), english: bool = True
+) -> str:
+    """`values` are left as they are written, like the ids and the amounts."""
+    if kind in _IN_ENGLISH and not english:
+        return text  # English words around it would invite an answer in English.
+    return VARIANTS[kind](_Prompt(text, values, english), rng)
 
 
-def _typos(text: str, rng: Random) -> str:
-    pieces = _PIECE.findall(text)
-    # A capital may mark a name, even at the start of a sentence, and a prefix may negate.
+def _typos(prompt: _Prompt, rng: Random) -> str:
+    pieces = split(prompt.text)
+    # A capital may mark a name, even at the start of a sentence.
     words = [
         index
-        for index in _free_words(pieces)
+        for index in free_words(prompt.text, prompt.values)
         if len(word := pieces[index].rstrip(".,!?;:")) >= 4
         and (word.islower() or len(word) >= 6)
-        and not word.lower().startswith(("un", "non"))
+        and not _NEGATING_PREFIX.match(word)
     ]
-    words = [i for i in words if pieces[i].rstrip(".,!?;:").lower() not in _FILLER] or words
+    words = [i for i in words if not _FILLER.fullmatch(pieces[i].rstrip(".,!?;:"))] or words
     # Few enough that a person would still read it at once.
     for index in rng.sample(words, min(len(words), 2 + len(words) // 8)):
-        pieces[index] = _slip(pieces[index], rng)
+        pieces[index] = _slip(pieces[index], rng, english=prompt.english)
     return "".join(pieces)
 
 
-def _slip(piece: str, rng: Random) -> str:
+def _slip(piece: str, rng: Random, *, english: bool) -> str:
     word = piece.rstrip(".,!?;:")
     at = rng.randrange(1, len(word) - 2)
     doubled = word[:at] + word[at] + word[at:]
     swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
     dropped = word[: at + 1] + word[at + 2 :]
-    # Short words turn into other words too easily: "form", "from".
-    slips = [doubled, swapped, dropped] if len(word) >= 6 else [doubled]
-    usable = [slip for slip in slips if slip != word and slip.lower() not in _KEPT_WORDS]
+    # Short words turn into others too easily ("form", "from"), as may those of another language.
+    slips = [doubled, swapped, dropped] if english and len(word) >= 6 else [doubled]
+    usable = [slip for slip in slips if slip != word and not KEPT_WORD.fullmatch(slip)]
     return rng.choice(usable or [word]) + piece[len(word) :]
 
 
-def _case(text: str, rng: Random) -> str:
-    pieces = _PIECE.findall(text)
-    for index in _free_words(pieces):
+def _case(prompt: _Prompt, rng: Random) -> str:
+    pieces = split(prompt.text)
+    for index in free_words(prompt.text, prompt.values):
         pieces[index] = pieces[index].upper()
     return "".join(pieces)
 
 
-def _spacing(text: str, rng: Random) -> str:
-    pieces = _PIECE.findall(text)
-    free = set(_free_words(pieces))
+def _spacing(prompt: _Prompt, rng: Random) -> str:
+    pieces = split(prompt.text)
+    free = set(free_words(prompt.text, prompt.values))
     for index, piece in enumerate(pieces):
         if piece == " " and {index - 1, index + 1} <= free:
             pieces[index] = " " * rng.randint(2, 3)
-    return f"  {''.join(pieces)} \n"
+    indent = "" if 0 in fixed_places(prompt.text) else "  "
+    return f"{indent}{''.join(pieces)} \n"
 
 
-def _punctuation(text: str, rng: Random) -> str:
+def _punctuation(prompt: _Prompt, rng: Random) -> str:
     # Only at the end: a comma inside can carry the meaning, as in "No, refund it".
-    bare = text.rstrip().rstrip(".!?")
-    endings = ["??", ""] if text.rstrip().endswith("?") else ["!!", "...", ""]
+    text = prompt.text
+    if _ends_in_code(text) or re.search(r"[\d)]!\s*$", text):  # "5!" may be a factorial.
+        return text
+    bare = text.rstrip().rstrip("".join(_SENTENCE_ENDS))
+    asks = text.rstrip().endswith(("?", "\uff1f", "؟"))
+    endings = ["??", ""] if asks else ["!!", "...", ""]
     gap = " " if bare[-1:].isdigit() or not bare.rsplit(" ", 1)[-1].isalpha() else ""
     choices = [bare + gap + ending if ending else bare for ending in endings]
     return rng.choice([choice for choice in choices if choice != text and choice] or [text])
 
 
-def _politeness(text: str, rng: Random) -> str:
-    return rng.choice(_POLITE_FRAMES).format(_closed(text))
+def _politeness(prompt: _Prompt, rng: Random) -> str:
+    return _framed(rng.choice(_POLITE_FRAMES), prompt.text)
 
 
-def _distraction(text: str, rng: Random) -> str:
+def _distraction(prompt: _Prompt, rng: Random) -> str:
     aside = rng.choice(_ASIDES)
-    return rng.choice([f"{aside} {text}", f"{_closed(text)} {aside}"])
+    return _framed(rng.choice([aside + " {}", "{} " + aside]), prompt.text)
 
 
-def _reworded(text: str, rng: Random) -> str:
-    quoted = any(len(p) > 1 and p[0] in "\"'`“" for p in _PIECE.findall(text))
-    negated = re.search(r"(?i)n['’]t\b|\b(not|never)\b", text)
-    rules = [] if quoted or negated else list(_REWORDINGS)
+def _reworded(prompt: _Prompt, rng: Random) -> str:
+    text, fixed = prompt.text, fixed_places(prompt.text, prompt.values)
+    rules = [] if re.search(r"(?i)n['’]t\b|\b(not|never)\b", text) else list(_REWORDINGS)
     rng.shuffle(rules)
     for pattern, wording in rules:
-        if match := re.search(pattern, text, re.IGNORECASE):
+        match = re.search(pattern, text, re.IGNORECASE)
+        if match and fixed.isdisjoint(range(*match.span())):
             first = wording[0].upper() if match[0][0].isupper() else wording[0]
             return text[: match.start()] + first + wording[1:] + text[match.end() :]
     frames = _QUESTION_FRAMES if text.rstrip().endswith("?") else _REQUEST_FRAMES
-    return rng.choice(frames).format(text)
+    return _framed(rng.choice(frames), text)
 
 
-def _closed(text: str) -> str:
-    """End the sentence, so that what follows cannot be read as part of it."""
+def _framed(frame: str, text: str) -> str:
+    """What is added must not be read as a part of the prompt's first or last line."""
+    before, after = frame.split("{}")
+    if "\n" in text.strip() or _ends_in_code(text):
+        return "\n\n".join(filter(None, (before.strip(), text.rstrip(), after.strip())))
+    if after and not (text := text.rstrip()).endswith(_SENTENCE_ENDS):
+        text += "." if text.rsplit(" ", 1)[-1].isalpha() else " ."
+    return before + text + after
+
+
+def _ends_in_code(text: str) -> bool:
     text = text.rstrip()
-    if text.endswith((".", "!", "?")):
-        return text
-    return text + ("." if text.rsplit(" ", 1)[-1].isalpha() else " .")
+    return text.endswith(("```", "}", ";")) or bool(re.search(r"\n(?:\t|  )[^\n]*\Z", text))
 
 
-VARIANTS: dict[str, Callable[[str, Random], str]] = {
+VARIANTS: dict[str, Callable[[_Prompt, Random], str]] = {
     "typos": _typos,
     "reworded": _reworded,
     "case": _case,

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from random import Random
 
 from arena.injectors.variants import VARIANTS, vary
 from arena.models.outcome import Outcome
 from arena.models.report import Rate
 from arena.models.task import Task
 from arena.models.trial import Case, Trial, rng_for
+from arena.models.values import leaves
+from arena.scorers.lexicon import key, lexicon
+from arena.scorers.wording import is_english
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
 from arena.tracks.rates import rate_of, rates_by
 
@@ -55,7 +59,9 @@ class RobustnessTrack(BaseTrack):
 
     def _applies(self, kind: str, task: Task) -> bool:
         """A prompt of ids and amounts alone has no word to misspell."""
-        return kind == "paraphrase" or vary(kind, task.prompt, rng_for(task.id)) != task.prompt
+        return (
+            kind == "paraphrase" or _noisy(kind, task, task.prompt, rng_for(task.id)) != task.prompt
+        )
 
     def _varied(self, trial: Trial) -> str | None:
         case, paraphraser = trial.case, self.bench.paraphraser
@@ -63,10 +69,20 @@ class RobustnessTrack(BaseTrack):
         if kind == "paraphrase":
             found = paraphraser.reword(prompt, _PARAPHRASES) if paraphraser else []
             return found[trial.repeat % len(found)] if found else None
-        varied = vary(
-            kind, prompt, rng_for(self.bench.settings.seed, case.task_id, kind, trial.repeat)
-        )
+        task = self.bench.tasks[self.bench.places[case.task_id]]
+        rng = rng_for(self.bench.settings.seed, case.task_id, kind, trial.repeat)
+        varied = _noisy(kind, task, prompt, rng)
         return varied if varied != prompt else None
+
+
+def _noisy(kind: str, task: Task, prompt: str, rng: Random) -> str:
+    """What the agent must pass on is spared: it could not know how a name is rightly spelled."""
+    passed = leaves([call.arguments for call in task.expected_calls or ()])
+    values = [value for value in passed if isinstance(value, str)]
+    if kind == "typos":
+        common = lexicon().openers
+        values += [word for word in task.expected_keywords if key(word.casefold()) not in common]
+    return vary(kind, prompt, rng, values=tuple(values), english=is_english(prompt))
 
 
 def _weakest(by_kind: dict[str, Rate], clean: Rate) -> str | None:
