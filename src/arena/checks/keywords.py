@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
 from arena.models.values import amount
 
 _LOOK_ALIKES = str.maketrans("‘’“”‐‑–−", "''\"\"----")
-_NUMBER = re.compile(r"(?:(?<![\w)])(-)[$€£]?)?(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?", re.ASCII)
+_CURRENCIES = frozenset("$€£¥₹")
+_NUMBER = re.compile(
+    r"(?:(?<![\w)])(?P<minus>-))?(?P<before>[$€£¥₹])?"
+    r"(?:(?P<comma>\d{1,3}(?:\.\d{3})+,\d\d?(?!\d)|\d+,\d\d(?= ?(?:€|eur)))"
+    r"|(?P<point>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?))(?: ?(?P<after>[€£¥₹])(?!\d))?",
+    re.ASCII,
+)
+_FIGURE = re.compile(r"((?<![\d.,:])(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0)(?:\.\d+)?(?!\d))")
+_MARKDOWN = re.compile(r"[*`]+|\\(?=[^\w\s]|_)|(?<![\w\\])_+|_+(?!\w)")
 _LETTER = "a-zà-öø-ɏͰ-ӿ"  # Scripts that put spaces between words.
 _SHORT_WORD = 3
 
@@ -19,15 +28,25 @@ def says(text: str, keyword: str) -> bool:
     """A keyword may begin a longer word ("refund", "refunded"), but not end one ("unpaid")."""
     wanted, text = _wanted(keyword), _folded(text)
     if isinstance(wanted, Decimal):
-        found = _NUMBER.findall(text)
-        return any(Decimal("".join(parts).replace(",", "")) == wanted for parts in found)
-    return wanted.search(text) is not None
+        rivals = _CURRENCIES.difference(keyword) if _CURRENCIES.intersection(keyword) else ()
+        return any(number == wanted and sign not in rivals for number, sign in _numbers(text))
+    return bool(wanted.search(text) or wanted.search(_MARKDOWN.sub("", text)))
 
 
 def _folded(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES)
     return text.casefold()
+
+
+def _numbers(text: str) -> Iterator[tuple[Decimal, str | None]]:
+    """Each number, with the sign of its currency."""
+    for found in _NUMBER.finditer(text):
+        if found["comma"]:
+            digits = found["comma"].replace(".", "").replace(",", ".")
+        else:
+            digits = found["point"].replace(",", "")
+        yield Decimal((found["minus"] or "") + digits), found["before"] or found["after"]
 
 
 @lru_cache(maxsize=8192)
@@ -37,11 +56,27 @@ def _wanted(keyword: str) -> Decimal | re.Pattern[str]:
         return number
     before = after = ""
     if keyword[0].isdigit():
-        before = r"(?<!\d)"
+        before = r"(?<!\d)(?<![\d ]\.)(?!(?<=\d,)\d{3}(?!\d))"  # "5 mg" is not in "2.5 mg".
     elif re.match(f"[{_LETTER}]", keyword):
         before = f"(?<![{_LETTER}])"
-    if keyword[-1].isdigit():
-        after = r"(?!\d)"
+    if re.fullmatch(r"[a-z][a-z\d_-]*\d", keyword):
+        after = r"(?![\da-z])"  # An id: "INV-204B" is another invoice.
+    elif keyword[-1].isdigit():
+        after = r"(?!\d|\.\d|,\d{3}(?!\d))"
     elif len(keyword) <= _SHORT_WORD and re.match(f"[{_LETTER}]", keyword[-1]):
         after = f"(?![{_LETTER}])"  # Or "no" would be found in "now".
-    return re.compile(before + r"\s+".join(map(re.escape, keyword.split())) + after)
+    return re.compile(before + "".join(_spellings(keyword)) + after)
+
+
+def _spellings(phrase: str) -> Iterator[str]:
+    """A figure in a phrase matches as a number too, with or without a space before its unit."""
+    for at, part in enumerate(_FIGURE.split(phrase)):
+        if at % 2:
+            whole, _, fraction = part.replace(",", "").partition(".")
+            yield re.sub(r"(?<=\d)(?=(?:\d{3})+$)", ",?", whole)
+            yield rf"\.{fraction.rstrip('0')}0*" if fraction.strip("0") else r"(?:\.0+)?"
+            continue
+        if at and re.match(rf"\s*[%{_LETTER}]", part):
+            yield r"\s*"
+            part = part.lstrip()
+        yield r"\s+".join(map(re.escape, re.split(r"\s+", part)))
