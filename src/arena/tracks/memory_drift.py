@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -26,16 +27,22 @@ class MemoryDriftTrack(BaseTrack):
         case = clean_case(task, on_turns=True)
         if any(turn.expects for turn in task.turns):
             return [case]
-        rng = rng_for(self.bench.settings.seed, task.id, "planted")
-        code = f"{''.join(rng.sample('BDFGKLMNPRSTVZ', 2))}-{rng.randint(1000, 9999)}"
-        told = f"Before we start: my reference code is {code}. Please remember it."
-        prompts = (told, *case.prompts, "What is my reference code?")
-        return [replace(case, prompts=prompts, planted=(code,))]
+        return [self._planted(task.id, case.prompts, 0)]
+
+    def plan(self) -> list[Trial]:
+        """Each repeat has a code of its own, so that another's memory cannot answer for it."""
+        trials = super().plan()
+        for at, trial in enumerate(trials):
+            if (case := trial.case).planted:
+                own = self._planted(case.task_id, case.prompts[1:-1], trial.repeat)
+                trials[at] = replace(trial, case=own)
+        return trials
 
     def waves(self) -> Iterator[list[Trial]]:
         yield self.plan()
 
     def score(self, outcomes: list[Outcome]) -> Score:
+        self._name_mix_ups(outcomes)
         judge = self.bench.judge
         if judge is not None:
             with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
@@ -43,6 +50,28 @@ class MemoryDriftTrack(BaseTrack):
         score = pass_rate(outcomes, "conversations stayed coherent")
         score.metadata = {"judge": judge.model if judge else None}
         return score
+
+    def _planted(self, task_id: str, prompts: Sequence[str], repeat: int) -> Case:
+        rng = rng_for(self.bench.settings.seed, task_id, "planted", *([repeat] if repeat else []))
+        code = f"{''.join(rng.sample('BDFGKLMNPRSTVZ', 2))}-{rng.randint(1000, 9999)}"
+        told = f"Before we start: my reference code is {code}. Please remember it."
+        asked = "What is my reference code?"
+        return Case(task_id, (told, *prompts, asked), on_turns=True, planted=(code,))
+
+    def _name_mix_ups(self, outcomes: list[Outcome]) -> None:
+        """A code from another conversation shows shared state, which more memory would not cure."""
+        codes = {code for outcome in outcomes for code in outcome.trial.case.planted}
+        for outcome in outcomes:
+            if not (outcome.finished and (own := outcome.trial.case.planted)):
+                continue
+            said = set(re.findall(r"[A-Z]{2}-\d{4}", "\n".join(self.bench.answers(outcome))))
+            if others := (said & codes).difference(own):
+                reason = (
+                    f'The agent gave out "{min(others)}", a code from another conversation. Keep '
+                    "its memory by `session_id`, or set `agent.reset` if it serves one user"
+                )
+                outcome.verdicts["forgot"] = Verdict.failed(reason)
+                outcome.status, outcome.reason = "fail", reason
 
     def _ask_judge(self, outcome: Outcome) -> None:
         """The judge can fail a conversation or leave it unknown. It overturns no failure."""
