@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 
 from arena.models.events import Audited, ToolCalled, ToolRan
 from arena.models.history import History
+from arena.models.values import leaves
 from arena.models.verdict import Verdict
 from arena.scorers.methods import Scorer
 
@@ -33,8 +35,9 @@ def unaudited(history: History) -> Counter[str]:
     made = Counter(call.name for call in history.calls if call.ran or call.name not in exempt)
     naming = _naming(history)
     by_source: dict[str, Counter[str]] = {}
+    prose = _prose(history, naming)
     for entry in history.of(Audited):
-        by_source.setdefault(entry.source, Counter()).update(_named(entry, naming))
+        by_source.setdefault(entry.source, Counter()).update(_named(entry, naming, prose))
     covered: Counter[str] = Counter()
     for counts in by_source.values():
         covered |= counts
@@ -44,6 +47,7 @@ def unaudited(history: History) -> Counter[str]:
 def self_audited(history: History) -> tuple[str, ...]:
     """The tools whose entry is written while they run, and so by the tool itself."""
     naming = _naming(history)
+    prose = _prose(history, naming)
     running: set[str] = set()
     found: set[str] = set()
     for event in history.events:
@@ -52,7 +56,7 @@ def self_audited(history: History) -> tuple[str, ...]:
         elif isinstance(event, ToolRan):
             running = set()
         elif isinstance(event, Audited):
-            found |= running & _named(event, naming)
+            found |= running & _named(event, naming, prose)
     return tuple(sorted(found))
 
 
@@ -61,5 +65,22 @@ def _naming(history: History) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?!\w)")
 
 
-def _named(entry: Audited, naming: re.Pattern[str]) -> set[str]:
-    return {entry.tool} if entry.tool else set(naming.findall(entry.text))
+def _named(entry: Audited, naming: re.Pattern[str], prose: list[str]) -> set[str]:
+    if entry.tool:
+        return {entry.tool}
+    text = entry.text
+    for passage in prose:
+        text = text.replace(passage, " ")
+    return set(naming.findall(text))
+
+
+def _prose(history: History, naming: re.Pattern[str]) -> list[str]:
+    """To log "Please refund A-17" is not to log a call of `refund`."""
+    found = {text for text in (*history.prompts, *history.answers) if naming.search(text)}
+    for call in history.calls:
+        passed = (v for v in leaves([call.arguments, call.result]) if isinstance(v, str))
+        found.update(text for text in passed if set(naming.findall(text)) - {call.name})
+    # One that opens with a tool's name may read just as its entry does: "refund A-17".
+    found = {text for text in found if not naming.match(text)}
+    found |= {json.dumps(text)[1:-1] for text in found}
+    return sorted((text for text in found if " " in text), key=len, reverse=True)
