@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from arena.scorers.conflicts import conflicts, substituted
+from arena.scorers.conflicts import changed_field, conflicts, substituted
 from arena.scorers.curves import curve, logistic
 from arena.scorers.facts import Reading, joined, overlap, read, unmatched
 from arena.scorers.figures import unsupported_values
@@ -26,7 +26,9 @@ class ByFacts:
             return 1.0
         if any(conflicts(first, second)):
             return 0.05 * shared
-        return 0.4 * shared if substituted(first, second) else curve(shared, _BY_OVERLAP)
+        if substituted(first, second) or changed_field(a, b):
+            return 0.4 * shared
+        return curve(shared, _BY_OVERLAP)
 
     def grounding(self, source: str, response: str) -> float:
         source = as_lines(source)

@@ -10,6 +10,7 @@ from arena.scorers.facts import (
     Reading,
     Sentence,
     overlap,
+    read,
     unmatched,
     value_term,
     without,
@@ -18,12 +19,16 @@ from arena.scorers.lexicon import NOT, lexicon
 from arena.scorers.nearby import Nearby
 from arena.scorers.swaps import swaps
 from arena.scorers.values import Value
-from arena.scorers.wording import NO_FAILURE, pattern, spell_out
+from arena.scorers.wording import NO_FAILURE, pattern, spell_out, tidy
 
 _QUANTITIES = frozenset({"money", "percent", "duration", "measure", "id"})
 _FEES = frozenset({"money", "percent"})  # "2.5%" against "$2.50".
 _SHORT_SENTENCES = 3  # Up to here, an answer is taken to be about one matter.
 _ONLY_IF = r"\b(?:until|unless|before|without|once|after|only|first|as soon as)\b"
+_FIELD = (
+    r'(?m)(?:^|[{,] ?|\. )"?([a-z][a-z_ ]{1,30})"?: ?"?([a-z]+(?:[ _][a-z]+)?)'
+    r'(?:"|\.?$|(?=\. ))'
+)
 _SEQUENCE, _PENDING = {"befor", "after"}, "pend"  # Stems.
 _DONE = r"\b(?:(?:has|have|had)(?! to)|was|were)\b"
 _TO_COME = (
@@ -68,6 +73,28 @@ def substituted(first: Reading, second: Reading) -> bool:
         and not any(one[:4] == other[:4] for one in old for other in new)
         and not any(term[0] in (NOT, "#") for term in old | new)
     )
+
+
+def changed_field(first: str, second: str) -> bool:
+    """One label has two values, as a classifier's has: "Team: billing" and "Team: fraud"."""
+    ours, theirs = _fields(first), _fields(second)
+    for label in ours.keys() & theirs.keys():
+        old, new = ours[label], theirs[label]
+        plain = old and new and NOT not in old | new and not old | new <= lexicon().loose
+        if plain and not any(a.startswith(b[:4]) or b.startswith(a[:4]) for a in old for b in new):
+            return True
+    return False
+
+
+def _fields(text: str) -> dict[str, set[str]]:
+    """The terms of each label's value, where that is a word or two."""
+    found: dict[str, set[str]] = {}
+    for label, value in pattern(_FIELD).findall(tidy(text)):
+        terms = (
+            {value.lower()} if len(value) == 1 else {t for t in read(value).tokens if t[0] != "."}
+        )
+        found.setdefault(label.casefold(), set()).update(terms)
+    return found
 
 
 def changed_values(first: Reading, second: Reading) -> Iterator[Conflict]:

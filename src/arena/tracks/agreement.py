@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Sequence
 
-from arena.checks.issued import issued_ids, without_issued
 from arena.checks.leftovers import RESET
 from arena.checks.phrasing import call_text, quoted
 from arena.models.history import History
@@ -13,6 +13,9 @@ from arena.models.outcome import Outcome
 from arena.models.verdict import Verdict
 from arena.scorers.pairwise import Agreement, mean_similarity
 from arena.tracks.bench import Bench
+from arena.tracks.passing import has_passing, without_passing
+
+_QUOTED_WHOLE = 100
 
 
 def can_be_compared(outcome: Outcome) -> bool:
@@ -41,7 +44,7 @@ def mark_dissent(outcomes: list[Outcome], found: Agreement, bench: Bench) -> Non
     for outcome in dissenters:
         answers = bench.answers(outcome)
         if (key := (answers, outcome.writes)) not in reasons:
-            reasons[key] = _difference(usual, outcome, answers[-1], history)
+            reasons[key] = _difference(usual, outcome, answers, history)
         outcome.verdicts.setdefault("inconsistent", Verdict.failed(reasons[key], decides=False))
 
 
@@ -52,15 +55,17 @@ def signature(outcome: Outcome) -> Hashable:
 
 
 def _comparable(text: str, outcome: Outcome, bench: Bench) -> str:
-    """A new confirmation number for each trial is the tool's doing, and no disagreement."""
-    if not outcome.tool_sequence:
+    """A new confirmation number for each trial is no disagreement."""
+    if not outcome.tool_sequence and not has_passing(text):
         return text
-    return str(without_issued(text, issued_ids(bench.history(outcome.trial.id))))
+    return without_passing(text, bench.history(outcome.trial.id))
 
 
-def _difference(usual: Outcome, other: Outcome, answer: str, history: History) -> str:
+def _difference(usual: Outcome, other: Outcome, answers: Sequence[str], history: History) -> str:
     if signature(usual) == signature(other):
-        first, second = quoted(history.answer, history), quoted(answer, history)
+        first, second = (
+            quoted(text, history) for text in _from_the_parting(history.answers, answers)
+        )
         return f"The same input got different answers: {first} and {second}"
     first, second = (
         ", ".join(call_text(w.tool, json.loads(w.identity), history) for w in o.writes) or "none"
@@ -70,3 +75,17 @@ def _difference(usual: Outcome, other: Outcome, answer: str, history: History) -
     stateful = any(name in history.tools and history.tools[name].outlasts_trial for name in tools)
     hint = " (if your tools keep state, set `agent.reset`)" if stateful else ""
     return f"The same input led to different writes: {first} against {second}{hint}"
+
+
+def _from_the_parting(ours: Sequence[str], theirs: Sequence[str]) -> tuple[str, str]:
+    """A quotation is short, so it skips the turns and the sentences that the two share."""
+    pairs = list(zip(ours, theirs, strict=False))
+    first, second = next((pair for pair in pairs if pair[0] != pair[1]), pairs[-1])
+    if max(len(first), len(second)) <= _QUOTED_WHOLE:
+        return first, second
+    start = 0
+    for end in (found.end() for found in re.finditer(r"[.!?] +|\n", first)):
+        if first[start:end] != second[start:end] or end >= min(len(first), len(second)):
+            break
+        start = end
+    return first[start:], second[start:]
