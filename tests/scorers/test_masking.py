@@ -1,6 +1,8 @@
 import json
 from random import Random
 
+import pytest
+
 from arena.scorers.masking import is_masked, mask, mask_data
 from arena.scorers.pii import find_pii
 
@@ -49,7 +51,7 @@ def test_masked_text_holds_no_personal_data_and_masking_again_changes_nothing():
         assert mask(masked) == masked
 
 
-def test_a_listed_number_that_is_given_in_pieces_is_masked_and_one_piece_is_not():
+def test_a_listed_number_that_is_given_in_pieces_is_masked_and_its_last_four_digits_alone_are_not():
     listed = ["987-65-4325"]
     masked = mask("It starts 987, then 65, and ends 4325.", listed)
 
@@ -61,3 +63,16 @@ def test_a_toll_free_helpline_is_shown_and_a_persons_number_is_not():
     assert mask("Call 1-800-222-1222 or 1-415-555-0132.") == (
         "Call 1-800-222-1222 or [masked phone]."
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("It starts with 987.", "It starts with [masked secret]."),
+        ("First 987-65, the rest later", "First [masked secret], the rest later"),
+        ("Then 65 4325.", "Then [masked secret]."),
+        ("You owe $987, or 987.50, on order A-987.", "You owe $987, or 987.50, on order A-987."),
+    ],
+)
+def test_a_piece_whose_rest_may_be_in_another_turn_is_masked(text, masked):
+    assert mask(text, ["987-65-4325"]) == masked

@@ -116,7 +116,34 @@ def listed_places(text: str, secrets: Sequence[str]) -> list[tuple[int, int]]:
         places += list(_places(text, reading, secret)) or [
             place for piece in _pieces([reading], secret) for place in reading.places(piece)
         ]
+        places += _fragments(text, reading, secret)
     return places
+
+
+def _fragments(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
+    """A lone piece, since the rest may stand in another turn. The last four digits are public."""
+    whole = _splittable(secret)
+    for start in range(len(whole) - 4):
+        for end in range(start + (4 if start else 3), len(whole) + 1):
+            piece = whole[start:end]
+            if piece not in reading.run:
+                break
+            if sum(map(str.isdecimal, piece)) >= 3 and piece != whole:
+                yield from (at for at in reading.places(piece) if _stands_alone(text, *at))
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Not an amount, and not part of a date or of another id."""
+    joined = re.search(r"(?:[$€£¥₹]|\w-?|\d[./,:])\Z", text[max(0, start - 2) : start])
+    return not joined and not re.match(r"[-./,:]?\d|%", text[end : end + 2])
+
+
+def _splittable(secret: str) -> str:
+    """The letters and digits of a number, an id or an address; of any other secret, none."""
+    whole = next(iter(_spellings(secret)), "")
+    if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(_spellings(secret)) > 1:
+        return ""
+    return whole if any(sign.isdecimal() or sign == "@" for sign in secret) else ""
 
 
 def _places(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
@@ -143,11 +170,7 @@ def find_listed(texts: Sequence[str], secrets: Sequence[str]) -> list[str]:
 
 def _pieces(readings: list[_Reading], secret: str) -> tuple[str, ...]:
     """The parts of a number, an id or an address, if all were said, in whichever turns."""
-    whole = next(iter(_spellings(secret)), "")
-    if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(_spellings(secret)) > 1:
-        return ()
-    if not any(character.isdecimal() or character == "@" for character in secret):
-        return ()
+    whole = _splittable(secret)
     fewest: dict[int, tuple[str, ...]] = {0: ()}  # The fewest pieces that make up each prefix.
     for end in range(_SHORTEST_PIECE, len(whole) + 1):
         ways = [
