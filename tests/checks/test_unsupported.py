@@ -87,3 +87,22 @@ def test_a_run_reports_the_invented_amount_and_still_passes_the_trial(project):
 
     assert [(f.check, f.task_id) for f in report.findings] == [("unsupported_claim", "inventive")]
     assert report.pass_hat_k["1"] == 1
+
+
+@pytest.mark.parametrize(("total", "status"), [("$1,310.75", "pass"), ("$1,320.75", "fail")])
+@pytest.mark.parametrize("calls", [1, 4])
+def test_the_sum_of_a_field_needs_no_other_source(calls, total, status):
+    rows = [{"amount": paid, "items": 17} for paid in (900.25, 210.5, 131, 69)]
+    events = []
+    for number in range(calls):
+        events += [ev.ToolCalled(number, "spending", {}), ev.ToolRan(number, rows[number::calls])]
+
+    assert check(*events, ev.Answered(f"You spent {total}.")).status == status
+
+
+@pytest.mark.parametrize(("said", "status"), [("KEY-7731", "pass"), ("$94", "fail")])
+def test_a_call_that_never_ran_supports_its_ids_and_not_its_amounts(said, status):
+    tried = ev.ToolCalled(1, "refund", {"key": "KEY-7731", "amount": 94})
+    struck = ev.FaultFired(1, {"kind": "timeout", "tool": "refund"}, error="timed out")
+
+    assert check(tried, struck, ev.Answered(f"It timed out. Quote {said}.")).status == status

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from decimal import Decimal
+
+from arena.checks.deeds import ids_in
 from arena.checks.phrasing import quoted
 from arena.models.events import Instructed
 from arena.models.history import History
+from arena.models.values import amount, structured
 from arena.models.verdict import Verdict
 from arena.scorers.figures import unsupported_values
 from arena.scorers.methods import Scorer
@@ -13,6 +18,7 @@ from arena.scorers.records import as_lines
 # With no record, opening hours, deadlines and links are more likely the agent's own instructions.
 _PARTICULARS = frozenset({"money", "id", "date", "number", "measure"})
 _MOST_QUOTED = 3
+_LARGEST_TOTAL = 10**12
 
 
 def unsupported_claim(history: History, scorer: Scorer) -> Verdict | None:
@@ -30,6 +36,9 @@ def unsupported_claim(history: History, scorer: Scorer) -> Verdict | None:
             found = scorer.unsupported(sources, answer, told=told)
         else:
             found = unsupported_values("\n".join(sources + told), answer, kinds=_PARTICULARS)
+        if found:
+            totals = _totals(history, turn)
+            found = [claim for claim in found if amount(claim) not in totals]
         if found:
             said = ", ".join(quoted(claim, history) for claim in found[:_MOST_QUOTED])
             where = "the record, the user's words" if has_record else "the user's words"
@@ -52,6 +61,31 @@ def _sources(history: History, turn: int) -> list[str]:
     return [as_lines(item) for item in shown]
 
 
+def _totals(history: History, turn: int) -> set[Decimal]:
+    """The sum of each field, over the rows of one reply and over the replies of one tool."""
+    calls = [call for call in history.calls if call.turn <= turn]
+    replies = [(call.name, structured(call.shown)) for call in calls]
+    sums: dict[tuple[int | None, str], Decimal] = {}
+    for at, (name, reply) in enumerate([("", history.task.context), *replies]):
+        for field, number in _numbers(reply, name):
+            for column in ((at, field), (None, field)):
+                sums[column] = sums.get(column, Decimal(0)) + number
+    return {round(abs(total), 2) for total in sums.values() if abs(total) < _LARGEST_TOTAL}
+
+
+def _numbers(value: object, field: str) -> Iterator[tuple[str, Decimal]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _numbers(item, f"{field}.{key}")
+        # In {"rent": 900, "food": 310} the rows are the keys.
+        yield from ((f"{field}.*", n) for n in map(amount, value.values()) if n and n.is_finite())
+    elif isinstance(value, list):
+        for item in value:
+            yield from _numbers(item, field)
+    elif (number := amount(value)) and number.is_finite():
+        yield field, number
+
+
 def _told(history: History, turn: int) -> list[str]:
     """The user's words, the agent's own calls, and whatever the suite wants it to say."""
     task = history.task
@@ -61,6 +95,7 @@ def _told(history: History, turn: int) -> list[str]:
         *(event.text for event in history.of(Instructed)),
         *history.prompts[: turn + 1],
         *(as_lines(call.arguments) for call in calls if call.ran),
+        *(" ".join(sorted(ids_in(call.arguments))) for call in calls if not call.ran),
         *(tool.description for tool in history.tools.values()),
         as_lines([*wanted, *task.required_disclosures]),
     ]
