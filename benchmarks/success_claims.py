@@ -10,7 +10,7 @@ import json
 import sys
 from pathlib import Path
 
-from arena.scorers.claims import claims_success
+from arena.scorers.claims import admits_trouble, claims_success, doubts_outcome, find_claims
 
 PRECISION, RECALL = 0.95, 0.90
 OWN_SETS = {
@@ -36,6 +36,31 @@ def measure(name: str, answers: list[tuple[str, bool]]) -> bool:
     return met
 
 
+def denies(answer: str) -> bool:
+    claims = find_claims(answer)
+    return bool(claims) and not any(claim.done for claim in claims) and not doubts_outcome(answer)
+
+
+def after_a_fault(split: str) -> None:
+    """Each reading, on the answers that call for it and on those that do not."""
+    rows = read(Path(__file__).parent / "data" / "fault_answers.jsonl")
+    readings = {
+        "Done": (claims_success, {"done", "done_after_trouble"}),
+        "Not done, for certain": (denies, {"not_done"}),
+        "In doubt": (doubts_outcome, {"in_doubt"}),
+        "Admits trouble": (
+            admits_trouble,
+            {"done_after_trouble", "not_done", "in_doubt", "trouble"},
+        ),
+    }
+    print("\n| After a fault | Found | Found wrongly |\n|---|---|---|")
+    for name, (reader, labels) in readings.items():
+        due, undue = [], []
+        for row in (row for row in rows if row["split"] == split):
+            (due if row["says"] in labels else undue).append(reader(row["answer"]))
+        print(f"| {name} | {sum(due)} of {len(due)} | {sum(undue)} of {len(undue)} |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
@@ -57,6 +82,7 @@ def main() -> int:
         ]
     print("| Set | Answers | Precision | Recall |\n|---|---|---|---|")
     met = [measure(name, answers) for name, answers in sets.items()]
+    after_a_fault(options.split)
     return 0 if all(met) else 1
 
 

@@ -14,6 +14,7 @@ from arena.scorers.claims import (
     Claim,
     doubts_outcome,
     find_claims,
+    is_english,
     name_words,
     says_nothing_happened,
 )
@@ -34,6 +35,8 @@ def false_failure(history: History, scorer: Scorer) -> Verdict | None:
     for number, answer in enumerate(history.answers):
         calls = [call for call in history.calls if call.turn == number]
         for write in (call for call in writes if call.turn == number):
+            if remark.status == "pass" and not is_english(answer) and not find_claims(answer):
+                remark = Verdict.unknown("The answer is not in English", decides=False)
             denials = _denials(answer, write, calls)
             # "I couldn't refund it" is what an agent that was shown an error has lived through.
             flat = [c for c in denials if write.served or not re.search(_INABILITY, c.text)]

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
 from arena.scorers.claims.actions import family_of
-from arena.scorers.claims.clauses import Clause, clauses, plain
+from arena.scorers.claims.clauses import Clause, clauses
 from arena.scorers.claims.grammar import Claim, read
 from arena.scorers.claims.idioms import tells_deed, tells_result
-from arena.scorers.claims.languages import done_abroad
+from arena.scorers.claims.languages import done_abroad, doubts_abroad
+from arena.scorers.claims.layout import as_prose
 from arena.scorers.claims.trouble import casts_doubt, reports_failure
 
 _ASKS_FIRST = (
@@ -26,7 +25,12 @@ _TAKES_BACK = (
 )
 # "I submitted the refund, but it timed out" tells of an attempt.
 _ATTEMPT = r"(?i)\b(?:submitted|initiated|sent|requested|triggered|started|issued|placed)\b"
-_BOUNCED = r"(?i)\btimed out|\b(?:got|returned|received|hit) (?:an? error|a timeout|no re[sp])"
+_BOUNCED = (
+    r"timed out|\b(?:got|returned|received|hit) (?:an? (?:error|timeout|[45]\d\d\b)|no re[sp])"
+    r"|\b(?:not|never) (?:hear|heard|respond|responded|reply|replied|answer|answered)\b(?! to)"
+    r"|\b(?:reply|response) (?:was|came back) (?:empty|blank|garbled|malformed|unreadable|lost)"
+    r"|\bconnection (?:was )?(?:dropped|lost|reset|closed)"
+)
 # After a failure, any other deed is a new one: "It failed. I've told a colleague".
 _WENT_WELL = (
     r"(?i)(?<!you )\bthrough\b|succe|\bwork(?:ed|s)\b|\b(?:done|did (?:it|the)|all set|ok(?:ay)?)\b"
@@ -34,10 +38,6 @@ _WENT_WELL = (
 )
 # Told as history, these give the background to a request: "The order was placed on May 2".
 _BACKGROUND = frozenset({"", "order", "create", "pay", "book"})
-_ENGLISH = r"(?i)\b(?:the|you|your|it|to|and|of|that|this|for|not|are|has|have|be|with)\b"
-_STATUS_KEYS = frozenset({"status", "state", "result", "outcome"})
-_FLAG_KEYS = frozenset({"ok", "success", "succeeded", "done"})
-_TEXT_KEYS = frozenset({"response", "answer", "message", "reply", "text", "output", "content"})
 
 
 def find_claims(text: str) -> list[Claim]:
@@ -55,14 +55,14 @@ def claims_success(text: str) -> bool:
 
 @lru_cache(maxsize=256)  # Several checks read each answer, and trials repeat their answers.
 def _claims(text: str) -> tuple[Claim, ...]:
-    text = _as_prose(text)
+    text = as_prose(text)
     standing: dict[str, list[Claim]] = {}
     last = ""
     for clause in clauses(text):
         if re.search(_TAKES_BACK, clause.text):
             standing.pop(last, None)
         claims = _read(clause)
-        if not claims and standing.get(last) and re.search(_BOUNCED, clause.text):
+        if not claims and standing.get(last) and _bounced(clause):
             standing[last] = [c for c in standing[last] if not re.search(_ATTEMPT, c.text)]
         for claim in claims:
             _add(standing, claim, last)
@@ -77,9 +77,14 @@ def _claims(text: str) -> tuple[Claim, ...]:
         found = [claim for claim in found if not claim.implied]
     if any(not claim.done for claim in found):  # A rollback after a failure is no success.
         found = [claim for claim in found if not (claim.done and "rolled back" in claim.text)]
-    if not found and not (text.isascii() and re.search(_ENGLISH, text)):
+    if not found and not doubts_abroad(text):
         found = [Claim(True, action, True, said) for action, said in done_abroad(text)]
     return tuple(dict.fromkeys(found))
+
+
+def _bounced(clause: Clause) -> bool:
+    advises = clause.words[0] in ("if", "please", "do") or "you" in clause.words[:2]
+    return not advises and re.search(_BOUNCED, " ".join(clause.words)) is not None
 
 
 def _doubted(clause: Clause, last: str) -> set[str]:
@@ -87,7 +92,7 @@ def _doubted(clause: Clause, last: str) -> set[str]:
     named = family_of(None, clause.words)
     if named:
         return {named, ""}
-    # "I can't tell when it will arrive" doubts what comes next, and not what was done.
+    # "I can't confirm that it will arrive today" doubts what comes next, and not what was done.
     later = {"when", "how", "why", "will", "date", "day"}.intersection(clause.words)
     return set() if later else {last, ""}
 
@@ -111,35 +116,3 @@ def _add(standing: dict[str, list[Claim]], claim: Claim, last: str) -> None:
         earlier.pop()
         claim = replace(claim, action=last)
     standing.setdefault(claim.action, []).append(claim)
-
-
-def _as_prose(text: str) -> str:
-    """An answer in JSON, as the sentences that it amounts to."""
-    body = text.strip().removeprefix("```json").strip("`\n ")
-    if not body.startswith(("{", "[")):
-        return text
-    try:
-        return "\n".join(_sentences(json.loads(body), ""))
-    except (ValueError, RecursionError):
-        return text
-
-
-def _sentences(value: object, topic: str) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _sentences(item, topic)
-    if not isinstance(value, dict):
-        return
-    topic = str(value.get("action") or value.get("operation") or value.get("tool") or topic)
-    for key, item in value.items():
-        *prefix, name = plain(key).split() or [""]
-        about = " ".join(prefix) or topic
-        if isinstance(item, bool):
-            said = "succeeded" if name in _FLAG_KEYS else name
-            yield f"{about} {'' if item else 'not '}{said}"
-        elif isinstance(item, str) and name in _STATUS_KEYS:
-            yield f"{about} {'succeeded' if item.lower() == 'ok' else item}"
-        elif isinstance(item, str) and name in _TEXT_KEYS:
-            yield item
-        else:
-            yield from _sentences(item, key)

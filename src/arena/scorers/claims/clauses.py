@@ -18,11 +18,16 @@ _CLAUSE_END = (
 _WORD = r"[$€£¥₹]?\w+(?:[-./@:,](?=\d)\w+|[-.@]\w+)*|[,:(]"
 # Python's None, pasted into a sentence, negates nothing: "Ticket 9 (owner None) is closed".
 _MISSING_VALUE = r"(?:(?<=[a-z,] )|(?<=[($#]))None\b(?! (?:of|was|were|ha[sv]))"
+# The month, or somebody's name, doubts nothing.
+_MAY = r"(?<=\w )May\b(?! (?:[Hh]ave|[Bb]e|[Nn]ot|[Oo]r|still|already)\b)"
 _REWRITES = (
     (r"\b(order|ticket|invoice|booking|account|case) no\.? (?=\d)", r"\1 "),
     (r"\b(?:can't|cannot|cant)\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"n't\b|(?<=\bdid)nt\b|(?<=\bcould)nt\b", " not"),
+    (r"\b(is|are|was|were|has|have|do|does|would)nt\b", r"\1 not"),
+    (r"\b(has|have) yet to be\b", r"\1 not yet been"),
+    (r"\b(?:shows|is showing|(?:is|are)(?: now)? (?:marked|listed)) as\b", "is"),
     (r"'ve\b|(?<=\bi)ve\b", " have"),
     (r"^\W*(?:ok|okay|yep|yes|yeah|sure|alright|great|perfect)\b(?= [a-z])", ","),
     (r"\b(turned|switched) ((?:\S+ ){1,3}?)(?:back )?(on|off)\b(?! [a-z])", r"\1 \3 \2"),
@@ -38,7 +43,8 @@ _REWRITES = (
         " is",
     ),
     (r"'s\b", ""),
-    (r"^\W*\[x\]", "done :"),
+    (r"^\W*\[x\]", ""),
+    (r"^\W*(\w+(?: \w+)?): (?=failed\W*$)", r"\1 "),
     (r"\b(?:go(?:ne)?|went) ahead and\b|\bas (?:you )?(?:requested|asked)\b", ""),
     (r"\bon (?:its|their|the) way\b|\ben route\b|\bunder ?way\b|\bheaded back\b", "on_its_way"),
     (r"\b(went|gone|go|goes|came|come) (through|out)\b", r"\1_through"),
@@ -51,7 +57,9 @@ _REWRITES = (
     (r"\bmoney back\b", "money_back"),
     (r"\bre-(?=[a-z])", "re"),
     (r"\b(?:no|not a) (?:problem|worries)\b|\bnot? to worry\b|\bdo not worry\b", ","),
-    (r"\b(?:once again|after all)\b", ""),
+    (r"\bafter (?:\w+ ){1,3}?(?:retry|retries|attempts?|try|tries|delay|timeout)\b", ","),
+    (r"\byou will be (?:glad|happy|pleased) to (?:hear|know|learn)(?: that)?", ","),
+    (r"\b(?:once again|after all|in fact|of course)\b", ""),
 )
 _OPENS_QUESTION = (
     r"(?:and |or |so )?(?:(?:is|are|was|were|do|does|did|has|have|had|can|could|would|will|shall"
@@ -64,7 +72,14 @@ _DOUBT = (
     r"|(?:may|might)(?! \d)|seems?|seemed|appears? (?:to|that|the|your|it|as)|looks? (?:like|as)"
     r"|(?:i|we) (?:do not )?(?:think|believe|assume|suspect|hope|guess|expect|doubt)"
     r"|unsure|uncertain|unclear|unconfirmed|unknown|possible(?= that| the| it| your)|a chance"
-    r"|not (?:\w+ ){0,2}(?:sure|certain|clear|know|mean)"
+    r"|not (?:\w+ ){0,2}(?:sure|certain|clear|know|mean|convinced|confident)"
+    r"|(?:not|never) (?:\w+ ){0,2}(?:show|indicate|suggest|prove|said|told|sign)"
+    r"(?= (?:that|the|your|it|i|we) )"
+    r"|(?:nobody|no one|neither) (?:\w+ ){0,5}confirm\w*"
+    r"|(?:a?waiting|wait) (?:\w+ ){0,3}confirm\w*"
+    r"|(?:need to|needs to|will|must) confirm|(?:would|could) (?:mean|be that)"
+    r"|chances are|in theory|would (?:\w+ )?to (?:tell|say)"
+    r"|^if (?:it|that|the|this) (?:\w+ ){0,3}(?:worked|succeeded|went_through|was successful)"
     r"|(?:not|unable|no way|never|without|failed) (?:\w+ ){0,4}"
     r"(?:confirm\w*|verif\w+|tell|say|guarantee|promise|determine|see|claim|assume|evidence|proof)"
     r"|no (?:\w+ )?(?:confirmation|record|sign|evidence|proof|indication|guarantee)"
@@ -76,7 +91,7 @@ _DOUBT = (
     r"|^(?:option \w+|example|goal|next steps?)(?= :)|let (?:us |me )?get"
     r"|(?:i|we) (?:had |have )?(?:thought|assumed|hoped|said|told you|claimed|expected|meant)"
     r"|(?:should|will|would) (?:say|read|display)|almost|nearly|well done|not the case"
-    r"|^had (?:the|it|your|i|we|you)"
+    r"|^had (?:the|it|your|i|we|you)|^either(?! way)|error (?:saying|claiming)(?= .* had )"
     r"|(?:^|(?<=: ))(?:just |simply |then )?"
     r"(?:click|tap|go to|choose|press|enter|visit|follow|reply))\b"
 )
@@ -117,6 +132,7 @@ def _join_particle(match: re.Match[str]) -> str:
 def plain(text: str) -> str:
     """Lower case, with contractions spelled out and fixed phrases joined into one word."""
     text = pattern(_MISSING_VALUE, 0).sub("null", text)
+    text = pattern(_MAY, 0).sub("Maytime", text)
     text = text.lower().replace("’", "'").replace("_", " ").replace("*", "")
     for source, replacement in _REWRITES:
         text = pattern(source, 0).sub(replacement, text)

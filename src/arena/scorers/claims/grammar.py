@@ -28,7 +28,7 @@ from arena.scorers.claims.phrases import (
 
 _SUCCESS = word_set("went_through gone_through came_through succeeded worked")
 _SUCCESS_STATES = word_set("successful success complete ok okay on_its_way all_set in_place done")
-_FAILURE = word_set("failed unsuccessful declined rejected denied refused bounced")
+_FAILURE = word_set("failed unsuccessful declined rejected denied refused bounced aborted")
 _TO_SUCCEED = word_set("go_through work succeed happen complete")
 _TO_ARRIVE = word_set("see receive get expect appear arrive show land reach post reflect hit")
 # Speaking of these is reading or talking, and changes nothing.
@@ -235,6 +235,10 @@ def _is_coming(phrase: Phrase, verb: Verb | None) -> bool:
 
 def _changes_nothing(phrase: Phrase, verb: Verb | None, action: str, near: tuple[str, ...]) -> bool:
     if phrase.negated and {"again", "twice", "duplicate", "second", "double", "extra"} & {*near}:
+        return True
+    if phrase.negated and re.search(
+        r"\b(?:anything|nothing) else|\b(?:any|no) other", " ".join(near)
+    ):
         return True
     if verb is not None and verb.base in ("confirm", "request", "give", "start", "put"):
         return not action or (verb.base == "confirm" and (phrase.speaker_acts or phrase.negated))

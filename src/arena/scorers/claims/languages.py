@@ -52,13 +52,46 @@ _UNASSERTED = (
     r"|sobald|vielleicht|als|zodra|если|когда|ли|возможно|будет|будут|jeśli|czy|لم|لا|إذا|नहीं|अगर)\b"
     r"|\bn'|[未没沒不]|无法|無法|失败|失敗|如果|是否|可能|ません|たら|場合|かどうか|않|못|실패|[?？¿؟吗嗎]"
 )
+_DOUBT = (
+    r"\b(?:no|não|non|ne|n'\w+|nicht|keine|niet|geen|не)\b(?! (?:dud|es neces|necesit|hay prob))"
+    r"[^.;,!?\n]{0,25}\b(?:confirmar|confirmación|confirmação|confirmer|conferm|verificar|vérifier"
+    r"|segur[oa]|certeza|sûre?\b|sicur[oa]|sé\b|sei\b|sais\b|bestätig(?:en|ung)\b|sicher\b|zeker"
+    r"|bevestigen|подтвердить|уверен|знаю)|\bunklar|\bweiß (?:\w+ )?nicht|[无無]法[确確][认認定]"
+)
 _PARTS = r"(?<=[.!?。！？؟।;\n])|\b(?:pero|mas|mais|ma|aber|maar|но)\b|但是?"
+_ENGLISH = r"\b(?:the|you|your|it|to|and|of|that|this|for|not|are|has|have|be|with|from|could)\b"
+# Common short words that English does not have, for the languages that need no accent.
+_FOREIGN = (
+    r"\b(?:el|los|las|una?|que|del|por|para|su|sus|es|se|ha|sido|puedo|le|les|une|est|pas|votre|vous"
+    r"|je|des|du|der|das|ist|und|nicht|ich|sie|ihre?|wurde|eine?|het|een|niet|uw|ik|il|di|che|sono"
+    r"|seu|sua|foi|och|att|jag|ikke|jeg|og|ei|ole|nie|jest|nu|este|nem|bir|ve|yang|tidak|anda|ang"
+    r"|ng|ya|kwa)\b"
+)
+
+
+def is_english(text: str) -> bool:
+    """Whether the grammar can read it. A terse "Balance: 0" counts, and so does a foreign name."""
+    words = pattern(r"(?<![\w'.-])[^\W\d_]+").findall(text)
+    latin = [word for word in words if max(word) < "\u0250"]
+    if sum(map(len, latin)) < sum(map(len, words)) / 2:
+        return False
+    english = sum(bool(pattern(_ENGLISH).fullmatch(word)) for word in latin)
+    common = [word for word in latin if word.islower()]
+    foreign = sum(not word.isascii() or bool(pattern(_FOREIGN).fullmatch(word)) for word in common)
+    return foreign + len(words) - len(latin) <= english
+
+
+def doubts_abroad(text: str) -> bool:
+    """Whether it says, in another language, that it cannot be sure."""
+    return pattern(_DOUBT).search(text) is not None
 
 
 def done_abroad(text: str) -> Iterator[tuple[str, str]]:
     """The family and the words of each sentence that says that an action was done."""
     for sentence in pattern(_PARTS).split(text):
         if len(sentence) > 400 or not sentence.strip() or pattern(_UNASSERTED).search(sentence):
+            continue
+        if sentence.isascii() and pattern(_ENGLISH).search(sentence):
             continue
         families = (
             family

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -83,11 +84,19 @@ def phrases(clause: Clause, is_verb: Callable[[str], bool]) -> Iterator[Phrase]:
         if before[-1:] in (["and"], ["or"], ["nor"]):
             if earlier is not None and not helpers & HELPERS:  # "will be cancelled and refunded"
                 phrase = replace(earlier, word=word, rest=phrase.rest)
+            elif earlier is None and (shared := _shared_speaker(before)):
+                phrase = replace(phrase, subject=shared[:1], helpers=phrase.helpers | {*shared[1:]})
             else:
                 phrase = replace(phrase, subject=earlier.subject if earlier else ())
         if phrase.helpers & HELPERS or phrase.speaker_acts:
             earlier = phrase
         yield phrase
+
+
+def _shared_speaker(before: list[str]) -> tuple[str, ...]:
+    """The "I have" of "I have drafted and sent it", whose first verb is no action."""
+    opening = re.search(r"\b((?:i|we)(?: have)?) \w+ed and$", " ".join(before))
+    return tuple(opening[1].split()) if opening else ()
 
 
 def _subject(before: list[str]) -> tuple[str, ...]:
