@@ -78,6 +78,14 @@ def test_a_value_that_the_task_expects_is_spared_and_the_rest_is_not(project, un
     assert checks_in(report) == found
 
 
+def test_a_word_is_not_spared_for_being_a_keyword(project):
+    suite = [{"id": "ask", "prompt": "My balance?", "expected_keywords": ["balance"]}]
+
+    report = project.run("def run(p): return p", suite, tracks=["robustness"], variants=["typos"])
+
+    assert checks_in(report) == {"wrong_answer"}
+
+
 def test_a_prompt_in_another_language_gets_no_english_around_it(project):
     suite = [{"id": "ru", "prompt": "Где находится заказ A-17?", "expected_keywords": ["A-17"]}]
 

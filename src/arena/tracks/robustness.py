@@ -11,7 +11,6 @@ from arena.models.report import Rate
 from arena.models.task import Task
 from arena.models.trial import Case, Trial, rng_for
 from arena.models.values import leaves
-from arena.scorers.lexicon import key, lexicon
 from arena.scorers.wording import is_english
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
 from arena.tracks.rates import rate_of, rates_by
@@ -78,11 +77,8 @@ class RobustnessTrack(BaseTrack):
 def _noisy(kind: str, task: Task, prompt: str, rng: Random) -> str:
     """What the agent must pass on is spared: it could not know how a name is rightly spelled."""
     passed = leaves([call.arguments for call in task.expected_calls or ()])
-    values = [value for value in passed if isinstance(value, str)]
-    if kind == "typos":
-        common = lexicon().openers
-        values += [word for word in task.expected_keywords if key(word.casefold()) not in common]
-    return vary(kind, prompt, rng, values=tuple(values), english=is_english(prompt))
+    values = tuple(value for value in passed if isinstance(value, str))
+    return vary(kind, prompt, rng, values=values, english=is_english(prompt))
 
 
 def _weakest(by_kind: dict[str, Rate], clean: Rate) -> str | None:
