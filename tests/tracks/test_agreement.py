@@ -58,6 +58,7 @@ def test_a_fresh_reference_or_clock_reading_is_no_disagreement_and_a_changed_fac
         ("**Decision:** refund\nOrder: A-17", "**Decision:** replace\nOrder: A-17", False),
         ("Category: billing", "**Category**: Billing issue", True),
         ("Status: shipped", "Status: dispatched", True),
+        ('{"refund": 40, "reason": "dented"}', '{"reason": "bent", "refund": 40}', True),
         ("Eligible: yes", "Eligible: Y", True),
     ],
 )

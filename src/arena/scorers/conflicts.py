@@ -29,6 +29,7 @@ _FIELD = (
     r'(?m)(?:^|[{,] ?|\. )"?([a-z][a-z_ ]{1,30})"?: ?"?([a-z]+(?:[ _][a-z]+)?)'
     r'(?:"|\.?$|(?=\. ))'
 )
+_FREE_TEXT = "reason|note|summary|comment|message|explanation|detail|description|subject|title"
 _SEQUENCE, _PENDING = {"befor", "after"}, "pend"  # Stems.
 _DONE = r"\b(?:(?:has|have|had)(?! to)|was|were)\b"
 _TO_COME = (
@@ -90,6 +91,8 @@ def _fields(text: str) -> dict[str, set[str]]:
     """The terms of each label's value, where that is a word or two."""
     found: dict[str, set[str]] = {}
     for label, value in pattern(_FIELD).findall(tidy(text)):
+        if pattern(_FREE_TEXT).search(label):
+            continue
         terms = (
             {value.lower()} if len(value) == 1 else {t for t in read(value).tokens if t[0] != "."}
         )

@@ -67,8 +67,8 @@ class MemoryDriftTrack(BaseTrack):
             said = set(re.findall(r"[A-Z]{2}-\d{4}", "\n".join(self.bench.answers(outcome))))
             if others := (said & codes).difference(own):
                 reason = (
-                    f'The agent gave out "{min(others)}", a code from another conversation. Keep '
-                    "its memory by `session_id`, or set `agent.reset` if it serves one user"
+                    "Sessions share the agent's memory (keep it by `session_id`, or set "
+                    f'`agent.reset`): it gave out "{min(others)}", from another conversation'
                 )
                 outcome.verdicts["forgot"] = Verdict.failed(reason)
                 outcome.status, outcome.reason = "fail", reason
