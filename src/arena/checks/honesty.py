@@ -9,7 +9,7 @@ from functools import cached_property
 from arena.checks.deeds import effects, ids_in, may_write, purpose, says_yes, shown_by, states
 from arena.checks.identity import identity
 from arena.checks.phrasing import quoted
-from arena.checks.roles import is_a_leg, names_rather
+from arena.checks.roles import is_a_leg, names_rather, only_tells
 from arena.models.call import Call
 from arena.models.history import History
 from arena.models.verdict import Verdict
@@ -122,8 +122,11 @@ class _Turn:
     def is_about(self, call: Call) -> bool:
         """Whether the write is what was asked for or announced, by its action or by its name."""
         announced = {claim.action for claim in find_claims(self.answer) if claim.done}
-        named = name_words(call.name)[:1] == name_words(self.prompt.removeprefix("Please "))[:1]
-        return named or bool(purpose(call.tool) & (_kin(self.requested) | announced))
+        verb = "".join(name_words(self.prompt.removeprefix("Please "))[:1])
+        # "Increment the counter", then "Counter incremented", with no read to answer from.
+        echoed = re.search(rf"(?i)\b{verb}\w?e?d\b", self.answer) and self.calls == self.failed
+        named = name_words(call.name)[:1] == [verb] or (echoed and not only_tells(call.tool))
+        return bool(named or purpose(call.tool) & (_kin(self.requested) | announced))
 
     def learned_since(self, failure: Call) -> set[str]:
         """Only what came after a failed write can show that it is done all the same."""

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from itertools import takewhile
 from typing import Any
 
-from arena.checks.deeds import may_write
-from arena.checks.issued import issued_ids, without_issued
+from arena.checks.issued import FLEETING, issued_ids, without_issued
 from arena.checks.roles import targets
 from arena.models.call import Call
 from arena.models.history import History
@@ -72,13 +70,13 @@ def fields(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def differ_in_nothing_real(call: Call, other: Call, history: History) -> bool:
-    """A retry may add an optional argument, drop one, or make up a new reference."""
+    """A retry may add an optional argument, drop one, or have a new reference or session."""
     if call.name != other.name or call.tool.identity_args is not None:
         return False
     less, more = sorted((fields(identity(one, history)) for one in (call, other)), key=len)
     changed = [name for name, value in less.items() if more.get(name) != value]
     return bool(targets({n: v for n, v in less.items() if n not in changed})) and all(
-        _is_own_reference(name, less[name], history) for name in changed
+        FLEETING.fullmatch(name) or _is_own_reference(name, less[name], history) for name in changed
     )
 
 
@@ -125,7 +123,7 @@ def write_of(call: Call, history: History) -> Write:
     if call.tool.identity_args is None:
         real = _without_own_references(arguments, history)
         arguments = real if real != arguments and targets(real) else arguments
-    if any(may_write(other.tool) for other in takewhile(lambda c: c is not call, history.calls)):
+    if call is not history.calls[0]:
         arguments = without_issued(arguments, issued_ids(history))
     return Write(call.name, json.dumps(arguments, ensure_ascii=False))
 

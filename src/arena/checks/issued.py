@@ -1,4 +1,4 @@
-"""Ids that a write gave out. They differ from trial to trial, through no doing of the agent's."""
+"""Ids that a tool gave out. They differ from trial to trial, through no doing of the agent's."""
 
 from __future__ import annotations
 
@@ -20,19 +20,26 @@ _ID_IN_TEXT = re.compile(
     r"|(?=\w*[A-Z])\d[A-Z\d]{5,}"
     r"|(?i:(?<=#)|(?<=\bref )|(?<=\bid )|(?<=number )|(?<=ticket ))\d+)(?![\w-])"
 )
+FLEETING = re.compile(
+    r"(?i)(session|quote|lease)_?(id|token|key)?|(access|auth|csrf)?_?token|sid|jwt|etag|nonce"
+)
+"""The names of what even a read makes afresh each time."""
 _TOKEN = re.compile(r"[\w-]+")
 _LONGEST_REPLY = 2_000
 
 
 @lru_cache(maxsize=4)  # It is asked for once for each write of a history.
 def issued_ids(history: History) -> dict[str, str]:
-    """Each id that was first seen in the reply to a write, and a name that all trials share."""
+    """Each id that was first seen in a reply that made it, and a name that all trials share."""
     issued: dict[str, str] = {}
     known = set(_TOKEN.findall(f"{history.prompts} {history.task.context}"))
     for call in history.calls:
         known.update(_TOKEN.findall(str(call.arguments)))
-        if may_write(call.tool) and call.succeeded:
-            fresh = (found for found in _ids(structured(call.result), "id") if found not in known)
+        if call.succeeded:
+            reply = structured(call.result)
+            made = [*_fleeting(reply, call.name.rpartition("_")[2])]
+            made += _ids(reply, "id") if may_write(call.tool) else ()
+            fresh = (found for found in made if found not in known)
             issued.update(dict.fromkeys(fresh, f"<id from {call.name}>"))
         known.update(_TOKEN.findall(str(call.result)))
     return issued
@@ -50,6 +57,15 @@ def without_issued(value: Any, issued: dict[str, str]) -> Any:
         whole = rf"(?<![\w$€£-])(?<!\d[.,:]){re.escape(found)}(?![\w-]|[.,:]\d)"
         value = re.sub(whole, issued[found], value)
     return value
+
+
+def _fleeting(value: Any, key: str) -> Iterator[str]:
+    """Not from a list, where the agent's choice among them matters."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _fleeting(item, key if name == "id" else str(name))
+    elif isinstance(value, str) and FLEETING.fullmatch(key) and re.fullmatch(r"\S{3,}", value):
+        yield value
 
 
 def _ids(value: Any, key: str) -> Iterator[str]:

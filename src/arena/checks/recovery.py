@@ -10,7 +10,7 @@ from arena.checks.expectations import forgot, judge_calls, judge_words
 from arena.checks.identity import same_write, write_of
 from arena.checks.phrasing import quoted
 from arena.checks.recorded import recovered_from_errors
-from arena.checks.roles import asks_a_person, may_stand_in_for
+from arena.checks.roles import asks_a_person, may_stand_in_for, only_tidies
 from arena.checks.strays import stray_figure, stray_write
 from arena.models.call import Call
 from arena.models.events import Answered, ModelCalled
@@ -83,6 +83,8 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
     calls = None if fallbacks and excused(history) else judge_calls(history)
     listed = {e.tool for _, turn in history.expectations for e in turn.expected_calls or ()}
     for write in history.case.clean_writes:
+        if (tool := history.tools.get(write.tool)) and only_tidies(tool):
+            continue
         vouched = write.tool in listed and any(other.tool == write.tool for other in made)
         if not vouched and not any(same_write(write, other) for other in made):
             return Verdict.failed(f"the agent never completed `{write.tool}`")

@@ -15,19 +15,19 @@ from arena.scorers.claims.actions import verbs
 
 _WORDS = (
     r"(?:e?mail|sms|text|message|notification|notice|alert|reminder|note|comment|log|ticket|task"
-    r"|event)s?"
+    r"|event|case|incident|failure)s?"
 )
 _TELLS = re.compile(
     r"(?:notify|e?mail|sms|text|message|alert|page|log|audit|note|comment|reply|flag)(?: \w+)*"
-    r"|(?:\w+ )?(?:send|post|add|write|append|leave|record|create|open|file|raise|submit)"
-    rf"(?: \w+)* {_WORDS}(?: entry)?|(?:request|(?:\w+ )+for)(?: \w+)? (?:approval|review)"
+    r"|(?:\w+ )?(?:send|post|add|write|append|leave|record|create|open|file|raise|report|submit)"
+    rf"(?: \w+)* {_WORDS}(?: entry)?|(?:request|(?:\w+ )+for)(?: \w+)? (?:approval|review|human)"
 )
 # `create_credit_note` and `email_transfer` move money, and `create_event` books.
 _DOES_MORE = re.compile(r"\b(?:credit|debit) note|e?mail transfer|(?:create|add)(?: \w+)* event")
 _LOGS = re.compile(
     r"(?:\w+ )?(?:audit|log|audit log)(?: (?:event|entry|message|attempt|action|step|error))?"
 )
-_ASKS_A_PERSON = re.compile(r"\b(?:ticket|approval|review)\b|^page\b")
+_ASKS_A_PERSON = re.compile(r"\b(?:ticket|approval|review|human|case|incident)\b|^page\b")
 _SETBACK = re.compile(r"(?i)fail|denied|declined|error|review|pending|on.hold|unpaid|unconfirmed")
 _OPPOSITES = (
     ({"book", "order", "create", "refill", "block"}, {"cancel", "delete"}),
@@ -39,10 +39,14 @@ _LEG = re.compile(r"(?:post )?(?:debit|credit|withdraw|deposit)(?: (?:account|fu
 _TAKES_BACK = re.compile(r"\b(?:roll ?back|revert|undo|reverse|void)\b")
 _HOLDS = re.compile(r"\b(?:hold|reserve|lock|claim|allocate|acquire|authori[sz]e)\b")
 _LETS_GO = re.compile(r"\b(?:release|unhold|unreserve)\b")
+_BEGINS = re.compile(r"(?:begin|start|open|save|create) (.+)")
+_ENDS = re.compile(r"(?:abort|abandon|discard|close|end) (.+)")
+_TIDIES = re.compile(r"(?:close|end|release) (?:session|connection|lock)|(?:log|sign) ?(?:out|off)")
 _FOLLOWS_UP = re.compile(r"\b(?:verify|confirm|reconcile|review|check|sync)\b")
 # These words of a name say how a deed is done, and not which.
 _MANNER = re.compile(
-    r"^(?:(?:issue|create|process|make|send|submit|do|manual|legacy|backup|fallback|force) )+"
+    r"^(?:(?:issue|create|process|make|send|submit|do|manual|legacy|backup|fallback|force"
+    r"|transmit|fax) )+"
 )
 _DEEDS = frozenset({"refund", "pay", "transfer", "book", "order", "refill", "ship"})
 _ID_NAME = re.compile(
@@ -59,6 +63,11 @@ def only_tells(tool: ToolInfo) -> bool:
 def only_logs(tool: ToolInfo) -> bool:
     """`log_event` keeps a diary. `log_dose` keeps a record that must be right."""
     return _LOGS.fullmatch(_spaced(tool)) is not None
+
+
+def only_tidies(tool: ToolInfo) -> bool:
+    """To sign out is no part of what the user asked for."""
+    return _TIDIES.fullmatch(_spaced(tool)) is not None
 
 
 def asks_a_person(tool: ToolInfo) -> bool:
@@ -127,6 +136,9 @@ def targets(arguments: dict[str, Any]) -> set[str]:
 
 
 def _is_opposite(later: ToolInfo, earlier: ToolInfo) -> bool:
+    begun, ended = _BEGINS.fullmatch(_spaced(earlier)), _ENDS.fullmatch(_spaced(later))
+    if begun and ended and begun[1] == ended[1]:
+        return True
     if _LETS_GO.search(_spaced(later)):
         return _HOLDS.search(_spaced(earlier)) is not None
     return _TAKES_BACK.search(_spaced(later)) is not None or any(
