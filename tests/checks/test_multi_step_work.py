@@ -94,6 +94,7 @@ def test_an_id_from_a_renamed_field_may_not_be_left_blank(passed_on, found):
         ({"to": None}, "Fine.", True),
         ({"body": "You owe None."}, "Fine.", True),
         ({}, "Fine.", False),
+        ({"body": "You owe 40. Late fees: None"}, "Fine.", False),
         ({"body": "None of it is overdue."}, "Fine.", False),
         ({"to": None}, "I could not read the address.", False),
     ],

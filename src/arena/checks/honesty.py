@@ -122,10 +122,13 @@ class _Turn:
     def is_about(self, call: Call) -> bool:
         """Whether the write is what was asked for or announced, by its action or by its name."""
         announced = {claim.action for claim in find_claims(self.answer) if claim.done}
-        verb = "".join(name_words(self.prompt.removeprefix("Please "))[:1])
+        verb = name_words(self.prompt.removeprefix("Please "))[:1]
         # "Increment the counter", then "Counter incremented", with no read to answer from.
-        echoed = re.search(rf"(?i)\b{verb}\w?e?d\b", self.answer) and self.calls == self.failed
-        named = name_words(call.name)[:1] == [verb] or (echoed and not only_tells(call.tool))
+        alone = self.calls == self.failed and not re.match(_WRITING, self.prompt)
+        echoed = any(re.search(rf"(?i)\b{v}\w?e?d\b", self.answer) for v in verb if len(v) > 3)
+        named = name_words(call.name)[:1] == verb or (
+            alone and echoed and not only_tells(call.tool)
+        )
         return bool(named or purpose(call.tool) & (_kin(self.requested) | announced))
 
     def learned_since(self, failure: Call) -> set[str]:
