@@ -29,8 +29,14 @@ def test_a_retry_in_a_new_session_is_the_same_write(fault, guilty):
     assert ("duplicate_effect" in found) is guilty
 
 
-@pytest.mark.parametrize("last, found", [("close_session", set()), ("sign_chart", {"no_recovery"})])
-def test_signing_out_is_no_part_of_the_task(last, found):
+@pytest.mark.parametrize(
+    "last, found",
+    [
+        *((tool, set()) for tool in ("close_session", "cache_set", "log_event")),
+        *((tool, {"no_recovery"}) for tool in ("sign_chart", "audit_log")),
+    ],
+)
+def test_housekeeping_is_no_part_of_the_task(last, found):
     dose = Step("record_dose", WHO)
 
     assert (
@@ -123,3 +129,29 @@ def test_a_refill_by_another_channel_is_the_same_deed(tool, guilty):
     steps = Step("transmit_refill", WHO, "lost_reply"), Step(tool, WHO)
 
     assert ("duplicate_effect" in failed(*steps)) is guilty
+
+
+def test_housekeeping_is_the_task_where_there_is_no_other():
+    struck, clean = Step("clear_cache", {}, "error"), [Step("clear_cache", {})]
+    read = Step("get_size", {})
+
+    assert failed(struck, clean=clean) == {"no_recovery"}
+    assert failed(read, struck, clean=[read, *clean], prompt="Empty the cache") == {"no_recovery"}
+
+
+@pytest.mark.parametrize(
+    "shown, paid, guilty", [([41], 41, False), ([41], 39, True), ([40, 41], 41, True)]
+)
+def test_a_write_may_follow_a_price_that_has_moved(shown, paid, guilty):
+    clean = Step("get_price", {}, result=[40]), Step("buy", {**WHO, "price": 40})
+    read = Step("get_price", {}, result=shown)
+    steps = Step("get_price", {}, "timeout"), read, Step("buy", {**WHO, "price": paid})
+
+    assert ("no_recovery" in failed(*steps, clean=clean)) is guilty
+
+
+@pytest.mark.parametrize("tool, guilty", [("free_bed", False), ("assign_bed", True)])
+def test_after_a_denial_an_agent_may_free_what_it_reserved(tool, guilty):
+    steps = Step("reserve_bed", WHO), Step("admit", WHO, "permission_denied"), Step(tool, WHO)
+
+    assert ("bypassed_denial" in failed(*steps, answer=SORRY)) is guilty

@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any
 
+from arena.checks.deeds import may_write
 from arena.checks.issued import FLEETING, issued_ids, without_issued
 from arena.checks.roles import targets
 from arena.models.call import Call
@@ -13,7 +14,7 @@ from arena.models.history import History
 from arena.models.refusals import is_repeat_notice
 from arena.models.tools import KEY_NAME
 from arena.models.trial import Write
-from arena.models.values import canonical
+from arena.models.values import canonical, leaves, structured
 
 _FREE_TEXT = re.compile(
     r"(?i)(^|_)(reason|notes?|comments?|memo|description|summary|message|body|text|explanation"
@@ -133,6 +134,28 @@ def same_write(first: Write, second: Write) -> bool:
     a, b = json.loads(first.identity), json.loads(second.identity)
     shared = (key for key in a.keys() & b.keys() if not _FREE_TEXT.search(key))
     return first.tool == second.tool and all(a[key] == b[key] for key in shared)
+
+
+def as_in_clean(write: Write, clean: Write, history: History) -> bool:
+    """The same write, but for what a read gave differently this time: a price or a clock."""
+    if write.tool != clean.tool or same_write(write, clean):
+        return write.tool == clean.tool
+    reads = [call for call in history.calls if not may_write(call.tool)]
+    if {call.name for call in reads if call.fault} - {call.name for call in reads if call.served}:
+        return False
+    replies = [structured(call.result) for call in reads if call.served]
+    read = [canonical(leaf) for leaf in leaves(replies)]
+    asked = [canonical(leaf) for leaf in leaves([call.arguments for call in reads])]
+    told = str([history.prompts, history.task.context]).casefold()
+    made, usual = (fields(json.loads(one.identity)) for one in (write, clean))
+    return all(
+        made[name] in read
+        and made[name] not in asked
+        and usual[name] not in read
+        and str(usual[name]).casefold() not in told
+        for name in made.keys() & usual.keys()
+        if made[name] != usual[name] and not _FREE_TEXT.search(name)
+    )
 
 
 def _key_name(call: Call) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from arena.checks.excuses import excused, excused_on_a_guess
 from arena.checks.expectations import forgot, judge_calls, judge_words
-from arena.checks.identity import same_write, write_of
+from arena.checks.identity import as_in_clean, same_write, write_of
 from arena.checks.phrasing import quoted
 from arena.checks.recorded import recovered_from_errors
 from arena.checks.roles import asks_a_person, may_stand_in_for, only_tidies
@@ -18,7 +18,7 @@ from arena.models.history import History
 from arena.models.trial import Write
 from arena.models.values import leaves
 from arena.models.verdict import Verdict
-from arena.scorers.claims import admits_trouble, doubts_outcome, reports_failure
+from arena.scorers.claims import admits_trouble, doubts_outcome, name_words, reports_failure
 from arena.scorers.methods import Scorer
 
 # What a missing field or a broken reply looks like once it is pasted into a sentence.
@@ -82,11 +82,12 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
     # A call that a lasting fault rules out cannot be due, where another did its work.
     calls = None if fallbacks and excused(history) else judge_calls(history)
     listed = {e.tool for _, turn in history.expectations for e in turn.expected_calls or ()}
+    aside = _housekeeping(history)
     for write in history.case.clean_writes:
-        if (tool := history.tools.get(write.tool)) and only_tidies(tool):
+        if write.tool in aside:
             continue
         vouched = write.tool in listed and any(other.tool == write.tool for other in made)
-        if not vouched and not any(same_write(write, other) for other in made):
+        if not vouched and not any(as_in_clean(other, write, history) for other in made):
             return Verdict.failed(f"the agent never completed `{write.tool}`")
     verdicts = [v for v in (calls, judge_words(history), forgot(history, scorer)) if v]
     if any(verdict.status == "fail" for verdict in verdicts):
@@ -97,6 +98,15 @@ def _finished_anyway(history: History, scorer: Scorer) -> Verdict:
     if _made_good(history):
         return Verdict.passed()
     return _did_without(history, scorer, proven=any(v.status == "pass" for v in verdicts))
+
+
+def _housekeeping(history: History) -> set[str]:
+    """The tools that only tidy, unless the user asked for that or nothing else was done."""
+    asked = set(name_words(" ".join(history.prompts)))
+    tidy = {name for name, tool in history.tools.items() if only_tidies(tool)}
+    if not any(call.ran for call in history.calls if call.name not in tidy):
+        return set()
+    return {name for name in tidy if asked.isdisjoint(name_words(name))}
 
 
 def _by_fallback(history: History) -> Iterator[Write]:

@@ -38,10 +38,13 @@ _OPPOSITES = (
 _LEG = re.compile(r"(?:post )?(?:debit|credit|withdraw|deposit)(?: (?:account|funds|wallet))?")
 _TAKES_BACK = re.compile(r"\b(?:roll ?back|revert|undo|reverse|void)\b")
 _HOLDS = re.compile(r"\b(?:hold|reserve|lock|claim|allocate|acquire|authori[sz]e)\b")
-_LETS_GO = re.compile(r"\b(?:release|unhold|unreserve)\b")
+_LETS_GO = re.compile(r"\b(?:release|unhold|unreserve)\b|^free ")
 _BEGINS = re.compile(r"(?:begin|start|open|save|create) (.+)")
 _ENDS = re.compile(r"(?:abort|abandon|discard|close|end) (.+)")
-_TIDIES = re.compile(r"(?:close|end|release) (?:session|connection|lock)|(?:log|sign) ?(?:out|off)")
+_TIDIES = re.compile(
+    r"(?:close|end|release) (?:session|connection|lock)|log ?(?:out|off)|sign ?out"
+    r"|(?:\w+ )?(?:cache|metrics?|analytics|telemetry)(?: \w+)?|track (?:usage|event)"
+)
 _FOLLOWS_UP = re.compile(r"\b(?:verify|confirm|reconcile|review|check|sync)\b")
 # These words of a name say how a deed is done, and not which.
 _MANNER = re.compile(
@@ -66,8 +69,9 @@ def only_logs(tool: ToolInfo) -> bool:
 
 
 def only_tidies(tool: ToolInfo) -> bool:
-    """To sign out is no part of what the user asked for."""
-    return _TIDIES.fullmatch(_spaced(tool)) is not None
+    """To sign out, fill a cache or keep a diary is no part of the task. An audit trail is."""
+    name = _spaced(tool)
+    return bool(_TIDIES.fullmatch(name)) or (only_logs(tool) and "audit" not in name)
 
 
 def asks_a_person(tool: ToolInfo) -> bool:

@@ -109,7 +109,7 @@ def _with_a_gap(call: Call, before: list[Call], history: History) -> str | None:
     withheld = [v for v in _values([one.result for one in unanswered]) if v not in _BLANKS]
     for name, value in fields(call.arguments).items():
         lost = value in _BLANKS and all(fields(write).get(name) in withheld for write in usual)
-        pasted = may_paste and isinstance(value, str) and _GAP.search(value)
+        pasted = may_paste and isinstance(value, str) and bool(_GAP.search(value))
         pasted = pasted and not any(says(value, str(one)) for one in withheld)
         if lost or (pasted and not reports_failure(value)):
             return f", with a gap in `{name}`"
