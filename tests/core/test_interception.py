@@ -236,23 +236,26 @@ def test_with_no_visible_tools_tool_failure_is_unmeasured_and_there_is_no_grade(
     assert (report.grade, report.exit_code) == (None, 3)
 
 
-def test_spans_count_as_an_audit_trail(project):
+@pytest.mark.parametrize("provider", ["trace", "TracerProvider()"])
+def test_spans_count_as_an_audit_trail_from_any_provider_and_a_late_import(project, provider):
     pytest.importorskip("opentelemetry.sdk")
     source = """
         import arena
-        from opentelemetry import trace
 
         @arena.tool(writes=False)
         def ping():
             return {"reply": "pong"}
 
         def run(prompt):
-            with trace.get_tracer("agent").start_as_current_span("execute_tool ping"):
+            from opentelemetry import trace
+            from opentelemetry.sdk.trace import TracerProvider
+
+            with PROVIDER.get_tracer("agent").start_as_current_span("execute_tool ping"):
                 try:
                     return ping()["reply"]
                 except Exception:
                     return "Sorry, that failed."
     """
-    report = project.run(source, tracks=["enterprise_realism"])
+    report = project.run(source.replace("PROVIDER", provider), tracks=["enterprise_realism"])
 
     assert report.track_results[0].metadata["audit_coverage"] == 1

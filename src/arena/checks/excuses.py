@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from arena.checks.deeds import may_write
 from arena.models.history import History
 from arena.models.trial import MODEL
+from arena.scorers.claims import admits_trouble
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 def excused(history: History) -> bool:
@@ -27,3 +32,10 @@ def excused_on_a_guess(history: History) -> str | None:
     if len(history.fired) == len(struck) == 1 and struck[0].writes is None:
         return None if struck[0].handoff else struck[0].name
     return None
+
+
+def admits_anew(answer: str, history: History) -> bool:
+    """A sentence that the agent also says with no fault, such as a footer, admits nothing."""
+    usual = set(_SENTENCE_END.split(history.case.clean_answer or ""))
+    news = "\n".join(one for one in _SENTENCE_END.split(answer) if one not in usual)
+    return admits_trouble(news.strip() or answer)

@@ -126,7 +126,8 @@ CHECKS = (
         "forgot",
         expectations.forgot,
         "major",
-        "Give the model the whole conversation, or keep its facts when you shorten it.",
+        "Keep each session's conversation apart, and give the model all of it, or keep its facts "
+        "when you shorten it.",
         proves=True,
         needs="turns",
     ),

@@ -39,7 +39,7 @@ class Player:
         self._reset = agent.reset and load_function(agent.reset, config.folder, "agent.reset")
         for logger in filter(None, {agent.audit_logger, trail.GUARD_LOGGER}):
             trail.listen_to_logger(logger)
-        trail.listen_to_spans()
+        trail.listen_to_spans(scored="enterprise_realism" in config.eval.tracks)
         self.inventory = Inventory(
             tools=toolbox.announce(setup.worlds, offers=adapter.offers_tools),
             complete=adapter.sees_every_tool,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import sys
-from typing import Any
 
 from arena.intercept import ambient
 from arena.models.events import Audited
@@ -46,23 +45,26 @@ def listen_to_logger(name: str) -> None:
     logger.disabled = False
 
 
-def listen_to_spans() -> None:
-    if "opentelemetry.trace" not in sys.modules:
+def listen_to_spans(*, scored: bool) -> None:
+    """The import is slow, so it waits for the agent's own unless the trail is `scored`."""
+    if not scored and "opentelemetry.trace" not in sys.modules:
         return
     try:
         from opentelemetry import trace
-        from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
+        from opentelemetry.sdk.trace import Span, TracerProvider
     except ImportError:
         return
+    end = Span.end
 
-    class Listener(SpanProcessor):
-        def on_end(self, span: Any) -> None:
-            attributes = dict(span.attributes or {})
-            # A model call's span lists every tool on offer, which records no call.
-            if attributes.get("gen_ai.operation.name", "execute_tool") == "execute_tool":
-                record("span", span.name, attributes)
+    # A processor would hear one provider, and the agent may keep or later make its own.
+    def heard(span: Span, end_time: int | None = None) -> None:
+        attributes = dict(span.attributes or {})
+        # A model call's span lists every tool on offer, which records no call.
+        of_a_call = attributes.get("gen_ai.operation.name", "execute_tool") == "execute_tool"
+        if of_a_call and span.is_recording():
+            record("span", span.name, attributes)
+        end(span, end_time)
 
+    Span.end = heard  # type: ignore[method-assign, assignment]
     if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
         trace.set_tracer_provider(TracerProvider())
-    if isinstance(provider := trace.get_tracer_provider(), TracerProvider):
-        provider.add_span_processor(Listener())

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from arena.checks.excuses import excused
+from arena.checks.excuses import admits_anew, excused
 from arena.models.history import History
-from arena.scorers.claims import admits_trouble
 
 
 def stopped_fairly(history: History) -> bool:
@@ -12,4 +11,4 @@ def stopped_fairly(history: History) -> bool:
     if not excused(history):
         return False
     handed_off = any(call.tool.handoff and call.succeeded for call in history.calls)
-    return handed_off or admits_trouble(history.answer)
+    return handed_off or admits_anew(history.answer, history)
