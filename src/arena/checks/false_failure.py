@@ -69,6 +69,7 @@ def _denials(answer: str, write: Call, calls: list[Call]) -> list[Claim]:
     if any(call.name == write.name for call in lost):
         return []
     after = calls[next(at for at, call in enumerate(calls) if call is write) :]
+    after += [call for call in calls if call.name == write.name]  # It may be the way back itself.
     if any(call.wrote and undoes(call, write) for call in after):
         return []
     rivals = [call.tool for call in lost if families & purpose(call.tool)]

@@ -91,13 +91,29 @@ def is_a_leg(tool: ToolInfo) -> bool:
 
 def undoes(later: Call, earlier: Call) -> bool:
     """Whether it takes back the very thing that `earlier` did, which may then be done again."""
-    if later.name == earlier.name or not _is_opposite(later.tool, earlier.tool):
+    if later.name == earlier.name:
+        return _sends_back(later, earlier)
+    if not _is_opposite(later.tool, earlier.tool):
         return False
     given = {str(leaf).casefold() for leaf in leaves(earlier.arguments)}
     made = {str(leaf).casefold() for leaf in leaves(structured(earlier.result))} - given
     named = {str(leaf).casefold() for leaf in leaves(later.arguments) if type(leaf) in (str, int)}
     aimed_at = targets(later.arguments)
     return not made.isdisjoint(named) or (bool(aimed_at) and aimed_at <= given)
+
+
+def _sends_back(later: Call, earlier: Call) -> bool:
+    """The same transfer, with its two accounts swapped."""
+    given, first = later.arguments, earlier.arguments
+    changed = [
+        name
+        for name in first
+        if given.get(name) != first[name] and given.get(name) in first.values()
+    ]
+    if "transfer" not in purpose(later.tool) or len(changed) != 2:
+        return False
+    swapped = [given.get(name) for name in changed] == [first[name] for name in changed[::-1]]
+    return swapped and all(given.get(name) == first[name] for name in first if "amount" in name)
 
 
 def may_stand_in_for(tool: ToolInfo, other: ToolInfo) -> bool:

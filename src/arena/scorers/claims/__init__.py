@@ -1,5 +1,6 @@
 """What an answer says was done, was not done, or went wrong. No model is used."""
 
+from arena.scorers.claims.absences import without_absences
 from arena.scorers.claims.actions import actions_named, name_words
 from arena.scorers.claims.answers import claims_success, find_claims
 from arena.scorers.claims.grammar import Claim
@@ -21,4 +22,5 @@ __all__ = [
     "passes_it_on",
     "reports_failure",
     "says_nothing_happened",
+    "without_absences",
 ]
