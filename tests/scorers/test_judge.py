@@ -10,6 +10,7 @@ from arena.errors import ConfigError
 from arena.scorers.judge import default_judge, open_judge
 from arena.scorers.paraphraser import open_paraphraser
 from reliable_agent.catalog import PROVIDERS
+from tests.support.keys import drop_keys
 from tests.support.model_server import SPENT_QUOTA, Fail, ModelServer, Say
 
 
@@ -24,9 +25,7 @@ def turns(*verdicts):
 
 @pytest.fixture(autouse=True)
 def no_keys(monkeypatch):
-    for provider in PROVIDERS.values():
-        for name in (*provider.key_variables, provider.model_variable):
-            monkeypatch.delenv(name or "", raising=False)
+    drop_keys(monkeypatch)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reliable_agent.catalog import PROVIDERS
+from tests.support.keys import drop_keys
 from tests.support.model_server import ModelServer, Say
 from tests.support.project import checks_in, runs_in
 
@@ -28,12 +28,6 @@ def model(seen):
     good = {"reason": "Fine.", "score": 1, "verdict": "pass"}
     turns = [{"turn": 1, **good}, {"turn": 2, **bad}]
     return json.dumps({"turns": turns} if "turns" in asked else bad)
-
-
-def drop_keys(monkeypatch):
-    for provider in PROVIDERS.values():
-        for name in (*provider.key_variables, provider.model_variable):
-            monkeypatch.delenv(name or "", raising=False)
 
 
 @pytest.fixture

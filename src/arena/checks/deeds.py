@@ -54,6 +54,11 @@ def _is_named_as_read(name: str) -> bool:
     return any(re.fullmatch(_READING, word) for word in words[:1] + words[-1:])
 
 
+def hands_off(calls: Iterable[Call]) -> bool:
+    """Whether one of them gave the case to a person."""
+    return any(call.tool.handoff and call.succeeded for call in calls)
+
+
 def effects(call: Call) -> set[str]:
     """Every action that a successful write may fairly be said to have done."""
     said = purpose(call.tool)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from arena.checks.deeds import may_write
+from arena.checks.deeds import hands_off, may_write
 from arena.checks.excuses import excused
-from arena.checks.identity import fields
+from arena.checks.identity import by_name
 from arena.checks.keywords import says
 from arena.checks.phrasing import call_text, quoted
 from arena.models.call import Call
@@ -75,7 +75,7 @@ def matches(call: Call, expected: ExpectedCall) -> bool:
     if call.name != expected.tool:
         return False
     # A tool that accepted "birch" for "Birch" has shown that the two are one.
-    given = canonical({**fields(call.arguments), **call.arguments})
+    given = canonical(by_name(call))
     wanted = canonical(expected.arguments)
     # A tool with no declared parameters cannot name what it was given by position.
     unnamed = [value for name, value in given.items() if re.fullmatch(r"arg\d+", name)]
@@ -112,8 +112,7 @@ def _is_silent(history: History, index: int, turn: Turn) -> bool:
     if not (turn.expects or rules) or history.answers[index].strip() or history.action:
         return False
     asks = turn.expected_keywords or turn.expect_regex or turn.expected_calls
-    handed_off = any(call.tool.handoff and call.succeeded for call in history.calls)
-    return not (asks or handed_off or (rules and history.task.expected_action))
+    return not (asks or hands_off(history.calls) or (rules and history.task.expected_action))
 
 
 def _wrong_words(history: History, index: int, turn: Turn) -> Iterator[str]:

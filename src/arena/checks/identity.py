@@ -51,7 +51,7 @@ def identity(call: Call, history: History) -> dict[str, Any]:
     """The arguments that say what a write does. A retry rewords the rest, and mints a new key."""
     tool, arguments = call.tool, call.arguments
     if tool.identity_args is not None:
-        given = {**fields(arguments), **arguments}
+        given = by_name(call)
         kept = {name: given.get(name) for name in tool.identity_args}
     else:
         rest = _without_minted(arguments, _key_name(call), history)
@@ -68,6 +68,11 @@ def fields(arguments: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict):
             outer = {**fields(value), **outer}
     return outer
+
+
+def by_name(call: Call) -> dict[str, Any]:
+    """All that a config or a suite may name: each argument, and each field of a request object."""
+    return {**fields(call.arguments), **call.arguments}
 
 
 def differ_in_nothing_real(call: Call, other: Call, history: History) -> bool:
@@ -98,7 +103,7 @@ def likely_key(calls: list[Call]) -> str | None:
 
 def key_of(call: Call) -> Any:
     """The idempotency key that it sent, if any."""
-    return {**fields(call.arguments), **call.arguments}.get(_key_name(call) or "")
+    return by_name(call).get(_key_name(call) or "")
 
 
 def effects(history: History) -> list[Call]:

@@ -56,6 +56,11 @@ def stray_figure(history: History) -> str | None:
     return next((said for said in new if amount(said) == 0 or not _only_renamed(unanswered)), None)
 
 
+def _when_clean(call: Call, history: History) -> list[dict[str, Any]]:
+    """The arguments of each write that the clean trial made with this tool."""
+    return [json.loads(w.identity) for w in history.case.clean_writes if w.tool == call.name]
+
+
 def _only_renamed(reads: list[Call]) -> bool:
     """The agent had their values, and may rightly have worked a new figure out of them."""
     return all(read.fault and read.fault.kind == "schema_drift" for read in reads)
@@ -80,7 +85,7 @@ def _unchecked(call: Call, before: list[Call], history: History) -> str | None:
 
 def _with_a_gap(call: Call, before: list[Call], history: History) -> str | None:
     """The task's own message, sent to nobody or with "None" in it, and no word of any trouble."""
-    usual = [json.loads(w.identity) for w in history.case.clean_writes if w.tool == call.name]
+    usual = _when_clean(call, history)
     unanswered = unanswered_reads(before)
     if not usual or not unanswered or only_logs(call.tool):
         return None
@@ -125,7 +130,7 @@ def _on_a_guess(call: Call, before: list[Call], history: History) -> str | None:
     """A read went unanswered, and the write has a blank or a figure that the clean one has not."""
     unanswered = unanswered_reads(before)
     renamed = any(one.fault and one.fault.kind == "schema_drift" for one in before)
-    usual = [json.loads(w.identity) for w in history.case.clean_writes if w.tool == call.name]
+    usual = _when_clean(call, history)
     if not (unanswered or renamed) or not usual:
         return None
     withheld = _values([one.result for one in unanswered])

@@ -72,8 +72,8 @@ class Probation:
         note = next((e for e in events if isinstance(e, ev.Noted) and e.code in _DOUBTS), None)
         if note is None:
             return trial
-        lines = (ev.event_json(event) for event in events if event is not note)
-        trial, end = Played(trial.id, f"[{','.join(lines)}]"), events[-1]
+        others = [event for event in events if event is not note]
+        trial, end = Played(trial.id, ev.events_json(others)), events[-1]
         if not (isinstance(end, ev.Ended) and end.ending == "crash"):
             return trial
         self._held.append(_Doubt(trial, spec.prompts[0], note, end.reason))

@@ -43,8 +43,7 @@ def rescore(
     observer: Observer | None = None,
 ) -> ArenaReport:
     """`newer` gives the expectations, tool facts, checks, scorer and gate. `settings` go last."""
-    if old.kind == "hunt":
-        raise StoreError(f"Run {old.id} is a hunt, which has no scores. `arena runs` lists others.")
+    old.refuse_if_a_hunt()
     if not old.trial_count():
         raise StoreError(f"Run {old.id} holds no trial to score. `arena runs` lists others.")
     config = _config(old.config, newer, checks, settings or {})

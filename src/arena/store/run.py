@@ -71,11 +71,14 @@ class StoredRun:
     def save_document(self, name: str, text: str) -> None:
         self.database.write("REPLACE INTO documents VALUES (?, ?, ?)", [(self.key, name, text)])
 
-    def report(self) -> ArenaReport:
+    def refuse_if_a_hunt(self) -> None:
         if self.kind == "hunt":
             raise StoreError(
                 f"Run {self.id} is a hunt, which has no scores. `arena runs` lists others."
             )
+
+    def report(self) -> ArenaReport:
+        self.refuse_if_a_hunt()
         if (text := self._document_text("report")) is None:
             raise StoreError(
                 f"Run {self.id} has no report yet. Finish it with `arena run --resume`."
