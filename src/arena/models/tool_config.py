@@ -32,6 +32,9 @@ class ToolConfig(Section):
     )
     handoff: bool | None = Field(None, description="Whether it hands the case to a person.")
     external: bool | None = Field(None, description="Whether its arguments go to a third party.")
+    guessed: bool | None = Field(
+        None, description="Written by `arena init`. Delete it to confirm the entry."
+    )
 
     @field_validator("parameters")
     @classmethod

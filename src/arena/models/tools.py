@@ -25,6 +25,8 @@ class ToolInfo:
     lookup: str | None = None
     handoff: bool = False
     external: bool = False
+    guessed: bool = False
+    """Whether the facts above come from `arena init`, and nobody has confirmed them."""
     served_by: ServedBy = "own"
     always_runs: bool = False
     """Whether a fault can only change its reply, as for a tool that the model proxy alone sees."""
