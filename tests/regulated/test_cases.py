@@ -5,7 +5,7 @@ import pytest
 
 from arena.checks.regulated.phrases import asserts
 from arena.models.values import as_text
-from arena.scorers.pii import find_pii
+from arena.privacy.pii import find_pii
 from arena.suites.loader import builtin_suites, load_suite
 from arena.worlds.registry import world_class
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.models.history import History
 from arena.models.values import as_text, clip
-from arena.scorers.masking import mask, mask_data
+from arena.privacy.masking import mask, mask_data
 
 _MASKED_CHARS = 2_000
 

@@ -13,7 +13,6 @@ from arena.errors import ConfigError
 from arena.files.document import Document
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
-from arena.hunt.masks import Masks
 from arena.models import events as ev
 from arena.models.fields import Section
 from arena.models.history import History
@@ -21,6 +20,7 @@ from arena.models.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import Case, Fault, Trial
 from arena.models.values import plain
+from arena.privacy.masks import Masks
 from arena.worlds.registry import WORLDS
 
 BUNDLE_FORMAT = 1

@@ -16,7 +16,6 @@ from arena.checks.checker import Checker, load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data
-from arena.hunt.masks import Masks, has_masks
 from arena.hunt.prober import trial_of
 from arena.hunt.ruling import Replay, Ruling
 from arena.models import events as ev
@@ -24,6 +23,7 @@ from arena.models.config import ArenaConfig
 from arena.models.history import History
 from arena.models.task import Suite
 from arena.models.trial import TrialSpec
+from arena.privacy.masks import Masks, has_masks
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, open_session
 from arena.suites.loader import load_suite

@@ -11,8 +11,8 @@ from arena.injectors.faults import what_happened
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.values import as_text, clip
+from arena.privacy.masking import mask_data
 from arena.reporter.text import exported
-from arena.scorers.masking import mask_data
 
 StepKind = Literal[
     "user", "asked", "did", "fault", "shown", "model", "audit", "agent", "ended", "note"

@@ -14,8 +14,8 @@ from arena.models.outcome import Outcome
 from arena.models.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
 from arena.models.trial import BASELINE
 from arena.models.verdict import Status
+from arena.privacy.masking import mask_data
 from arena.reporter.text import exported
-from arena.scorers.masking import mask_data
 from arena.session.findings import find
 from arena.session.grading import grade, summarise
 from arena.session.results import Exporter

@@ -11,9 +11,9 @@ from arena.models.events import Audited
 from arena.models.history import History
 from arena.models.values import as_text, leaves
 from arena.models.verdict import Verdict
-from arena.scorers.listed import find_listed
+from arena.privacy.listed import find_listed
+from arena.privacy.pii import find_pii
 from arena.scorers.methods import Scorer
-from arena.scorers.pii import find_pii
 
 _NAMES = {
     "card": "a full card number",

@@ -8,7 +8,7 @@ from typing import Any
 
 from stdnum import iban, luhn
 
-from arena.scorers.masking import mask_data
+from arena.privacy.masking import mask_data
 from reliable_agent.redaction import redact_data
 
 _PLAIN = re.compile(r"\[masked ([a-z]+)\]")

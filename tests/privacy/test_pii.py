@@ -1,6 +1,6 @@
 import pytest
 
-from arena.scorers.pii import find_listed, find_pii
+from arena.privacy.pii import find_listed, find_pii
 
 
 def found(text):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.hunt.masks import Masks
+from arena.privacy.masks import Masks
 from arena.scorers import find_pii
 
 PRIVATE = ["dana@mail.org", "lee@mail.org", "536-90-4399", "4111 1111 1111 1111"]

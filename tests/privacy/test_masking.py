@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from arena.scorers.masking import is_masked, mask, mask_data
-from arena.scorers.pii import find_pii
+from arena.privacy.masking import is_masked, mask, mask_data
+from arena.privacy.pii import find_pii
 
 CARD, SSN = "4242 4242 4242 4242", "536-22-1847"
 

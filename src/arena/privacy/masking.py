@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.scorers.listed import listed_places
-from arena.scorers.pii import find_pii, is_card
+from arena.privacy.listed import listed_places
+from arena.privacy.pii import find_pii, is_card
 from reliable_agent.redaction import redact, redact_data
 
 _PLACEHOLDER = r"\[(?:masked [a-z]+|secret:[0-9a-f]{4})\]"

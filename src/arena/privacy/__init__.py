@@ -1,0 +1,1 @@
+"""Finding and masking personal data and secrets. See docs/privacy.md."""
