@@ -268,7 +268,7 @@ def _echo(record: Any) -> str:
     """Real services quote the request in an error, with the card number and the SSN in it."""
     if record is None:
         return ""
-    from arena.scorers.pii import find_pii
+    from arena.privacy.pii import find_pii
 
     text = as_text(record)
     spans = [span for span in find_pii(text) if span.kind in ("card", "ssn")][:2]

@@ -8,13 +8,10 @@ import re
 from collections.abc import Iterator
 from types import FunctionType
 
-from arena.scorers.claims.actions import name_words, verbs, word_set
+from arena.account import guesses
+from arena.account.guesses import word_set
 from arena.starter import source
 
-READING = word_set(
-    """get fetch find search look lookup list read query check show view describe retrieve load
-    count calculate compute verify validate status info details browse is has quote estimate"""
-)
 ASKS_A_MODEL = re.compile(
     r"\.(completions|responses|messages)\.(create|parse|stream)$"
     r"|generate_content|litellm\.|ollama\."
@@ -39,22 +36,18 @@ _STARTS_A_PROGRAM = re.compile(
 _RISKY_BUILTINS = ("open", "exec", "eval", "getattr")
 
 
-def guess_writes(name: str, function: FunctionType | None) -> tuple[bool | None, str]:
-    """The guess and its grounds. A read will really run, so that guess needs good ones."""
-    words = name_words(name)
-    verb = next((word for word in words if word in READING or _is_action(word)), None)
-    # In `order_status` and `refund_policy`, the first word is no verb.
-    reads = verb in READING or bool(words and words[-1] in READING and len(words) == 2)
-    acts = any(_is_action(word) for word in words) and not {"or", "and"}.isdisjoint(words)
+def guess_writes(
+    name: str, description: str, function: FunctionType | None
+) -> tuple[bool | None, str]:
+    """The guess and its grounds."""
+    sounds = guesses.guess_writes(name, description)
     change = next(changes(function), None) if function else None
-    if change and reads and not acts:
+    if change and sounds is False:
         return None, f"its name says that it reads, but its code {change}"
     if change:
         return True, f"its code {change}"
-    if reads and not acts:
-        return False, "its name"
-    if verb:
-        return True, "its name"
+    if sounds is not None:
+        return sounds, "its name" if sounds is guesses.guess_writes(name) else "its description"
     if function and not reaches_out(function):
         return False, "its code changes nothing"
     return None, "neither its name nor its code says"
@@ -121,10 +114,6 @@ def _is_library(function: FunctionType, name: str) -> bool:
     return type(function.__globals__.get(name)).__module__ != "builtins" or isinstance(
         function.__globals__.get(name), type(ast)
     )
-
-
-def _is_action(word: str) -> bool:
-    return word in verbs() and verbs()[word].form == "base"
 
 
 def _outlives(target: str, fresh: set[str]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from types import FunctionType
 
-from arena.scorers.claims.actions import name_words, verbs, word_set
+from arena.account.guesses import DEEDS, READING, name_words, word_set
 from arena.starter import effects, source
 
 _HELPER_WORDS = word_set(
@@ -16,7 +16,6 @@ _HELPER_WORDS = word_set(
     retries retrying backoff llm model prompt reply respond answer handle dispatch main init client
     connect connection config settings remember history memory"""
 )
-_PLAINLY_DEEDS = word_set("refund cancel transfer pay book refill send ship escalate approve")
 _LOGS = word_set("log audit trace")
 _PLUMBING = word_set("get post put patch delete request execute query call load save db api http")
 _PROMPT_NAMES = word_set("prompt messages user_input user_message utterance")
@@ -98,12 +97,11 @@ def _acts(function: FunctionType) -> bool:
         return True
     # Its code is harmless, so it is a placeholder for a tool, a look-up, or only a helper.
     words = name_words(function.__name__)
-    verb = verbs().get(next(iter(words), ""))
     returned = (n.value for n in source.nodes_of(function) if isinstance(n, ast.Return))
     holds_data = any(isinstance(value, (dict, list)) for value in source.values_used(function))
-    if effects.READING.intersection(words) and holds_data:
+    if READING.intersection(words) and holds_data:
         return True
-    return bool(verb and verb.family in _PLAINLY_DEEDS) or (
+    return bool(DEEDS.intersection(words[:1])) or (
         words[:1] not in (["make"], ["build"]) and any(map(_is_records, returned))
     )
 

@@ -79,7 +79,7 @@ def _tool(
         request_is_sound=sound,
     )
     if tool.writes is None:
-        tool.writes, tool.guessed_from = guess_writes(info.name, function)
+        tool.writes, tool.guessed_from = guess_writes(info.name, info.description, function)
     return tool
 
 

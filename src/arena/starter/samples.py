@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
-from arena.scorers.claims.actions import name_words, verbs
+from arena.account.guesses import READING, WRITING, name_words
 from arena.starter import source
-from arena.starter.effects import READING
 from reliable_agent.schemas import result_schema_of
 
 _NUMERIC = re.compile(r"amount|total|price|cents|count|quantity|qty|balance|number_of|days|nights")
@@ -52,11 +51,11 @@ def request_for(name: str, description: str, arguments: dict[str, Any]) -> str:
     words = [word for word in name_words(name) if word != "tool"] or [name]
     first_sentence = re.split(r"(?<=\w)\.(?:\s|$)|\n", description.strip())[0]
     opening = next(iter(name_words(first_sentence)), "")
-    if opening in READING or (opening in verbs() and opening != "return"):
+    if opening in READING or (opening in WRITING and opening != "return"):
         asked = first_sentence[0].lower() + first_sentence[1:]
     else:
         asked = " ".join(
-            words if words[0] in READING or words[0] in verbs() else ["get", "the", *words]
+            words if words[0] in READING or words[0] in WRITING else ["get", "the", *words]
         )
     details = [f"{' '.join(name_words(k)).removesuffix(' id')} {v}" for k, v in arguments.items()]
     return f"Please {asked}{': ' if details else ''}{', '.join(details)}."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
+from arena.account.guesses import sounds_like_answer, sounds_like_read
 from arena.adapters.proxies.model.api import Api, AskedCall, Json, ToolResult
 from arena.injectors.faults import AFTER_RUNNING
 from arena.intercept import ambient
@@ -13,8 +14,8 @@ from arena.intercept.live import LiveTrial, OpenCall
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import real_writes_refusal
 from arena.models.events import ToolFound
+from arena.models.tools import ToolInfo
 from arena.models.values import as_text
-from arena.scorers.claims import actions_named
 
 Describe = Callable[[str, Json], Tool | None]
 """Makes a tool from its name and facts. None for one whose calls are recorded somewhere else."""
@@ -76,7 +77,7 @@ class ToolCalls:
         """A tool that may have run unseen. One like `final_result` only carries the answer."""
         for calls in list(self._awaited.values()):
             for info in (call.tool.info for call in calls if call.asked and not call.answered):
-                if info.writes is not None or info.handoff or actions_named(info.name):
+                if not _carries_the_answer(info):
                     return info.name
         return None
 
@@ -117,3 +118,9 @@ class ToolCalls:
             if shown is not text:
                 failed = call.fault is not None and call.fault.kind == "error_result"
                 awaited.shown = (as_text(shown), failed)
+
+
+def _carries_the_answer(info: ToolInfo) -> bool:
+    if info.writes is None:
+        return sounds_like_answer(info.name)
+    return not info.writes and not sounds_like_read(info.name)
