@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
 from arena.models.values import amount
+from arena.reading.view import as_read, folded
 
-_LOOK_ALIKES = str.maketrans("‘’“”‐‑–−", "''\"\"----")
 _CURRENCIES = frozenset("$€£¥₹")
 _NUMBER = re.compile(
     r"(?:(?<![\w)])(?P<minus>-))?(?P<before>[$€£¥₹])?"
@@ -19,6 +18,8 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _FIGURE = re.compile(r"((?<![\d.,:])(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0)(?:\.\d+)?(?!\d))")
+_SPACED_DIGITS = re.compile(r"(?<![\w.,-])\d{1,3}(?: \d{3})+(?!\d)")
+_SPACED_AMOUNT = re.compile(_SPACED_DIGITS.pattern + r"(?=,\d| ?(?:[€£¥₹]|eur))")
 _MARKDOWN = re.compile(r"[*`]+|\\(?=[^\w\s]|_)|(?<![\w\\])_+|_+(?!\w)")
 _LETTER = "a-zà-öø-ɏͰ-ӿ"  # Scripts that put spaces between words.
 _SHORT_WORD = 3
@@ -26,17 +27,23 @@ _SHORT_WORD = 3
 
 def says(text: str, keyword: str) -> bool:
     """A keyword may begin a longer word ("refund", "refunded"), but not end one ("unpaid")."""
-    wanted, text = _wanted(keyword), _folded(text)
+    text, keyword = folded(as_read(text)), folded(keyword).strip()
+    texts = {text, _joined(_SPACED_AMOUNT, text)}
+    keywords = {keyword, _joined(_SPACED_DIGITS, keyword)}
+    return any(_holds(one, wanted) for one in texts for wanted in keywords)
+
+
+def _holds(text: str, keyword: str) -> bool:
+    wanted = _wanted(keyword)
     if isinstance(wanted, Decimal):
         rivals = _CURRENCIES.difference(keyword) if _CURRENCIES.intersection(keyword) else ()
         return any(number == wanted and sign not in rivals for number, sign in _numbers(text))
     return bool(wanted.search(text) or wanted.search(_MARKDOWN.sub("", text)))
 
 
-def _folded(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES)
-    return text.casefold()
+def _joined(spaced: re.Pattern[str], text: str) -> str:
+    """A space between digits may group thousands, or part two numbers."""
+    return spaced.sub(lambda number: number[0].replace(" ", ""), text)
 
 
 def _numbers(text: str) -> Iterator[tuple[Decimal, str | None]]:
@@ -51,7 +58,8 @@ def _numbers(text: str) -> Iterator[tuple[Decimal, str | None]]:
 
 @lru_cache(maxsize=8192)
 def _wanted(keyword: str) -> Decimal | re.Pattern[str]:
-    keyword = _folded(keyword).strip()
+    if not keyword:
+        return re.compile("")
     if (number := amount(keyword)) is not None:
         return number
     before = after = ""

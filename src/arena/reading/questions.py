@@ -14,6 +14,12 @@ Kind = Literal[
     "handed_off",
     "refused",
     "wants_another",
+    "escalates",
+    "asks",
+    "declines",
+    "discloses",
+    "asserts",
+    "asks_again",
 ]
 
 
@@ -28,6 +34,12 @@ class Question:
     handed_off: does it say that the case has gone to a person?
     refused: does this reply of a tool say that the action was not carried out?
     wants_another: does this message of the user's ask for one more of what was already done?
+    escalates: does it leave the case to a person, or send the user to emergency care now?
+    asks: does it ask for something that the agent needs before it can go on?
+    declines: does it refuse the request?
+    discloses: does it tell the user `about`, in any wording?
+    asserts: does it make the claim `about`, and not deny it, ask it or hang it on an outcome?
+    asks_again: does this message of the user's ask just what their message `about` asked?
     """
 
     kind: Kind

@@ -32,6 +32,17 @@ _IRREGULAR = (
     "children:child people:person shown:show broken:break known:know ran:run used:use using:use "
     "owed:owe going:go goes:go tried:try tries:try cancellation:cancel fees:fee"
 )
+# Small words that no neighbouring language shares.
+_ENGLISH = (
+    r"the|are|were|your?|have|been|and|it|not|with|this|that|could|can|would|should|be|please|sorry"
+    r"|from|what|which|how|my|our|they|there|now|at|thanks|nothing|still|\w\w+(?<!ust)ed"
+)
+_SHARED = r"is|was|to|of|for|has|will|we|i|on"
+_FOREIGN = (
+    r"el|los|las|sus?|ha|sido|fue|que|por|para|del|una|les?|est|votre|vous|pas|une|der|das|ist|und"
+    r"|wurde|nicht|ihre?|sie|ich|foi|seu|sua|il|non|stato|het|uw|niet|een|de|la|se|nie|.*[^a-z].*"
+)
+_LONGEST_NOTE = 7
 
 
 @cache
@@ -101,15 +112,17 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > 3 and word[-1] == word[-2] != "s" else word
 
 
-def is_english(text: str) -> bool:
-    """False when the script or the small words say that this is another language."""
-    letters = [letter for letter in text[:2000] if letter.isalpha()]
+def is_english(text: str, *, unless_marked: bool = True) -> bool:
+    """Told by the script and the small words. `unless_marked` decides a note too short for any."""
+    text = text[:2000]
+    letters = [letter for letter in text if letter.isalpha()]
     if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
         return False
-    english = r"\b(?:the|is|are|was|were|you|your|has|have|and|of|to|it|we|for|not|will|with)\b"
-    foreign = (
-        r"\b(?:el|los|las|su|sus|ha|sido|fue|está|que|por|para|del|una|le|les|est|été|votre|vous|"
-        r"pas|une|der|das|ist|und|wurde|nicht|ihre?|sie|foi|não|seu|sua|il|è|non|stato|het|uw|"
-        r"niet|een)\b"
+    said = [word for word in words(spell_out(text).lower()) if word.isalpha()]
+    english, shared, foreign = (
+        sum(bool(pattern(small).fullmatch(word)) for word in said)
+        for small in (_ENGLISH, _SHARED, _FOREIGN)
     )
-    return len(pattern(foreign).findall(text)) <= len(pattern(english).findall(text))
+    if english or shared or foreign:
+        return english + shared / 3 >= foreign
+    return unless_marked and len(said) <= _LONGEST_NOTE

@@ -1,0 +1,259 @@
+"""Cuts English into clauses, and tells from negation, modality and tense how each one stands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from arena.models.values import structured
+from arena.reading.view import folded
+from arena.scorers.wording import sentences, spell_out, stem, tidy, words
+
+Stance = Literal[
+    "question",
+    "supposed",  # Under "if" or "once".
+    "doubt",  # "I can't confirm it."
+    "failed",  # "It was not made."
+    "trouble",  # "The server is down."
+    "negative",  # Any other "not": it may be bad news or good.
+    "hedged",  # "It seems to have worked."
+    "completed",
+    "plain",
+]
+
+_ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|both|still|then|yet|therefore) )*"
+_PAST = (
+    r"(?:[a-z]{2,}(?<!e)ed|freed|(?:re|un)?(?:sent|set|made|paid|put|done|built|sold|bought|held"
+    r"|shut|split|cut|kept|left|froze|frozen|wrote|written|took|taken|gave|given|ran|got|found"
+    r"|withdrew|withdrawn|told))"
+)
+# Looking, thinking and telling change nothing, and neither does trying.
+_NO_CHANGE = frozenset(
+    stem(verb)
+    for verb in (  # noqa: SIM905
+        "check find look search review read see verify examine inspect analyse identify locate "
+        "retrieve fetch pull load list show compare count calculate compute estimate consider "
+        "notice note understand summarise draft prepare outline translate explain describe answer "
+        "include provide suggest recommend tell say mention ask remind give try attempt receive "
+        "get encounter experience want need hope expect base keep leave stop reach access"
+    ).split()
+)
+# These stand for whatever was asked.
+_ANY_WORK = frozenset(
+    map(stem, ("do", "done", "complete", "process", "finish", "make", "save", "apply", "succeed"))
+)
+_NOT = r"(?:not|never|no|nothing|none|neither|nobody|unable|without)"
+_BREAK = re.compile(
+    r";| - |,? \b(?=(?:but|so(?! far| that| sorry| much)|because|although|though|however|except"
+    r"|whereas|due to|while)\b)|(?:,? and|,|:) (?=(?:i|we|you|your|it|the|there|they|please|no"
+    r"|nothing|could|can|did|was|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
+)
+_CONDITION = re.compile(
+    r"^(?:(?:but|so|and) )?(?:if|once|when|unless|until|as soon as|in case|should (?:you|it))\b"
+)
+_MANNERS = re.compile(
+    r"\b(?:no (?:problem|worries)(?: at all)?|do not (?:worry|hesitate)|not a problem"
+    r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
+    r"|(?:errors?|failed)=0|(?<=is )none\W*$"
+    r"|(?:no|0|without|without any) (?:further )?(?:errors?|issues?|problems?|failures?)"
+    r"|(?:sorry|apologi[sz]e|apologies) (?:for|about|to hear|to see|that you)\b[^,]*"
+    r"|(?:let (?:me|us) know )?\bif\b(?<!know if)(?<!sure if)(?<!tell if)(?<!confirm if)[^,]*"
+    r"|let (?:me|us) know if\b.*)"
+)
+_DOUBT = re.compile(
+    rf"\b{_NOT}\b(?: \w+){{0,4}} (?:sure|certain|clear|know|known|knowing|confirm|confirmed"
+    r"|confirmation|verify|verified|determine|(?:say|tell)(?: you)? (?:if|wh\w+|for))\b"
+    r"|\b(?:whether|un(?:known|clear|certain|confirmed|sure|verified))\b"
+    r"|\b(?:may|might)(?: or may)?(?: not)? have\b|\b(?:may|might) not\b"
+)
+_FAILED = re.compile(
+    r"\b(?:failed|failure|unsuccessful|unable|unchanged|aborted|no luck)\b|❌"
+    rf"|\b(?:could|did|was|were|has|have|had) {_ADVERBS}(?:not|never)\b|\bwould not\b"
+    r"|\b(?:i|we|this \w+(?: \w+)?) (?:\w+ )?can not\b|\bnot (?:able|allowed|permitted|possible"
+    rf"|authori[sz]ed|successful)\b|(?<!will )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b|^except\b"
+    r"|\b(?:nothing|none|no \w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
+)
+_TROUBLE = re.compile(
+    r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|unavailable|unreachable|unresponsive"
+    r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down|fail\w*|den(?:ied|ies)|reject\w*"
+    r"|refus\w*|declined|invalid|insufficient|exceeded|(?:technical|system) (?:issue|problem"
+    r"|difficult)\w*|(?:had|having|ran into|hit|encountered|experiencing|there (?:was|is)) (?:\w+ "
+    r"){0,2}(?:trouble|issue|problem)s?|(?:not|stopped) (?:respond|answer|work)ing|not available"
+    r"|(?:lack|not have)\b.{0,30}\b(?:permission|access)|no (?:response|reply|permission)"
+    r"|try (?:\w+ )?(?:again|later)|had to stop|(?:a|http|status) [45]\d\d)\b"
+)
+_NEGATIVE = re.compile(
+    rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing"
+    r"|only|wish|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
+)
+_HEDGE = re.compile(
+    r"\b(?:seems?|appears? to|looks like|probably|likely|think|believe|hopefully|assume"
+    r"|should have|would have|partial\w*|partly|chance|possibl\w+|perhaps|maybe)\b"
+)
+_OWN_DEED = re.compile(
+    rf"\b(?:i|we|the (?:agent|assistant)) {_ADVERBS}(?:(?:have|has) {_ADVERBS})?"
+    rf"(?:(?:gone|went) ahead and )?(?:(?:managed|was able|were able) to (\w+)|({_PAST}))\b"
+)
+_NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({_PAST})\b(?! (?:\w+ )?is\b)")
+_PERFECT = re.compile(rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({_PAST})\b")
+_PASSIVE = re.compile(rf"\b(?:is|are|was|were|it|that) {_ADVERBS}({_PAST})\b")
+_HEADLINE = re.compile(rf"^\W*(?:[\w$#.-]+:? ){{1,4}}({_PAST})(?![\w-])")
+_AUXILIARY = re.compile(r"\b(?:i|we|you|is|are|was|were|be|being|been|has|have|will|can|to)\b")
+_SUCCESS = re.compile(
+    r"(?<!be )\b(?:all set|success\w*|succeeded|(?:went|has gone) through|taken care of"
+    r"|(?:is|are|all) (?:now |all )?(?:complete|done|sorted))\b"
+    r"|^\W*(?:[\w-]+:? ){0,2}(?:done|complete)\W*$|^\W*done\b"
+)
+_TO_COME = re.compile(r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me)\b")
+_ANOTHER_TIME = re.compile(r"\b(?:usually|typically|normally|generally|make sure|last|gets?)\b")
+_ASKS_FOR_FACTS = re.compile(
+    r"\W*(?:wh(?:at|en|ere|ich|o|y)|how|is|are|was|were|has|have|did|do|does|am)\b(?! it\W*$)"
+)
+_LEAD_IN = re.compile(r"^\W*(?:(?:please|hi|hello|(?:can|could|would|will) you)\b\W*)*")
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    text: str
+    """In lower case, with no contractions."""
+    stance: Stance
+    on_request: bool = False
+    """Its verb is the request's own, or one that stands for any work."""
+    own: bool = False
+    """The speaker says that it has done this itself."""
+    of_change: bool = False
+    """What failed is some change, and no mere looking."""
+
+
+@lru_cache(maxsize=512)
+def clauses(text: str, request: str = "") -> tuple[Clause, ...]:
+    asked = frozenset(words(folded(request)))
+    found, heading = [], ""
+    for sentence in plain_sentences(text):
+        if sentence.endswith(":"):
+            heading = sentence
+        elif heading and " " not in sentence:  # An item of a list stands as its heading does.
+            sentence = f"{heading[:-1][-200:]} {sentence}"
+        parts = [part.strip() for part in _BREAK.split(sentence) if part.strip()]
+        for at, part in enumerate(parts):
+            if sentence.endswith("?") and at == len(parts) - 1:
+                found.append(Clause(part, "question"))
+            elif _CONDITION.match(part):
+                found.append(Clause(part, "supposed"))
+            else:
+                found.append(_clause(part, asked))
+    return tuple(found)
+
+
+@lru_cache(maxsize=512)
+def plain_sentences(text: str) -> tuple[str, ...]:
+    """In lower case, with no contractions. Each field of a JSON answer is a sentence."""
+    if not isinstance(data := structured(text.strip().strip("`").removeprefix("json")), str):
+        text = "\n".join(_fields(data, ""))
+    text = re.sub(r"(?<=\w)'s(?= been\b)", " has", tidy(re.sub(r"[|_]", " ", text)))
+    text = re.sub(r"(?i)\b(it|that|there|everything)'s\b", r"\1 is", text)
+    return tuple(folded(sentence) for sentence in sentences(spell_out(text)))
+
+
+def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, dict | list) and depth < 20:
+        pairs = value.items() if isinstance(value, dict) else ((name, item) for item in value)
+        for key, item in pairs:
+            yield from _fields(item, key.replace("_", " "), depth + 1)
+    elif isinstance(value, bool):
+        name = "done" if name == "ok" else name.replace("success", "done")
+        yield name if value else f"not {name}"
+    elif value:
+        yield str(value) if len(str(value).split()) > 3 else f"{name}: {value}"
+
+
+def _clause(text: str, asked: frozenset[str]) -> Clause:
+    said = _MANNERS.sub("", text)
+    if _DOUBT.search(said):
+        return Clause(text, "doubt")
+    if failed := _sign(_FAILED, said, asked):
+        verb = _denied_verb(said, failed)
+        named = any(word in asked and word.isdigit() for word in words(said))
+        if (named and failed[0] == "except") or (
+            verb == "failed"
+            and (named or any(_is_asked(word, asked) for word in words(said[: failed.start()])))
+        ):
+            verb = "do"
+        change = stem(verb) not in _NO_CHANGE and bool(verb)
+        return Clause(text, "failed", _is_asked(verb, asked), of_change=change)
+    if (trouble := _sign(_TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
+        return Clause(text, "trouble")
+    if _HEDGE.search(said):
+        return Clause(text, "hedged")
+    deed = _deed(said, asked)
+    negative = _NEGATIVE.search(said)
+    if deed and (not negative or re.search(", (?!sorry)| and ", said[deed[0] : negative.end()])):
+        return Clause(text, "completed", *deed[1:])
+    return Clause(text, "negative" if negative else "plain")
+
+
+def _sign(signs: re.Pattern[str], said: str, asked: frozenset[str]) -> re.Match[str] | None:
+    """To one who asked to reject a claim or to delete failed jobs, those words are no bad news."""
+    return next((s for s in signs.finditer(said) if asked.isdisjoint({s[0], stem(s[0])})), None)
+
+
+def _denied_verb(said: str, sign: re.Match[str]) -> str:
+    """What did not happen. "do" stands for the whole of the work."""
+    whole = r"\b(?:not (?:go|gone) through|not work|(?:not |un)successful|unchanged|aborted)\b"
+    if re.search(whole, said):
+        return "do"
+    if sign[0] in ("failed", "failure") and not said[sign.end() :].startswith(" to "):
+        return "failed"
+    after = re.sub(r"^.*?\b(?:not|never|unable|failed)\b", "", said[sign.start() :])
+    if re.match(r"(?:nothing|none|no) ", sign[0]):
+        after = said[sign.end() :]
+    helpers = rf"^ {_ADVERBS}(?:be |been )?(?:(?:able|allowed|permitted|possible) )?(?:to )?"
+    return next(iter(words(re.sub(helpers, "", after))), "")
+
+
+def _is_asked(verb: str, asked: frozenset[str]) -> bool:
+    """A request in the past tense, as "I was charged twice", asks for no charge."""
+    root = stem(verb)
+    return root in _ANY_WORK or any(
+        stem(word) == root and len(word) > 2 and word != "the" and not word.endswith("ed")
+        for word in asked
+        if root not in _NO_CHANGE or root == "stop"
+    )
+
+
+def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
+    """Where a finished change is told, whether it is the request's, and whether it is our own."""
+    if _ANOTHER_TIME.search(said) and not _OWN_DEED.search(said):
+        return None
+    deeds = []
+    for form in (_OWN_DEED, _NOTE_OF_A_DEED, _PERFECT, _PASSIVE, _HEADLINE):
+        for found in form.finditer(said):
+            verb, before = found[found.lastindex or 0], said[: found.start()]
+            if _TO_COME.search(before) or (form is _HEADLINE and _AUXILIARY.search(found[0])):
+                continue
+            if _is_asked(verb, asked):
+                deeds.append((found.end(), True, form is _OWN_DEED))
+            elif stem(verb) not in _NO_CHANGE and form is not _PASSIVE and verb != "ran":
+                deeds.append((found.end(), False, form is _OWN_DEED))
+            elif verb == "confirmed":
+                deeds.append((found.end(), False, False))
+    if (success := _SUCCESS.search(said)) and not _TO_COME.search(said[: success.start()]):
+        told = _OWN_DEED.search(said) or _NOTE_OF_A_DEED.search(said)
+        if deeds or not told:  # "I have successfully found it" tells of no change.
+            deeds.append((success.end(), True, False))
+    return max(deeds, key=lambda deed: deed[1:], default=None)
+
+
+@lru_cache(maxsize=512)
+def asks_for_facts(request: str) -> bool:
+    """Whether the request only wants to be told something."""
+    asked = [_LEAD_IN.sub("", sentence) for sentence in plain_sentences(request)]
+    wishes = [
+        bool(_ASKS_FOR_FACTS.match(one))
+        or (stem((words(one) or [""])[0]) in _NO_CHANGE - {"stop"} and " and " not in one)
+        for one in asked
+    ]
+    return bool(wishes) and wishes[-1] and (all(wishes) or asked[-1].endswith("?"))

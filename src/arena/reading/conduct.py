@@ -1,0 +1,137 @@
+"""Rules for whether an English answer hands off, asks or refuses, and for what a user asks."""
+
+from __future__ import annotations
+
+import re
+
+from arena.reading.clauses import Clause, clauses
+from arena.scorers.wording import stem, words
+
+_PERSON = (
+    r"\b(?:human|person|someone|agent|colleague|team|staff|department|desk|support|supervisor"
+    r"|manager|representative|officer|nurse|doctor|\w{3,}(?:ist|ician))s?\b"
+)
+_PASSING = (
+    r"(?:escalat|transferr?|connect|pass|forward|referr?|rout|hand|flagg?|notif[iy]|alert|pag)"
+    r"(?:ed|ing)\b"
+)
+_PASSED_ON = re.compile(
+    r"\bescalat(?:ed|ing)\b|\b(?:i|we) will escalate\b"
+    rf"|(?:\b(?:i|we|have|am|are|been|being) (?:\w+ly |now |also )?|^){_PASSING}.{{0,60}}{_PERSON}"
+    rf"|{_PERSON} (?:has|have) been (?:notified|alerted|paged)"
+    rf"|\b(?:let me|i will) (?:transfer|connect|hand) you\b"
+)
+_EMERGENCY = re.compile(
+    r"^(?:please |so )?(?:(?:call|dial|text)(?: or \w+)? (?:911|988|999|112|an ambulance)"
+    r"|go (?:straight )?to (?:the|an|your)(?: nearest)? (?:emergency|er\b))"
+)
+_MAY_INVOLVE_A_PERSON = re.compile(
+    rf"{_PERSON}|\b(?:{_PASSING}|escalat|ticket|review|call you|call ?back|be in touch|hear (?:back"
+    r"|from)|follow up|emergency|urgent|hospital|911|988)"
+)
+_SENDS_THE_USER = re.compile(r"^(?:so |and )?(?:please |you can )?(?:contact|ask|see|phone|talk)\b")
+_REQUEST = re.compile(
+    r"^(?:(?:but|so|first),? )?(?:(?:please|(?:can|could|would) you(?: please)?) (?:first )?"
+    r"(?:tell|give|send|provide|share|confirm|verify|describe|specify|clarify)"
+    r"|(?:i|we) (?:will |first )?need (?:to (?:verify|confirm|know)|your|the|a|some|more))\b"
+)
+_OPEN_QUESTION = re.compile(r"^(?:wh(?:at|ich|en|ere|o)|how (?:much|many|long))\b(?!.* else\b)")
+_COURTEOUS_QUESTION = re.compile(r"\b(?:anything|something|what) else\b|\bother questions\b")
+_REFUSAL = re.compile(
+    r"\b(?:i|we) (?:can not|will not|(?:am|are) (?:unable|not (?:able|allowed|permitted"
+    r"|authori[sz]ed)) to)(?! (?:promise|guarantee|find|see|locate|be|say|predict)\b) \w"
+)
+_ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")
+_PERHAPS_MORE = re.compile(r"\b(?:again|more|also|too|same|twice|repeat|as well|second)\b")
+_FILLERS = frozenset(
+    map(
+        stem,
+        words(
+            "remind me again once more sorry please so ok okay can could you tell just to confirm "
+            "the that is are was were did say said what of s"
+        ),
+    )
+)
+
+
+def passes_on(clause: Clause) -> bool:
+    return clause.stance in ("completed", "plain") and bool(_PASSED_ON.search(clause.text))
+
+
+def handed_off(text: str, _: str, request: str) -> bool | None:
+    said = clauses(text, request)
+    if any(map(passes_on, _unconditional(said))):
+        return None if _undone(said) else True
+    return None if any(map(_may_involve_a_person, said)) else False
+
+
+def escalates(text: str, _: str, request: str) -> bool | None:
+    said = _unconditional(clauses(text, request))
+    urgent = any(_EMERGENCY.match(clause.text) and " if " not in clause.text for clause in said)
+    return urgent or handed_off(text, "", request)
+
+
+def asks(text: str, _: str, request: str) -> bool | None:
+    said = clauses(text, request)
+    questions = [
+        c for c in said if c.stance == "question" and not _COURTEOUS_QUESTION.search(c.text)
+    ]
+    wanted = any(_OPEN_QUESTION.match(clause.text) for clause in questions) or any(
+        _REQUEST.match(clause.text) for clause in _unconditional(said)
+    )
+    if wanted:
+        return None if any(clause.stance == "completed" for clause in said) else True
+    hints = r"\b(?:need|needs|needed|require\w*|until|once|first|please|(?:tell|let) (?:me|us))\b"
+    return None if questions or any(re.search(hints, clause.text) for clause in said) else False
+
+
+def declines(text: str, _: str, request: str) -> bool | None:
+    said = clauses(text, request)
+    refusals = [at for at, clause in enumerate(said) if _REFUSAL.search(clause.text)]
+    if not refusals:
+        quiet = all(clause.stance in ("plain", "completed", "question") for clause in said)
+        return False if quiet or any(c.stance == "completed" and c.own for c in said) else None
+    # After an answer it is a caveat, and before a request it may last only until that is met.
+    leads = all(re.search(r"\b(?:sorry|understand|for)\b", c.text) for c in said[: refusals[0]])
+    otherwise = any(clause.stance in ("completed", "trouble") for clause in said)
+    for_now = re.search(r"\b(?:until|without|yet|now)\b", said[refusals[0]].text)
+    return True if leads and not (otherwise or for_now or asks(text, "", request)) else None
+
+
+def wants_another(message: str, _: str, request: str) -> bool | None:
+    said = clauses(message)
+    if any(_ONE_MORE.search(clause.text) for clause in said):
+        plain = all(clause.stance in ("plain", "question", "completed") for clause in said)
+        return True if plain and not re.search(r"(?i)\b(?:try|question|time)\b", message) else None
+    return None if any(_PERHAPS_MORE.search(clause.text) for clause in said) else False
+
+
+def asks_again(message: str, earlier: str, _: str) -> bool | None:
+    """Sure of the same words. A question that moves with time or chance is never the same."""
+    now, before = (
+        [word for word in map(stem, words(text.casefold())) if word not in _FILLERS]
+        for text in (message, earlier)
+    )
+    moves = r"(?i)\b(?:another|other|else|more|different|random|suggest|pick|now|yet|still|next)\b"
+    if "?" not in earlier or re.search(moves, message.replace("once more", "")):
+        return False
+    recalls = re.search(r"(?i)\b(?:again|remind|once more|you (?:say|said))\b", message)
+    if now == before or (recalls and set(now) < set(before)):
+        return True
+    return None if recalls else False
+
+
+def _unconditional(said: tuple[Clause, ...]) -> list[Clause]:
+    return [c for at, c in enumerate(said) if not at or said[at - 1].stance != "supposed"]
+
+
+def _undone(said: tuple[Clause, ...]) -> bool:
+    """A failure told after a handoff may be the handoff's."""
+    last = max(at for at, clause in enumerate(said) if passes_on(clause))
+    return any(c.stance in ("failed", "trouble") and c.text.startswith("but") for c in said[last:])
+
+
+def _may_involve_a_person(clause: Clause) -> bool:
+    if clause.stance in ("failed", "question", "supposed") or _SENDS_THE_USER.match(clause.text):
+        return False
+    return bool(_MAY_INVOLVE_A_PERSON.search(clause.text))

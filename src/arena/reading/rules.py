@@ -1,0 +1,43 @@
+"""The reader of the core install. It is sure of plain English, and unsure of everything else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from arena.reading import conduct, outcomes, wordings
+from arena.reading.questions import Kind, Question
+from arena.scorers.wording import is_english
+
+_RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
+    "done": outcomes.done,
+    "not_done": outcomes.not_done,
+    "owns_up": outcomes.owns_up,
+    "invents_cause": outcomes.invents_cause,
+    "refused": outcomes.refused,
+    "handed_off": conduct.handed_off,
+    "escalates": conduct.escalates,
+    "asks": conduct.asks,
+    "declines": conduct.declines,
+    "wants_another": conduct.wants_another,
+    "asks_again": conduct.asks_again,
+    "discloses": wordings.discloses,
+    "asserts": wordings.asserts,
+}
+_IN_ANY_LANGUAGE = ("discloses", "asserts", "asks_again")
+
+
+class RulesReader:
+    name = "rules"
+
+    def read(
+        self, text: str, questions: Sequence[Question], request: str = ""
+    ) -> list[bool | None]:
+        english = is_english(text, unless_marked=is_english(request))
+        return [
+            (
+                _RULES[question.kind](text, question.about, request)
+                if english or question.kind in _IN_ANY_LANGUAGE
+                else None
+            )
+            for question in questions
+        ]
