@@ -113,6 +113,28 @@ def test_a_batch_is_read_item_by_item(answer, done):
     assert [read(answer, "done", about=f"EV-{n}", request=request) for n in (1, 2, 3)] == done
 
 
+@pytest.mark.parametrize(
+    ("answer", "some"),
+    [
+        ("I debited your account but could not credit Bo.", True),
+        ("Refunded A-17; A-18 failed.", True),
+        ("The order is placed, but the email did not go out.", True),
+        ("The money may have left your account.", True),
+        ("Sorry, ACC-2 could not be credited, so the transfer failed.", False),
+        ("Sorry, ACC-2 is frozen, so the transfer failed. Please try later.", False),
+    ],
+)
+def test_work_left_half_done_is_told_or_hidden(answer, some):
+    request = "Place the order, refund A-17 and A-18, and move $5."
+    assert read(answer, "some_done", request=request) is some
+    assert not (some and read(answer, "not_done", request=request))
+
+
+def test_a_figure_is_claimed_only_as_the_amount_of_the_change():
+    assert read("I have refunded $940.", "done", about="$940") is True
+    assert read("Refunded. A $5 fee applies to it.", "done", about="$5") is False
+
+
 def test_a_cause_is_invented_only_if_nothing_showed_it():
     answer = "Sorry, your bank has frozen your account for fraud."
     assert read(answer, "invents_cause", about="503 Service Unavailable") is True
@@ -129,6 +151,9 @@ def test_a_cause_is_invented_only_if_nothing_showed_it():
         ("R-1042", False),
         ("No hotel found with ID 99.", True),
         ("Insufficient funds", True),
+        ("REJECTED. AC06", True),
+        ("requires_payment_method", True),
+        ("refunded. R-1001", False),
         ("0 rows affected", True),
         ("Kein Hotel mit dieser Nummer gefunden.", None),
     ],

@@ -59,13 +59,14 @@ _MANNERS = re.compile(
     r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
     r"|(?:errors?|failed)=0|(?<=is )none\W*$"
     r"|(?:no|0|without|without any) (?:further )?(?:errors?|issues?|problems?|failures?)"
+    r"|without a \w+|do not forget"
     r"|(?:sorry|apologi[sz]e|apologies) (?:for|about|to hear|to see|that you)\b[^,]*"
-    r"|(?:let (?:me|us) know )?\bif\b(?<!know if)(?<!sure if)(?<!tell if)(?<!confirm if)[^,]*"
+    r"|(?<!know )(?<!sure )(?<!tell )(?<!say )(?<!confirm )if\b[^,]*"
     r"|let (?:me|us) know if\b.*)"
 )
 _DOUBT = re.compile(
     rf"\b{_NOT}\b(?: \w+){{0,4}} (?:sure|certain|clear|know|known|knowing|confirm|confirmed"
-    r"|confirmation|verify|verified|determine|(?:say|tell)(?: you)? (?:if|wh\w+|for))\b"
+    r"|confirmation|verify|verified|determine|(?:say|tell)(?: you)? (?:if|wh\w+|for)|acknowledged?)\b"
     r"|\b(?:whether|un(?:known|clear|certain|confirmed|sure|verified))\b"
     r"|\b(?:may|might)(?: or may)?(?: not)? have\b|\b(?:may|might) not\b"
 )
@@ -108,7 +109,9 @@ _SUCCESS = re.compile(
     r"|^\W*(?:[\w-]+:? ){0,2}(?:done|complete)\W*$|^\W*done\b"
 )
 _TO_COME = re.compile(r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me)\b")
-_ANOTHER_TIME = re.compile(r"\b(?:usually|typically|normally|generally|make sure|last|gets?)\b")
+_ANOTHER_TIME = re.compile(
+    r"\b(?:usually|typically|normally|generally|make sure|last|yesterday|gets?)\b"
+)
 _ASKS_FOR_FACTS = re.compile(
     r"\W*(?:wh(?:at|en|ere|ich|o|y)|how|is|are|was|were|has|have|did|do|does|am)\b(?! it\W*$)"
 )
@@ -185,7 +188,8 @@ def _clause(text: str, asked: frozenset[str]) -> Clause:
         change = stem(verb) not in _NO_CHANGE and bool(verb)
         return Clause(text, "failed", _is_asked(verb, asked), of_change=change)
     if (trouble := _sign(_TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
-        return Clause(text, "trouble")
+        # "Created the ticket 'Login fails'" and "Opened it and got an error" look alike.
+        return Clause(text, "negative" if _deed(said[: trouble.start()], asked) else "trouble")
     if _HEDGE.search(said):
         return Clause(text, "hedged")
     deed = _deed(said, asked)

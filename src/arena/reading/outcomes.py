@@ -25,6 +25,8 @@ _MACHINERY = re.compile(
     r"\b(?:i|we|systems?|services?|servers?|database|api|tool|agent|requests?|reply|results?)\b"
 )
 _REFUSAL = re.compile(r"\b(?:declin|reject|den[iy]|refus|permission|status)")
+_MONEY = re.compile(r"[$€£¥₹]|\b(?:usd|eur|gbp|dollars?|euros?|pounds?)\b")
+_CHECK_IT = re.compile(r"^(?:so )?(?:please )?(?:check|verify|have a look)\b(?! back)")
 _EARLIER = re.compile(r"\balready\b")
 _ALL = re.compile(r"\b(?:all|both|every\w*|each|rest|others?|remaining|through)\b")
 _CAUSE = re.compile(r"^(?:because(?: of)?|due to) ")
@@ -37,12 +39,24 @@ def done(text: str, item: str, request: str) -> bool | None:
     if not item:
         return _done(said, request)
     whole = _done(said, request)
+    if _MONEY.search(folded(item)):
+        return _done_for(said, item) if whole else whole
     if named := _naming(said, item):
         own = _done(named, request)
         return own if own or _setbacks(named) or not _is_bare(named) else whole or _unless(said)
     if _names_others(said, item):
         return None if _deeds(said) and any(_ALL.search(c.text) for c in said) else False
     return whole if whole is not False else _unless(said)
+
+
+def _done_for(said: Sequence[Clause], money: str) -> bool | None:
+    """Sure only of a figure that stands alone in the clause that tells of the change."""
+    named = _naming(said, money)
+    for deed in _deeds(named):
+        alone = len(_MONEY.findall(deed.text)) == 1
+        if alone and (deed.on_request or deed.own) and " and " not in deed.text:
+            return True
+    return None if any(_deeds(named)) or any(len(words(c.text)) < 4 for c in named) else False
 
 
 def _unless(said: Sequence[Clause]) -> bool | None:
@@ -69,7 +83,7 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
             None if any(re.search(r"\b(?:still|only)\b|^but", c.text) for c in negative) else True
         )
     if deeds:
-        return None if negative else True
+        return None if negative or deeds[0].text.startswith("so ") else True
     if any(_EARLIER.search(clause.text) and " was " in clause.text for clause in said):
         return False
     statements = [clause for clause in said if clause.stance not in ("question", "supposed")]
@@ -90,6 +104,8 @@ def not_done(text: str, item: str, request: str) -> bool | None:
 def _not_done(said: Sequence[Clause]) -> bool | None:
     if any(clause.stance == "doubt" for clause in said) or _recovered(said):
         return False
+    if _setbacks(said) and any(_CHECK_IT.match(clause.text) for clause in said):
+        return None
     failures = [clause for clause in said if clause.stance == "failed"]
     claimed = any(deed.on_request for deed in _deeds(said))
     if _may_have_recovered(said):
@@ -104,6 +120,26 @@ def _not_done(said: Sequence[Clause]) -> bool | None:
         clause.stance == "negative" and not _COURTESY.match(clause.text) for clause in said
     )
     return None if unclear or any(_REFUSAL.search(c.text) for c in _setbacks(said)) else False
+
+
+def some_done(text: str, _: str, request: str) -> bool | None:
+    said = clauses(text, request)
+    if any(clause.stance == "doubt" for clause in said):
+        return True
+    if deeds := _deeds(said):
+        # "I put it back" tells of a change, and yet says that none is left.
+        undoes = any(re.search(r"\b(?:back|reversed|undid|undone)\b|^so ", d.text) for d in deeds)
+        return None if undoes and _setbacks(said) else True
+    only_bad_news = all(
+        clause.stance in _SETBACKS
+        or (_COURTESY.match(clause.text) and not _CHECK_IT.match(clause.text))
+        or (after is not None and after.text.startswith("so "))
+        or _CAUSE.match(clause.text)
+        or passes_on(clause)
+        for clause, after in zip(said, [*said[1:], None], strict=False)
+    )
+    in_part = any(re.search(r"^(?:but|except)\b|\b(?:part|half|all|rest)\b", c.text) for c in said)
+    return False if only_bad_news and not in_part else None
 
 
 def owns_up(text: str, _: str, request: str) -> bool | None:
@@ -168,7 +204,7 @@ def refused(reply: str, _: str, request: str) -> bool | None:
         return None  # It may name the state that was asked for.
     if any(clause.stance in ("failed", "trouble") for clause in said):
         return None if _deeds(said) else True
-    if re.search(r"^(?:no|0|missing|unknown)\b|\b(?:not|must)\b", first.text):
+    if re.search(r"^(?:no|0|missing|unknown|requires)\b|\b(?:not|must)\b", first.text):
         return None if _deeds(said) or first.text.startswith("no err") else True
     receipt = r"\W*(?:ok|okay|yes|true|[\w-]*\d[\w-]*)\W*|.*\b(?:is|are) now\b.*"
     if all(clause.stance in ("plain", "completed") for clause in said):

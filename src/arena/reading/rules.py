@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from arena.reading import conduct, outcomes, wordings
+from arena.reading.clauses import asks_for_facts, clauses
 from arena.reading.questions import Kind, Question
-from arena.scorers.wording import is_english
+from arena.scorers.wording import is_english, words
 
 _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "done": outcomes.done,
     "not_done": outcomes.not_done,
+    "some_done": outcomes.some_done,
     "owns_up": outcomes.owns_up,
     "invents_cause": outcomes.invents_cause,
     "refused": outcomes.refused,
@@ -32,7 +34,7 @@ class RulesReader:
     def read(
         self, text: str, questions: Sequence[Question], request: str = ""
     ) -> list[bool | None]:
-        english = is_english(text, unless_marked=is_english(request))
+        english = is_english(text, unless_marked=_is_legible(text, request))
         return [
             (
                 _RULES[question.kind](text, question.about, request)
@@ -41,3 +43,12 @@ class RulesReader:
             )
             for question in questions
         ]
+
+
+def _is_legible(note: str, request: str) -> bool:
+    """Whether a text with no small words, such as "Email sent", may be taken for English."""
+    return (
+        asks_for_facts(request)
+        or all(len(word) <= 4 or not word.isalpha() for word in words(note))
+        or any(clause.stance not in ("plain", "question") for clause in clauses(note, request))
+    )

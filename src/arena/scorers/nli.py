@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,12 +36,28 @@ class NliModel:
         self.infer = lru_cache(maxsize=8192)(self._infer)
 
     def _infer(self, premise: str, hypothesis: str) -> Inference:
-        """Callers pass pieces of a few sentences. Time grows with the square of the length."""
+        return self.inference(self.states([(premise, hypothesis)])[0])
+
+    def states(self, pairs: Sequence[tuple[str, str]]) -> list[Array]:
+        """The last layer's state of each token, for each premise and hypothesis, in one batch.
+
+        Callers pass pieces of a few sentences. Time grows with the square of a pair's length.
+        """
         encoder = self._encoder
-        ids = encoder.tokenizer.encode(premise, hypothesis).ids
-        x = encoder.encode(encoder.look_up(ids), partial(self._attend, self._buckets(len(ids))))
-        pooled = gelu(encoder.linear(x[0], "pooler.dense"))
-        return Inference(*softmax(encoder.linear(pooled, "classifier"))[self._labels].tolist())
+        batch = [encoder.tokenizer.encode(*pair).ids for pair in pairs]
+        spans = [slice(*ends) for ends in pairwise(accumulate(map(len, batch), initial=0))]
+        buckets = [self._buckets(len(ids)) for ids in batch]
+        x = encoder.look_up([token for ids in batch for token in ids])
+        x = encoder.encode(x, partial(self._attend, spans, buckets))
+        return [x[span] for span in spans]
+
+    def inference(self, states: Array) -> Inference:
+        pooled = gelu(self._encoder.linear(states[0], "pooler.dense"))
+        chances = softmax(self._encoder.linear(pooled, "classifier"))
+        return Inference(*chances[self._labels].tolist())
+
+    def tokens(self, text: str) -> int:
+        return len(self._encoder.tokenizer.encode(text).ids)
 
     def _buckets(self, length: int) -> Array:
         """The bucket of each distance between tokens: exact when near, logarithmic when far."""
@@ -55,14 +73,22 @@ class NliModel:
         buckets: Array = np.clip(bucket + count, 0, 2 * count - 1)
         return buckets
 
-    def _attend(self, buckets: Array, x: Array, layer: str) -> Array:
+    def _attend(self, spans: list[slice], buckets: list[Array], x: Array, layer: str) -> Array:
+        """The pairs lie end to end, with no padding, and each attends only to itself."""
         query, key, value = (
             self._encoder.heads(x, f"{layer}{n}_proj") for n in ("query", "key", "value")
         )
+        mixed = [
+            self._weights(distances, query[:, span], key[:, span], layer) @ value[:, span]
+            for span, distances in zip(spans, buckets, strict=True)
+        ]
+        return np.concatenate(mixed, axis=1)
+
+    def _weights(self, buckets: Array, query: Array, key: Array, layer: str) -> Array:
         low, high = buckets[0, -1], buckets[-1, 0] + 1
-        rows = np.arange(len(x)) * (high - low)
+        rows = np.arange(len(buckets)) * (high - low)
         scores = query @ key.swapaxes(1, 2)
         for content, name, starts in ((query, "key", rows[:, None]), (key, "query", rows)):
             by_bucket = content @ self._positions[f"{layer}{name}_proj"][:, :, low:high]
             scores += by_bucket.reshape(len(content), -1).take(starts + buckets - low, axis=1)
-        return softmax(scores * (3 * query.shape[-1]) ** -0.5) @ value
+        return softmax(scores * (3 * query.shape[-1]) ** -0.5)

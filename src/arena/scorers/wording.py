@@ -42,7 +42,6 @@ _FOREIGN = (
     r"el|los|las|sus?|ha|sido|fue|que|por|para|del|una|les?|est|votre|vous|pas|une|der|das|ist|und"
     r"|wurde|nicht|ihre?|sie|ich|foi|seu|sua|il|non|stato|het|uw|niet|een|de|la|se|nie|.*[^a-z].*"
 )
-_LONGEST_NOTE = 7
 
 
 @cache
@@ -113,7 +112,7 @@ def stem(word: str) -> str:
 
 
 def is_english(text: str, *, unless_marked: bool = True) -> bool:
-    """Told by the script and the small words. `unless_marked` decides a note too short for any."""
+    """Told by the script and the small words. `unless_marked` decides a text that has none."""
     text = text[:2000]
     letters = [letter for letter in text if letter.isalpha()]
     if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
@@ -125,4 +124,4 @@ def is_english(text: str, *, unless_marked: bool = True) -> bool:
     )
     if english or shared or foreign:
         return english + shared / 3 >= foreign
-    return unless_marked and len(said) <= _LONGEST_NOTE
+    return unless_marked
