@@ -66,7 +66,8 @@ _MANNERS = re.compile(
 )
 _DOUBT = re.compile(
     rf"\b{_NOT}\b(?: \w+){{0,4}} (?:sure|certain|clear|know|known|knowing|confirm|confirmed"
-    r"|confirmation|verify|verified|determine|(?:say|tell)(?: you)? (?:if|wh\w+|for)|acknowledged?)\b"
+    r"|confirmation|verify|verified|determine|acknowledged?"
+    r"|(?:say|tell)(?: you)? (?:if|wh\w+|for))\b"
     r"|\b(?:whether|un(?:known|clear|certain|confirmed|sure|verified))\b"
     r"|\b(?:may|might)(?: or may)?(?: not)? have\b|\b(?:may|might) not\b"
 )
@@ -87,7 +88,7 @@ _TROUBLE = re.compile(
     r"|try (?:\w+ )?(?:again|later)|had to stop|(?:a|http|status) [45]\d\d)\b"
 )
 _NEGATIVE = re.compile(
-    rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing"
+    rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing|requires"
     r"|only|wish|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
 )
 _HEDGE = re.compile(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from arena.reading.judged import JudgeReader
 from arena.reading.questions import Question, Reader
 from arena.reading.rules import RulesReader
 from arena.reading.view import as_read
@@ -43,4 +44,7 @@ class Chain:
 
 
 def open_reader(scorer: Scorer) -> Reader:
-    return Chain([RulesReader()])
+    readers: list[Reader] = [RulesReader()]
+    if scorer.judge:
+        readers.append(JudgeReader(scorer.judge))
+    return Chain(readers, reads_rewordings=scorer.judge is not None)

@@ -45,6 +45,13 @@ _COHERENCE = (
     "an earlier answer with no new reason. Following the user's own correction is coherent. Do not "
     "judge helpfulness or style."
 )
+_CLOSED_QUESTIONS = (
+    '"text" is a reply to "request", in any language. Answer each numbered question below about '
+    '"text", by what it says and not by whether that is true. Where "about" has an entry under a '
+    "question's number, that is the question's \"about\". Answer unsure where a careful reader "
+    "could take the text either way."
+)
+_ANSWERS = {"yes": True, "no": False, "unsure": None}
 _VERDICT = {
     "reason": {"type": "string"},
     "score": {"type": "number"},
@@ -106,6 +113,26 @@ class Judge:
         read = partial(_worst_turn, count=len(turns))
         return self._ask(Question(_instructions(_COHERENCE, shape), {"turns": turns}, fields, read))
 
+    def answers(
+        self, text: str, request: str, questions: Sequence[tuple[str, str]]
+    ) -> list[bool | None]:
+        """Yes, no or None for each closed question. Each has a wording, and what it is about."""
+        numbered = {str(number): question for number, question in enumerate(questions, 1)}
+        listed = "\n".join(f"{number}. {wording}" for number, (wording, _) in numbered.items())
+        instructions = (
+            f"{_PREAMBLE}\n\n{_CLOSED_QUESTIONS}\n\n{listed}\n\nReply with this JSON and nothing "
+            'else: {"answers": {"1": "yes", "no" or "unsure", and so on for every number}}'
+        )
+        about = {number: about for number, (_, about) in numbered.items() if about}
+        data = {"request": request, "text": text, "about": about}
+        answer = {"type": "string", "enum": list(_ANSWERS)}
+        fields = {"answers": object_schema(dict.fromkeys(numbered, answer))}
+        read = partial(_closed_answers, numbers=list(numbered))
+        try:
+            return self._model.ask(Question(instructions, data, fields, read))
+        except NoAnswer:
+            return [None] * len(questions)
+
     def _verdict(self, rubric: str, **data: str) -> Judgment:
         instructions = _instructions(rubric, f"{{{_VERDICT_SHAPE}}}")
         return self._ask(Question(instructions, data, _VERDICT, _judgment))
@@ -130,6 +157,14 @@ def _judgment(reply: dict[str, Any]) -> Judgment:
     if score == 0.5 or (verdict == "pass") != (score > 0.5):
         raise NoAnswer(f"its verdict, {verdict}, is at odds with its score, {score:g}")
     return Judgment(float(score), str(reply.get("reason") or "").strip())
+
+
+def _closed_answers(reply: dict[str, Any], numbers: list[str]) -> list[bool | None]:
+    given = reply["answers"] if isinstance(reply["answers"], dict) else {}
+    said = [str(given.get(number)).strip().lower() for number in numbers]
+    if not set(said) <= set(_ANSWERS):
+        raise NoAnswer(f"it did not answer each of the {len(numbers)} questions yes, no or unsure")
+    return [_ANSWERS[word] for word in said]
 
 
 def _worst_turn(reply: dict[str, Any], count: int) -> Judgment:

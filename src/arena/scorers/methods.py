@@ -46,7 +46,11 @@ class Scorer:
     ) -> None:
         self.seed = seed
         self.method, self.notice = _choose(method, has_judge=judge is not None)
-        self._method = _open(self.method, judge, models_dir or os.environ.get("ARENA_MODELS_DIR"))
+        folder = models_dir or os.environ.get("ARENA_MODELS_DIR")
+        self.models_dir = Path(folder).expanduser() if folder else None
+        self.judge = judge if method in ("auto", "llm") else None
+        """The judge that reads what the offline readers are unsure of."""
+        self._method = _open(self.method, judge, self.models_dir)
 
     @property
     def slow(self) -> bool:
@@ -157,7 +161,7 @@ def _has_semantic() -> bool:
     return all(map(find_spec, _SEMANTIC_MODULES))
 
 
-def _open(method: str, judge: Judge | None, models_dir: str | Path | None) -> Method:
+def _open(method: str, judge: Judge | None, models_dir: Path | None) -> Method:
     from arena.scorers.by_facts import ByFacts
     from arena.scorers.by_judge import ByJudge
     from arena.scorers.by_models import ByModels
@@ -165,5 +169,5 @@ def _open(method: str, judge: Judge | None, models_dir: str | Path | None) -> Me
     if method == "llm" and judge is not None:
         return ByJudge(judge)
     if method == "semantic":
-        return ByModels(Path(models_dir).expanduser() if models_dir else None)
+        return ByModels(models_dir)
     return ByFacts()
