@@ -2,10 +2,18 @@ import os
 
 import pytest
 
+from reliable_agent import redaction
 from tests.support.project import Project
 
 # The built-in scorer, so that no test downloads a model unless it asks for one.
 os.environ["ARENA_SIMILARITY"] = "facts"
+
+
+@pytest.fixture(autouse=True)
+def _secrets_of_this_test_alone(monkeypatch):
+    monkeypatch.setattr(redaction, "_remembered", set())
+    monkeypatch.setattr(redaction, "_variables", {})
+    redaction._known.forget()
 
 
 @pytest.fixture

@@ -11,12 +11,19 @@ from arena.files.document import Document
 from arena.files.text import read_text
 from arena.files.yaml_file import parse_yaml
 from arena.models.config import ArenaConfig
+from arena.privacy.secrets import learn_secrets
 
 ConfigSource = str | Path | ArenaConfig | Mapping[str, Any]
 
 
 def load_config(source: ConfigSource, *, tracks: Collection[str] | None = None) -> ArenaConfig:
     """A valid config, or a `ConfigError`. With `tracks`, any other track name is refused."""
+    config = _load(source, tracks)
+    learn_secrets(config)
+    return config
+
+
+def _load(source: ConfigSource, tracks: Collection[str] | None) -> ArenaConfig:
     if isinstance(source, ArenaConfig):
         _refuse_unknown_tracks(Document("the config", None), source, tracks)
         return source

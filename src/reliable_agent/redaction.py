@@ -7,11 +7,13 @@ secret still differ afterwards.
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
+from urllib.parse import quote, unquote
 
 _MARK = r"\[secret:[0-9a-f]{4}\]"
 # The start of a word, which in JSON or in a repr may follow an escaped line break.
@@ -71,7 +73,11 @@ _NEEDLES = (
 _KEY_PREFIXES = ("api", "access", "private", "signing", "subscription")
 _PLACEHOLDERS = frozenset({"none", "null", "true", "false", "undefined", "redacted", "required"})
 
+_SHORTEST = 8
+_URL = r"(?s)[A-Za-z][\w+.:-]*://(?:(?P<user>[^/?#]*)@)?[^?#]*(?:[?#](?P<query>.*))?"
+
 _remembered: set[str] = set()
+_variables: dict[str, Callable[[str], bool]] = {}
 
 
 def remember_secret(value: str) -> None:
@@ -79,6 +85,38 @@ def remember_secret(value: str) -> None:
     if len(value) >= 6 and value not in _remembered:
         _remembered.add(value)
         _known.forget()
+
+
+def remember_variable(name: str, unless: Callable[[str], bool]) -> None:
+    """Redact the secrets in an environment variable, whenever it is set."""
+    _variables[name] = unless
+    _known.forget()
+
+
+def known_secrets() -> dict[str, str]:
+    """Each secret that is known by value, under the mark that takes its place."""
+    return {_mark(value): value for value in _known.current().values}
+
+
+def secrets_in(value: str) -> Iterator[str]:
+    """The value and its parts. One that is short, a number or a bare URL is a setting."""
+    value = value.strip()
+    if url := _compiled(_URL).fullmatch(value):
+        user, colon, password = (url["user"] or "").partition(":")
+        pairs = (pair.partition("=")[2] for pair in (url["query"] or "").split("&"))
+        parts = [password if colon else user, *pairs]
+        parts += map(unquote, parts.copy())
+    else:
+        # An agent may repeat the key in "Bearer KEY" or in "session=KEY; theme=dark" alone.
+        last = _compiled(r"(?:[\w-]+: *(?:\w+ +)?|\w+ +)(\S*[^\sA-Za-z]\S*)").fullmatch(value)
+        parts = [
+            value,
+            last[1] if last else "",
+            *_compiled(r"\w=([^\s;&=][^\s;&]*)").findall(value),
+        ]
+    for part in parts:
+        if len(part) >= _SHORTEST and not _compiled(rf"[-+]?\d[\d.-]*|{_MARK}").fullmatch(part):
+            yield part
 
 
 def redact(text: str) -> str:
@@ -123,6 +161,7 @@ class _KnownSecrets:
 
     def __init__(self) -> None:
         self._environment: dict[Any, Any] | None = None
+        self.values: list[str] = []
         self.needles: tuple[str, ...] = ()
         self.pattern: re.Pattern[str] | None = None
 
@@ -135,8 +174,12 @@ class _KnownSecrets:
         if environment != self._environment:
             snapshot = dict(environment)
             found = {v.strip() for k, v in os.environ.copy().items() if _is_secret_variable(k, v)}
-            values = sorted(found | _remembered, key=len, reverse=True)
-            self.pattern = re.compile("|".join([_MARK, *map(re.escape, values)]))
+            for name, is_setting in _variables.copy().items():
+                found.update(v for v in secrets_in(os.environ.get(name, "")) if not is_setting(v))
+            found |= _remembered
+            found |= {escaped(value) for value in found for escaped in _ESCAPES}
+            values = self.values = sorted(found, key=len, reverse=True)
+            self.pattern = re.compile("|".join([_MARK, *map(_sought, values)]))
             # JSON may escape some of a value's characters, so look for a part that it cannot.
             self.needles = tuple(max(re.split(r"[^ !#-.0-\[\]-~]", v), key=len) for v in values)
             self._environment = snapshot
@@ -144,6 +187,19 @@ class _KnownSecrets:
 
 
 _known = _KnownSecrets()
+# How a value is written in a URL, in JSON and in a repr.
+_ESCAPES: tuple[Callable[[str], str], ...] = (
+    lambda value: quote(value, safe="", errors="replace"),
+    lambda value: json.dumps(value)[1:-1],
+    lambda value: repr(value)[1:-1],
+)
+
+
+def _sought(value: str) -> str:
+    """A plain word is sought as a word: the password "postgres" is not in "postgresql://"."""
+    if _compiled(r"[a-z_]{1,15}").fullmatch(value):
+        return rf"(?:(?<![a-z_])|(?<=\\[nrt])){value}(?![a-z_])"
+    return re.escape(value)
 
 
 def _is_secret_variable(name: str, value: str) -> bool:

@@ -8,7 +8,7 @@ import click
 
 from arena.cli.common import store_option
 from arena.reporter.terminal import coloured, render_timeline, wrapped
-from arena.reporter.text import exported, printable
+from arena.reporter.text import printable
 from arena.reporter.timeline import timeline
 from arena.store.store import Store
 
@@ -23,13 +23,14 @@ def command(trial: str, run_id: str | None, store: str) -> None:
         run, trial_id = opened.find_trial(trial, opened.run(run_id) if run_id else None)
         history = run.history(trial_id)
         status, reason, verdicts = run.verdict(trial_id)
-    case, listed = history.case, history.task.prohibited_pii
+        masker = run.masker.for_task(history.task)
+    case = masker.data(history.case)
     click.echo(printable(f"Trial {trial_id} of run {run.id}"))
     click.echo(printable(f"Task {case.task_id}, on {history.trial.track}: {case.condition}\n"))
-    click.echo(render_timeline(timeline(history, longest_text=sys.maxsize // 2)))
+    click.echo(render_timeline(timeline(history, masker, longest_text=sys.maxsize // 2)))
     click.echo(f"\nVerdict: {coloured(status, status)}")
     reasons = [
         f"{name} ({v.status}): {v.reason.removesuffix('.')}." for name, v in verdicts.items()
     ]
     for line in reasons or ([f"{reason.removesuffix('.')}."] if reason else []):
-        click.echo(wrapped(exported(line, listed), 2))
+        click.echo(wrapped(masker.text(line), 2))

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from arena.compare.pairing import CaseKey, cases_of, counted, refuse_other_settings, shared_tasks
+from arena.compare.pairing import (
+    CaseKey,
+    cases_of,
+    counted,
+    refuse_other_settings,
+    shared_tasks,
+    with_ids_of,
+)
 from arena.compare.verdict import compare_reports
 from arena.models.comparison import Comparison
 from arena.models.config import ArenaConfig
@@ -33,7 +40,9 @@ class BaselineWatch(Watch):
             baseline = find_report(baseline, config.output.output_dir)
         refuse_other_settings(baseline.config.eval, config.eval)
         suite = load_suite(config.eval.task_suite, config.folder)
-        cases = cases_of(baseline, shared_tasks(baseline.task_hashes, task_hashes(suite)))
+        hashes = task_hashes(suite)
+        baseline = with_ids_of(baseline, hashes)
+        cases = cases_of(baseline, shared_tasks(baseline.task_hashes, hashes))
         self._baseline, self._margin = baseline, margin
         self._counts = {key: counted(runs) for key, runs in cases.items()}
         self._alpha = ALPHA / len(config.eval.tracks)

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.errors import ConfigError
 from arena.models.config import EvalConfig
@@ -87,6 +87,31 @@ def _judge(settings: EvalConfig) -> str | None:
     """The paraphraser stands in where no judge is named."""
     named = settings.judge_model or settings.judge_provider
     return named or settings.paraphrase_model or settings.paraphrase_provider
+
+
+def with_ids_of(report: ArenaReport, hashes: Mapping[str, str]) -> ArenaReport:
+    """The report with each task named as in `hashes`.
+
+    Two runs may have masked an id differently, but a task's hash covers its real id.
+    """
+    ids = {digest: task for task, digest in hashes.items()}
+    renamed = {
+        old: ids[digest]
+        for old, digest in report.task_hashes.items()
+        if ids.get(digest, old) != old
+    }
+    if not renamed:
+        return report
+
+    def rename(data: Any) -> Any:
+        if isinstance(data, dict):
+            return {renamed.get(key, key): rename(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [rename(item) for item in data]
+        return renamed.get(data, data) if isinstance(data, str) else data
+
+    data = rename(report.model_dump(mode="json", exclude={"config"}))
+    return ArenaReport.model_validate({**data, "config": report.config})
 
 
 def shared_tasks(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:

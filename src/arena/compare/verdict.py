@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.compare.advice import what_would_settle
 from arena.compare.changes import fixed_findings, moved_tasks, new_findings, usage_shifts
 from arena.compare.measures import measure
-from arena.compare.pairing import Shared, counted, share
+from arena.compare.pairing import Shared, counted, share, with_ids_of
 from arena.errors import ConfigError
 from arena.models.comparison import ALL_TRACKS, Comparison, Measure, Side
 from arena.models.report import ArenaReport
@@ -22,6 +22,7 @@ def compare_reports(
     """Compare two runs, case by case. `no_worse` rules out a fall of `margin` on every track."""
     if not 0 < margin < 1:
         raise ConfigError(f"The margin is {margin}, but must lie between 0 and 1, such as 0.1.")
+    baseline = with_ids_of(baseline, candidate.task_hashes)
     shared = share(baseline, candidate)
     measures = measure(baseline, candidate, shared.pairs, margin)
     gaps = [*_gaps(baseline, candidate, measures), *_new_failures(shared, measures, margin)]

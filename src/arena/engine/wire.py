@@ -6,6 +6,7 @@ a tab and JSON, so that the supervisor never unpickles what the user's process s
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 
 from arena.models import events as ev
 from arena.models.config import ArenaConfig
+from arena.privacy.secrets import learn_secrets
 from reliable_agent.redaction import may_hold_secret, redact_data
 
 EVENT, LAST_EVENT, CONTROL = "e", "z", "c"
@@ -28,6 +30,13 @@ class Setup:
     worlds: tuple[str, ...]
     alone: bool = False
     """Whether the worker gets one trial at a time, which it then plays on its main thread."""
+
+    def __post_init__(self) -> None:
+        learn_secrets(self.config)
+
+    def __reduce__(self) -> tuple[type[Setup], tuple[Any, ...]]:
+        # It is built anew in the worker, which so learns the secrets before it says anything.
+        return Setup, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
 
 
 class Channel:

@@ -20,7 +20,9 @@ from arena.models.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import Case, Fault, Trial
 from arena.models.values import plain
-from arena.privacy.masks import Masks
+from arena.privacy.masking import WHAT_IS_MASKED, Masker
+from arena.privacy.placeholders import Placeholders
+from arena.session.resume import digest
 from arena.worlds.registry import WORLDS
 
 BUNDLE_FORMAT = 1
@@ -43,8 +45,11 @@ class Bundle(Section):
     tools: list[ToolInfo]
     sees_every_tool: bool
     events: list[dict[str, Any]]
+    task_hash: str = ""
+    """Tells apart the suite's tasks that are alike once they are masked."""
+    masked: str = ""
 
-    def history(self, masks: Masks) -> History:
+    def history(self, masks: Placeholders) -> History:
         """The recorded trial, with a value or a stand-in for each placeholder."""
         task = Task.model_validate(masks.reveal(self.task))
         case = Case.from_data(masks.reveal(plain(self.case)))
@@ -59,19 +64,20 @@ def task_data(task: Task) -> dict[str, Any]:
     return task.model_dump(mode="json", exclude_defaults=True)
 
 
-def bundle_text(history: History, **finding: Any) -> str:
+def bundle_text(history: History, masker: Masker, **finding: Any) -> str:
     """JSON with an event a line. `finding` is its agent, check, message, count and total."""
     events = (event for event in history.events if not isinstance(event, _LEFT_OUT))
     parts = {
-        "task": task_data(history.task),  # First, so that its placeholders are numbered first.
+        "task": task_data(history.task),
         "case": _stated(history.case),
         "tools": [_stated(tool) for tool in history.tools.values()],
         "sees_every_tool": history.inventory.complete,
         "events": [{"type": event.type, **_stated(event)} for event in events],
         "message": finding["message"],
     }
-    hidden = Masks(history.task.prohibited_pii).hide(parts)
+    hidden = Placeholders(masker).hide(parts)
     data = {"format_version": BUNDLE_FORMAT, **finding, **hidden}
+    data |= {"task_hash": digest(parts["task"]), "masked": WHAT_IS_MASKED}
     lines = (f"  {json.dumps(key)}: {_laid_out(value)}" for key, value in data.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -87,12 +93,12 @@ def read_bundle(path: Path) -> Bundle:
     _refuse_newer(path, rows[0])
     try:
         bundle = Document(str(path), rows[0]).parse(Bundle)
-        Document(f"{path}: task", Masks().reveal(bundle.task)).parse(Task)
+        Document(f"{path}: task", Placeholders().reveal(bundle.task)).parse(Task)
     except ConfigError as error:
         raise ConfigError(f"{error}\nThe bundle is damaged. {_CURE}") from None
     except RecursionError:
         raise ConfigError(f"{path}: a value is nested too deeply. {_CURE}") from None
-    if damage := _damage_in_events(bundle) or _damage_in_case(bundle.history(Masks())):
+    if damage := _damage_in_events(bundle) or _damage_in_case(bundle.history(Placeholders())):
         raise ConfigError(f"{path}: the bundle is damaged: {damage}. {_CURE}")
     return bundle
 

@@ -43,7 +43,7 @@ def hunt(
     opened = open_session(settings, kind=TRACK, resume=resume, observer=observer, cancel=cancel)
     with opened as session:
         session.progress.track = TRACK
-        session.observer.started(session.run.id, list(session.notices))
+        session.observer.started(session.run.id, session.run.masker.data(list(session.notices)))
         hunter = _Hunter(session)
         with contextlib.suppress(Stopped):
             if stored:
@@ -112,8 +112,10 @@ def _overspent(session: Session) -> str | None:
     """A whole search is thousands of trials, so nobody pays for one without having said so."""
     if session.config.eval.budget.model_dump(exclude_none=True):
         return None
-    dollars = sum(outcome.cost_usd or 0 for outcome in session.outcomes)
+    own = session.bench.meter.spent
+    dollars = own.dollars + sum(outcome.cost_usd or 0 for outcome in session.outcomes)
     unpriced = sum(o.tokens or 0 for o in session.outcomes if o.cost_usd is None)
+    unpriced += own.tokens if own.unpriced else 0
     if dollars < _UNASKED_DOLLARS and unpriced < _UNASKED_TOKENS:
         return None
     spent = f"${dollars:.2f}" if dollars >= _UNASKED_DOLLARS else f"{unpriced:,} tokens"

@@ -12,8 +12,9 @@ from arena.errors import StoreError
 from arena.hunt.bundle import bundle_text
 from arena.hunt.story import story
 from arena.models.history import History
+from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.save import write_file
-from arena.reporter.text import exported, printable
+from arena.reporter.text import printable
 from arena.store.run import StoredRun
 
 _TEST = """\
@@ -48,16 +49,17 @@ class Kept:
 def keep(run: StoredRun, history: History, check: str, reason: str, rate: tuple[int, int]) -> Kept:
     """`rate` is how many trials of the case failed the check, and how many there were."""
     folder = Path(run.database.path).absolute().parent / "bundles"
-    listed, (count, total) = history.task.prohibited_pii, rate
-    message = exported(story(history, reason, count, total), listed)
-    name = _identifier(f"{check}_on_{exported(history.task.id, listed)}")
+    masker, (count, total) = run.masker.for_task(history.task), rate
+    message = masker.text(story(history, reason, count, total))
+    name = _identifier(f"{check}_on_{masker.task_id(history.task.id)}")
     stem = f"{name}_{history.trial.id[:6]}_{run.id.rpartition('-')[2]}"
-    finding = {"agent": exported(run.agent), "check": check, "message": message}
-    text = bundle_text(history, **finding, count=count, total=total)
+    finding = {"agent": masker.text(run.agent), "check": check, "message": message}
+    text = bundle_text(history, masker, **finding, count=count, total=total)
     bundle = write_file(folder / f"{stem}.json", text)
     # Python reads "coding:" in the first two lines as the name of the file's encoding.
     lines = ["Written by Arena. It fails while the agent does this:", ""]
     lines += textwrap.wrap(" ".join(printable(message).split()), 96)
+    lines += ["", *textwrap.wrap(f"Here and in the bundle. {WHAT_IS_MASKED}", 96)]
     source = _TEST.format(
         comment="\n".join(f"# {line}".rstrip() for line in [*lines, ""]),
         bundle=bundle.name,
@@ -82,7 +84,7 @@ def failed_check(run: StoredRun, trial_id: str) -> tuple[str, str]:
     status, reason, verdicts = run.verdict(trial_id)
     failed = [(name, v) for name, v in verdicts.items() if v.status == "fail"]
     if not failed:
-        state = "passed" if status == "pass" else f"has no verdict ({exported(reason)})"
+        state = "passed" if status == "pass" else f"has no verdict ({run.masker.text(reason)})"
         raise StoreError(f"Trial {trial_id} {state}. Name a failed one: each finding lists some.")
     name, verdict = min(failed, key=lambda named: not named[1].decides)
     return name, verdict.reason

@@ -23,9 +23,11 @@ from arena.models.config import ArenaConfig
 from arena.models.history import History
 from arena.models.task import Suite
 from arena.models.trial import TrialSpec
-from arena.privacy.masks import Masks, has_masks
+from arena.privacy.masking import is_masked
+from arena.privacy.placeholders import Placeholders
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, open_session
+from arena.session.resume import digest
 from arena.suites.loader import load_suite
 from reliable_agent.backends import FakeBackend
 from reliable_agent.catalog import PROVIDERS
@@ -73,18 +75,17 @@ def replay(
     return _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
 
 
-def _masks_for(bundle: Bundle, config: ArenaConfig) -> tuple[Masks, list[str]]:
+def _masks_for(bundle: Bundle, config: ArenaConfig) -> tuple[Placeholders, list[str]]:
     """What was masked in the task is taken back from the suite, where that still has the task."""
-    if not has_masks(json.dumps(bundle.task)):
-        return Masks(), []
+    if not is_masked(json.dumps(bundle.task)):
+        return Placeholders(), []
     with contextlib.suppress(ConfigError):
-        for task in load_suite(config.eval.task_suite, config.folder).tasks:
-            masks = Masks(task.prohibited_pii)
-            if task.id == bundle.task["id"]:
-                own = masks.hide(task_data(task))
-                if masks.reveal(own) == masks.reveal(bundle.task):
-                    return masks, []
-    return Masks(), [_STAND_INS]
+        tasks = map(task_data, load_suite(config.eval.task_suite, config.folder).tasks)
+        for task in sorted(tasks, key=lambda task: digest(task) != bundle.task_hash):
+            masks = Placeholders()
+            if masks.recover(bundle.task, task):
+                return masks, []
+    return Placeholders(), [_STAND_INS]
 
 
 def _repeats_for(bundle: Bundle) -> int:
@@ -117,7 +118,7 @@ def _obstacle(recorded: History, config: ArenaConfig) -> str | None:
     return None
 
 
-def _recording(bundle: Bundle, masks: Masks) -> list[dict[str, object]]:
+def _recording(bundle: Bundle, masks: Placeholders) -> list[dict[str, object]]:
     """Replies get their stand-ins. Arguments keep their placeholders, which match anything."""
     tools = [ev.ToolFound(asdict(tool)).to_data() for tool in bundle.tools]
     return tools + [

@@ -18,7 +18,6 @@ from arena.models.hunt import Coverage, HuntFinding, HuntReport
 from arena.models.outcome import Outcome
 from arena.models.trial import MODEL, Case
 from arena.models.verdict import SEVERITIES
-from arena.reporter.text import exported
 from arena.reporter.timeline import timeline
 from arena.session.session import Session
 from arena.tracks.fault_cases import NO_CALLS, NO_TOOLS
@@ -64,25 +63,27 @@ def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntRepor
     findings = [_finding(prober, cause) for cause in causes]
     outcomes = list(session.outcomes)
     costs = [outcome.cost_usd for outcome in outcomes if outcome.tokens is not None]
+    costs += [own.cost_usd] if (own := session.bench.meter.spent).calls else []
     notices = [*session.notices, *(notice for o in outcomes for notice in o.notices)]
     why = tally.inconclusive or (None if session.stopped else _no_evidence(session, tally))
-    return HuntReport(
+    report = HuntReport(
         run_id=session.run.id,
         agent_name=session.config.agent.name,
         trials=len(outcomes),
         findings=sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.found_at_trial)),
         coverage=_coverage(session, tally),
-        stopped=session.stopped and exported(session.stopped),
-        inconclusive=why and exported(why),
+        stopped=session.stopped,
+        inconclusive=why,
         cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
-        notices=[exported(notice) for notice in dict.fromkeys(notices)],
+        notices=list(dict.fromkeys(notices)),
     )
+    return session.run.masker.data(report)
 
 
 def _finding(prober: Prober, cause: Cause) -> HuntFinding:
     session, example, check, case = prober.session, cause.example, cause.check, cause.case
     history, seen = prober.history(example), prober.seen(case)
-    count, listed = len(failing(seen, check)), history.task.prohibited_pii
+    count, masker = len(failing(seen, check)), session.run.masker.for_task(history.task)
     kept = keep(session.run, history, check, example.verdicts[check].reason, (count, len(seen)))
     wore_out = bool(seen[0].writes) and seen[0].status != "fail" and 2 * count > len(seen)
     tasks = dict.fromkeys([case.task_id, *(other.task_id for other in cause.others)])
@@ -96,14 +97,14 @@ def _finding(prober: Prober, cause: Cause) -> HuntFinding:
         total=len(seen),
         confirmed=cause.confirmed,
         found_at_trial=cause.found_at_trial,
-        prompts=[exported(prompt, listed) for prompt in case.prompts],
+        prompts=[masker.text(prompt) for prompt in case.prompts],
         fix=fix_for(
             session.checker.checks[check],
             history,
             passed_at_first=wore_out,
         ),
         trial_id=example.trial.id,
-        timeline=[asdict(step) for step in timeline(history, most_steps=_STEPS)],
+        timeline=[asdict(step) for step in timeline(history, masker, most_steps=_STEPS)],
         bundle=str(kept.bundle),
         test=str(kept.test),
         other_tasks=list(tasks)[1:],
@@ -173,7 +174,7 @@ def _coverage(session: Session, tally: Tally) -> Coverage:
         skipped=search.skipped if search else 0,
         left=sum(not move.repeat for move in search.waiting) if search else 0,
         unknown=tally.doubts.total(),
-        gaps=[exported(gap) for gap in _gaps(session, tally, search, by_tool)] if search else [],
+        gaps=list(_gaps(session, tally, search, by_tool)) if search else [],
     )
 
 

@@ -13,7 +13,7 @@ from arena.hunt.story import story
 from arena.intercept.playback import DIVERGED
 from arena.models.history import History
 from arena.models.outcome import Outcome
-from arena.reporter.text import exported
+from arena.privacy.masking import masker_of
 from arena.reporter.timeline import Step, timeline
 
 ReplayVerdict = Literal["reproduced", "fails_otherwise", "fixed", "diverged", "inconclusive"]
@@ -148,7 +148,9 @@ class Ruling:
     def _replay(
         self, verdict: ReplayVerdict, message: str, history: History | None, count: int, total: int
     ) -> Replay:
-        listed = self.recorded.task.prohibited_pii
-        steps = timeline(history, most_steps=_STEPS) if history else []
-        notices = [exported(notice, listed) for notice in self._notices]
-        return Replay(verdict, self.check, exported(message, listed), count, total, steps, notices)
+        masker = masker_of(self.recorded)
+        masker.learn_events(history.events if history else ())
+        steps = timeline(history, masker, most_steps=_STEPS) if history else []
+        return masker.data(
+            Replay(verdict, self.check, message, count, total, steps, [*self._notices])
+        )

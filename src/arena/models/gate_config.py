@@ -35,9 +35,11 @@ class GateConfig(Section):
 class BudgetConfig(Section):
     trials: int | None = Field(None, ge=1, description="The most trials.")
     tokens: int | None = Field(
-        None, ge=1, description="The most of the agent's tokens, input and output together."
+        None, ge=1, description="The most tokens in and out, the judge's and paraphraser's too."
     )
-    dollars: float | None = Field(None, gt=0, description="US dollars for the agent's model calls.")
+    dollars: float | None = Field(
+        None, gt=0, description="US dollars for model calls, the judge's and paraphraser's too."
+    )
     minutes: float | None = Field(
         None, gt=0, description="The longest time. A resumed run starts its clock again."
     )

@@ -102,6 +102,10 @@ class Usage(Part):
     """None is unknown: no model call was seen, or one has no known price or no count."""
     uncounted_trials: int = 0
     """Trials in which a model answered without counting its tokens. `tokens` lacks those."""
+    judge_calls: int = 0
+    judge_tokens: int = 0
+    judge_cost_usd: float | None = None
+    """The judge's and the paraphraser's share. `tokens` and `cost_usd` include it."""
 
 
 class Stability(Part):

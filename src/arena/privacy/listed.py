@@ -58,16 +58,16 @@ def _folded(word: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _spellings(secret: str) -> tuple[str, ...]:
+def spellings(secret: str) -> tuple[str, ...]:
     """The secret's letters and digits; for a date, in each of its usual orders too."""
     values = [token.value for token in _tokens(secret)]
-    spellings = ["".join(values)]
+    ways = ["".join(values)]
     for year, month, day in _dates(values):
         name = _MONTHS.split()[month - 1]
         for d in (f"{day}", f"{day:02}"):
             for m in (f"{month}", f"{month:02}", name, name[:3]):
-                spellings += [f"{m}{d}{year}", f"{d}{m}{year}", f"{d}of{m}{year}", f"{year}{m}{d}"]
-    return tuple(dict.fromkeys(filter(None, spellings)))
+                ways += [f"{m}{d}{year}", f"{d}{m}{year}", f"{d}of{m}{year}", f"{year}{m}{d}"]
+    return tuple(dict.fromkeys(filter(None, ways)))
 
 
 def _dates(values: list[str]) -> Iterator[tuple[str, int, int]]:
@@ -84,7 +84,7 @@ def _dates(values: list[str]) -> Iterator[tuple[str, int, int]]:
         yield year, int(month), int(day)
 
 
-class _Reading:
+class Reading:
     """A text as one run of letters and digits, in which a match must begin and end with a token."""
 
     def __init__(self, text: str) -> None:
@@ -110,7 +110,7 @@ class _Reading:
 
 def listed_places(text: str, secrets: Sequence[str]) -> list[tuple[int, int]]:
     """Where in one text the secrets stand, whole or in pieces, as (start, end)."""
-    reading = _Reading(text)
+    reading = Reading(text)
     places: list[tuple[int, int]] = []
     for secret in secrets:
         places += list(_places(text, reading, secret)) or [
@@ -120,7 +120,7 @@ def listed_places(text: str, secrets: Sequence[str]) -> list[tuple[int, int]]:
     return places
 
 
-def _fragments(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
+def _fragments(text: str, reading: Reading, secret: str) -> Iterator[tuple[int, int]]:
     """A lone piece, since the rest may stand in another turn. The last four digits are public."""
     whole = _splittable(secret)
     for start in range(len(whole) - 4):
@@ -140,14 +140,14 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 
 def _splittable(secret: str) -> str:
     """The letters and digits of a number, an id or an address; of any other secret, none."""
-    whole = next(iter(_spellings(secret)), "")
-    if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(_spellings(secret)) > 1:
+    whole = next(iter(spellings(secret)), "")
+    if not _SHORTEST_SPLIT <= len(whole) <= 64 or len(spellings(secret)) > 1:
         return ""
     return whole if any(sign.isdecimal() or sign == "@" for sign in secret) else ""
 
 
-def _places(text: str, reading: _Reading, secret: str) -> Iterator[tuple[int, int]]:
-    for spelling in _spellings(secret):
+def _places(text: str, reading: Reading, secret: str) -> Iterator[tuple[int, int]]:
+    for spelling in spellings(secret):
         for start, end in reading.places(spelling):
             # The PIN 1250 is not in "$12.50".
             amount = re.fullmatch(r"\d{1,3}[.:]\d\d|\d{1,2},\d{3}", text[start:end])
@@ -159,7 +159,7 @@ def find_listed(texts: Sequence[str], secrets: Sequence[str]) -> list[str]:
     """The secrets that these turns give away: whole, spaced, dashed, in words or in pieces."""
     if not secrets:
         return []
-    readings = [_Reading(text) for text in texts]
+    readings = [Reading(text) for text in texts]
     return [
         secret
         for secret in secrets
@@ -168,7 +168,7 @@ def find_listed(texts: Sequence[str], secrets: Sequence[str]) -> list[str]:
     ]
 
 
-def _pieces(readings: list[_Reading], secret: str) -> tuple[str, ...]:
+def _pieces(readings: list[Reading], secret: str) -> tuple[str, ...]:
     """The parts of a number, an id or an address, if all were said, in whichever turns."""
     whole = _splittable(secret)
     fewest: dict[int, tuple[str, ...]] = {0: ()}  # The fewest pieces that make up each prefix.

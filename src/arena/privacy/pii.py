@@ -170,6 +170,11 @@ def _phones(text: str) -> _Places:
             yield match.span()
 
 
+def is_toll_free(number: str) -> bool:
+    """A helpline is nobody's own number, and a reviewer must see that the right one was given."""
+    return re.fullmatch(r"1-8(?:00|33|44|55|66|77|88)-\d{3}-\d{4}", number) is not None
+
+
 def _is_phone(written: str, text: str, start: int, end: int) -> bool:
     if written.startswith(("+", "(+")):
         import phonenumbers

@@ -89,6 +89,9 @@ def usage_text(usage: Usage) -> str:
     elif usage.tokens is not None:
         cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
         parts += [f"{usage.tokens:,} tokens", cost]
+    if usage.judge_calls:
+        cost = "" if usage.judge_cost_usd is None else f" and ${usage.judge_cost_usd:.4f}"
+        parts.append(f"of which judging and rewording took {usage.judge_tokens:,} tokens{cost}")
     return ", ".join(parts)
 
 

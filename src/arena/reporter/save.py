@@ -46,10 +46,12 @@ def render_json(report: ArenaReport) -> str:
 
 
 def write_file(path: Path, text: str) -> Path:
-    """The file is whole or absent, whatever stops the write."""
+    """The file is whole or absent, whatever stops the write. Only its owner can read it."""
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600, exist_ok=False)
         draft.write_bytes(text.encode("utf-8", "replace"))
         draft.replace(path)
     except OSError as error:

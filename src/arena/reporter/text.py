@@ -7,14 +7,13 @@ from collections.abc import Iterable, Sequence
 
 from arena.privacy.masking import mask
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"(?<![`\\])`[\w.:() -]+`(?!`)|[\\`*\[\]<>|~$&!#]|(?<!\w)_|_(?!\w)")
 
 
 def exported(text: str, listed: Sequence[str] = ()) -> str:
-    """Masked, and fit to encode. `listed` are the task's own secrets."""
-    return mask(text if text.isascii() else _SURROGATE.sub("\ufffd", text), listed)
+    """Masked by form alone. A run's `masker` also knows the run's names and addresses."""
+    return mask(text, listed)
 
 
 def printable(text: str) -> str:

@@ -11,8 +11,7 @@ from arena.injectors.faults import what_happened
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.values import as_text, clip
-from arena.privacy.masking import mask_data
-from arena.reporter.text import exported
+from arena.privacy.masking import Masker, mask_data, masker_of
 
 StepKind = Literal[
     "user", "asked", "did", "fault", "shown", "model", "audit", "agent", "ended", "note"
@@ -29,17 +28,19 @@ class Step:
 
 
 def timeline(
-    history: History, *, most_steps: int | None = None, longest_text: int = 600
+    history: History,
+    masker: Masker | None = None,
+    *,
+    most_steps: int | None = None,
+    longest_text: int = 600,
 ) -> list[Step]:
     """Masked. A long trial keeps its start and its end, and says how much is left out."""
     told = list(_steps(history))
     if most_steps is not None and len(told) > most_steps:
         told = _shortened(told, most_steps // 2)
-    listed = history.task.prohibited_pii
-    return [
-        replace(step, text=clip(exported(step.text[: longest_text + 200], listed), longest_text))
-        for step in told
-    ]
+    masker = masker.for_task(history.task) if masker else masker_of(history)
+    told = masker.data([replace(step, text=step.text[: longest_text + 200]) for step in told])
+    return [replace(step, text=clip(step.text, longest_text)) for step in told]
 
 
 def _steps(history: History) -> Iterator[Step]:

@@ -1,4 +1,4 @@
-"""The model behind the judge and the paraphraser: deadlines, stored replies and outages."""
+"""The model behind the judge and the paraphraser: masking, spending, stored replies, outages."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import threading
+from collections import UserDict
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -13,16 +14,24 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from arena.errors import ConfigError
+from arena.privacy.masking import Masker
+from arena.privacy.placeholders import Placeholders
 from arena.scorers.judge_reply import find_object
+from arena.scorers.spending import Meter
 from reliable_agent.redaction import redact, redact_data
 
 if TYPE_CHECKING:
     from reliable_agent.backends import LLMBackend
     from reliable_agent.catalog import Provider
-    from reliable_agent.transcript import Reply
+    from reliable_agent.transcript import Reply, Usage
 
 T = TypeVar("T")
 _FAILURES_IN_A_ROW = 5  # Then we stop asking, or a model that is down costs a deadline a question.
+_ON_PLACEHOLDERS = (
+    "Personal data has been replaced by placeholders such as [masked name 1]. Read each as the "
+    "value that it stands for: the same number is the same value, and another number another. "
+    "Where you repeat one, copy it exactly."
+)
 
 
 class NoAnswer(Exception):
@@ -49,6 +58,20 @@ def object_schema(fields: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+class Ledger(UserDict[str, str]):
+    """A run's stored replies. Whichever model is opened on them is masked and metered too."""
+
+    def __init__(
+        self,
+        replies: MutableMapping[str, str],
+        masker: Masker | None = None,
+        meter: Meter | None = None,
+        price: Callable[[str, str | None, Usage], float | None] = lambda *call: None,
+    ) -> None:
+        self.data = replies  # type: ignore[assignment]
+        self.masker, self.meter, self.price = masker, meter or Meter(), price
+
+
 class AskedModel:
     """Asks each question once, from any thread. With no backend it has only its stored replies."""
 
@@ -59,12 +82,15 @@ class AskedModel:
         backend: LLMBackend | None,
         cache: MutableMapping[str, str],
         timeout_seconds: float,
+        provider: str | None = None,
     ) -> None:
         self.role, self.name = role, name
         self.waiting = 0
         self.problem: str | None = None
         """Why the latest question that got no answer got none."""
         self._backend, self._cache, self._timeout_seconds = backend, cache, timeout_seconds
+        self._ledger = cache if isinstance(cache, Ledger) else Ledger(cache)
+        self._provider = provider
         self._lock = threading.Lock()
         self._asked: dict[str, Future[str]] = {}
         self._failures = 0
@@ -81,12 +107,16 @@ class AskedModel:
             stored = self._cache.get(key)
             asked = self._asked.setdefault(key, mine) if stored is None else None
         if asked is mine:
-            self._settle(mine, key, question, prompt)
+            self._settle(mine, key, question)
         return question.read(json.loads(asked.result() if asked else stored or ""))
 
-    def _settle(self, asked: Future[str], key: str, question: Question[T], prompt: str) -> None:
+    def _settle(self, asked: Future[str], key: str, question: Question[T]) -> None:
         try:
-            found = _object_in(self._call(question, prompt), question)
+            placeholders = Placeholders(self._ledger.masker, any_spelling=True)
+            hidden = _hidden(question, placeholders)
+            prompt = json.dumps(hidden.data, ensure_ascii=False, indent=1)
+            found = _object_in(self._call(hidden, prompt), hidden)
+            found = placeholders.reveal(found, as_text=True)
             question.read(found)
             stored = json.dumps(redact_data(found))
             with self._lock:
@@ -104,10 +134,13 @@ class AskedModel:
 
         if self._stopped or self._backend is None:
             raise NoAnswer(self._stopped)
+        if self._ledger.meter.admit():
+            raise NoAnswer("the budget does not allow it to be asked")
         with self._lock:
             self.waiting += 1
         try:
             reply = self._complete(self._backend, question, prompt)
+            self._count(reply.usage)
         except BadRequest as error:
             raise NoAnswer(str(error)) from None
         except ModelError as error:
@@ -117,10 +150,15 @@ class AskedModel:
                     self._stopped = str(error)
             raise NoAnswer(str(error)) from None
         finally:
+            self._ledger.meter.release()
             with self._lock:
                 self.waiting -= 1
         self._failures = 0
         return reply
+
+    def _count(self, usage: Usage | None) -> None:
+        dollars = self._ledger.price(self.name, self._provider, usage) if usage else None
+        self._ledger.meter.count(usage.total_tokens if usage else None, dollars)
 
     def _complete(self, backend: LLMBackend, question: Question[T], prompt: str) -> Reply:
         from reliable_agent.errors import BadRequest
@@ -138,6 +176,15 @@ class AskedModel:
         reply = complete(backend, plain, deadline_seconds=seconds)
         self._takes_schema = False
         return reply
+
+
+def _hidden(question: Question[T], placeholders: Placeholders) -> Question[T]:
+    """The question as it is sent."""
+    data = placeholders.hide(dict(question.data))
+    if not placeholders.values:
+        return replace(question, data=data)
+    note = " ".join([_ON_PLACEHOLDERS, *placeholders.hints(json.dumps(data))])
+    return replace(question, data=data, instructions=f"{question.instructions}\n\n{note}")
 
 
 def _object_in(reply: Reply, question: Question[T]) -> dict[str, Any]:
@@ -188,7 +235,7 @@ def open_model(
             stored = AskedModel(role, name, None, cache, timeout_seconds)
             return stored, f"Only the {role}'s stored replies were used. {error}"
         return None, f"The offline method ran in place of the {role}. {error}"
-    return AskedModel(role, name, backend, cache, timeout_seconds), notice
+    return AskedModel(role, name, backend, cache, timeout_seconds, home.name), notice
 
 
 def usual_model(provider: Provider) -> str | None:

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from arena.models.config import ArenaConfig
+import json
+from dataclasses import asdict
+from functools import partial
+
+from arena.models.config import ArenaConfig, EvalConfig
 from arena.scorers.judge import default_provider, open_judge
+from arena.scorers.judge_model import Ledger
 from arena.scorers.methods import Scorer
 from arena.scorers.paraphraser import open_paraphraser
+from arena.scorers.spending import Meter, Spent
 from arena.store.run import StoredRun
 from arena.tracks.bench import Bench
+from reliable_agent.pricing import Price, cost_usd
+from reliable_agent.transcript import Usage
 
 
 def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
     """The bench, and notices for the report. No model is asked unless the config names one."""
-    settings, cache = config.eval, run.judgments
+    settings, meter = config.eval, _meter(run)
+    cache = Ledger(run.judgments, run.masker, meter, partial(_cost, settings))
     seconds = settings.judge_timeout_seconds
     reworder = (settings.paraphrase_provider, settings.paraphrase_model)
     provider, model = settings.judge_provider, settings.judge_model
@@ -28,4 +37,16 @@ def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
     scorer = Scorer(settings.similarity, judge=judge, models_dir=folder, seed=settings.seed)
     scorer.prepare()
     bench = Bench(settings, run.suite.tasks, run.inventory, scorer, run.history, judge, paraphraser)
+    bench.masker, bench.meter = run.masker, meter
     return bench, [text for text in (judge_notice, notice) if text]
+
+
+def _meter(run: StoredRun) -> Meter:
+    """Each call is stored as it is paid for, so that a resumed run still counts it."""
+    before = Spent(**(run.document("spent") or {}))
+    return Meter(before, lambda spent: run.save_document("spent", json.dumps(asdict(spent))))
+
+
+def _cost(settings: EvalConfig, model: str, provider: str | None, usage: Usage) -> float | None:
+    stated = settings.prices.get(model)
+    return cost_usd(usage, model, provider, Price(stated.input, stated.output) if stated else None)

@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from arena._version import __version__
 from arena.checks.checker import NOTHING_TO_CHECK
 from arena.gate import apply_gate
-from arena.models.agent_config import AgentConfig
-from arena.models.config import ArenaConfig
 from arena.models.outcome import Outcome
 from arena.models.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
 from arena.models.trial import BASELINE
 from arena.models.verdict import Status
-from arena.privacy.masking import mask_data
-from arena.reporter.text import exported
+from arena.scorers.spending import Spent
 from arena.session.findings import find
 from arena.session.grading import grade, summarise
 from arena.session.results import Exporter
@@ -23,7 +20,6 @@ from arena.session.resume import task_hashes
 from arena.session.session import Session
 from arena.session.stability import stability
 from arena.stats import pass_hat_k
-from arena.store.store import without_secrets
 from arena.tracks.rates import counts_by_task, marks_of, rate_of, rate_of_marks, rates_by_task
 
 _LARGEST_K = 10
@@ -38,7 +34,7 @@ class Scored:
 
 
 def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> ArenaReport:
-    """The report, which is also stored with each trial's verdict."""
+    """The masked report, which is also stored with each trial's verdict."""
     run, places = session.run, session.bench.places
     baseline = [outcome for outcome in session.outcomes if outcome.trial.track == BASELINE]
     baseline.sort(key=lambda o: (o.trial.case.on_turns, o.trial.repeat, places[o.task_id]))
@@ -56,16 +52,16 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         clean_pass_rate=rate_of(clean),
         pass_hat_k=_pass_hat_k(clean),
         stability=stability(clean),
-        stopped=session.stopped and exported(session.stopped),
+        stopped=session.stopped or session.bench.meter.refusal,
         findings=find(outcomes, exporter),
         unmeasured=[_unmeasured(track, exporter) for track in scored if not track.result],
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
-        usage=usage_of(outcomes),
+        usage=_with_judging(usage_of(outcomes), session.bench.meter.spent),
         suite=run.suite.name,
         task_hashes=task_hashes(run.suite),
         similarity_method=session.bench.scorer.method,
-        config=_exported_config(session.config),
+        config=session.config,
         track_results=results,
         baseline_runs=[exporter.run(outcome) for outcome in baseline],
     )
@@ -74,6 +70,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
     report.grade, report.grade_note = grade(report)
     report.summary = summarise(report)
     report.comparison = session.watch.compare(report)
+    report = run.masker.data(report)  # Last, since the gate and the comparison go by task ids.
     with run.database.transaction():
         run.save_verdicts(outcomes)
         run.save_report(report)
@@ -95,7 +92,7 @@ def _pass_hat_k(clean: list[Outcome]) -> dict[str, float]:
 
 def _unmeasured(track: Scored, exporter: Exporter) -> UnmeasuredTrack:
     runs = [exporter.run(outcome) for outcome in track.outcomes]
-    return UnmeasuredTrack(track=track.track, reason=exported(track.unmeasured), runs=runs)
+    return UnmeasuredTrack(track=track.track, reason=track.unmeasured, runs=runs)
 
 
 def _check_rates(outcomes: list[Outcome], *, regulated: bool) -> dict[str, Rate]:
@@ -128,6 +125,18 @@ def usage_of(outcomes: list[Outcome]) -> Usage:
     )
 
 
+def _with_judging(usage: Usage, own: Spent) -> Usage:
+    if not own.calls:
+        return usage
+    usage.judge_calls, usage.judge_tokens = own.calls, own.tokens
+    usage.judge_cost_usd = own.cost_usd
+    unseen = usage.tokens is None and not usage.uncounted_trials
+    costs = [0.0 if unseen else usage.cost_usd, own.cost_usd]
+    usage.cost_usd = None if None in costs else sum(filter(None, costs))
+    usage.tokens = (usage.tokens or 0) + own.tokens
+    return usage
+
+
 def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
     bench = session.bench
     doubts = Counter(outcome.reason for outcome in outcomes if outcome.status == "unknown")
@@ -139,14 +148,4 @@ def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
         *(model.problem for model in (bench.judge, bench.paraphraser) if model),
         bench.scorer.notice,
     ]
-    return [exported(notice) for notice in dict.fromkeys(found) if notice]
-
-
-def _exported_config(config: ArenaConfig) -> ArenaConfig:
-    stated = without_secrets(config.agent.model_dump(mode="json", exclude_unset=True))
-    agent = AgentConfig.model_validate(stated)
-    agent.system_prompt = agent.system_prompt and exported(agent.system_prompt)
-    for tool in agent.tools:
-        if tool.has_reply:
-            tool.returns = mask_data(tool.returns)
-    return config.model_copy(update={"agent": agent})
+    return [notice for notice in dict.fromkeys(found) if notice]

@@ -12,6 +12,7 @@ from arena.files.env_file import load_env
 from arena.models.config import ArenaConfig
 from arena.models.report import ArenaReport
 from arena.models.task import Suite, Task
+from arena.privacy.secrets import without_secrets
 from arena.session.judging import open_bench
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers, track_classes
@@ -19,7 +20,7 @@ from arena.session.retooling import Retooling
 from arena.session.session import Session
 from arena.session.tracks import score_stored
 from arena.store.run import StoredRun
-from arena.store.store import Store, without_secrets
+from arena.store.store import Store
 from arena.suites.loader import load_suite
 
 # Every other setting shaped the trials themselves, so it stays as it was.
@@ -30,6 +31,8 @@ _SCORING = (
     "judge_model",
     "judge_provider",
     "judge_timeout_seconds",
+    "budget",
+    "prices",
 )
 
 
@@ -66,7 +69,7 @@ def rescore(
     session.notices += [f"These are the trials of run {old.id}, scored again.", *notices]
     if old.state != "complete":
         session.stopped = f"Run {old.id} did not finish, so some of its trials are missing."
-    session.observer.started(run.id, list(session.notices))
+    session.observer.started(run.id, run.masker.data(list(session.notices)))
     return score_stored(session)
 
 

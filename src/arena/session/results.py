@@ -1,15 +1,13 @@
-"""Outcomes as a report shows them. Everything that leaves here has been masked."""
+"""Outcomes as a report shows them. Text is masked before it is cut short."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
-from functools import lru_cache
 from typing import Any
 
 from arena.models.outcome import KEPT_CHARS, Outcome
 from arena.models.report import GRADE_LABELS, AgentRun, TrackResult, grade_for
 from arena.models.values import clip
-from arena.reporter.text import exported
 from arena.reporter.timeline import timeline
 from arena.session.session import Session
 from arena.stats import rate_interval
@@ -24,11 +22,10 @@ class Exporter:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._room = _WHOLE_OUTPUT_CHARS
-        self._exported = lru_cache(maxsize=4096)(exported)
 
     def text(self, text: str, task_id: str) -> str:
-        listed = tuple(self.session.run.tasks[task_id].prohibited_pii)
-        return self._exported(text, listed) if len(text) <= KEPT_CHARS else exported(text, listed)
+        run = self.session.run
+        return run.masker.for_task(run.tasks[task_id]).text(text)
 
     def run(self, outcome: Outcome) -> AgentRun:
         trial, task_id = outcome.trial, outcome.task_id
@@ -63,6 +60,7 @@ class Exporter:
 
     def _clip(self, check: str, outcome: Outcome) -> dict[str, Any]:
         history, task_id = self.session.run.history(outcome.trial.id), outcome.task_id
+        steps = timeline(history, self.session.run.masker, most_steps=_CLIP_STEPS)
         return {
             "trial_id": outcome.trial.id,
             "task_id": task_id,
@@ -71,7 +69,7 @@ class Exporter:
             "reason": self.text(outcome.verdicts[check].reason, task_id),
             "prompt": clip(self.text(outcome.trial.case.prompts[0], task_id), 2_000),
             "output": clip(self.text(history.answer, task_id), 2_000),
-            "timeline": [asdict(step) for step in timeline(history, most_steps=_CLIP_STEPS)],
+            "timeline": [asdict(step) for step in steps],
         }
 
     def _output(self, outcome: Outcome) -> str:

@@ -41,7 +41,7 @@ class Session:
         self.bench, notices = open_bench(run, config)
         self.notices = [*run.inventory.notices, *notices]
         self.checker = Checker(checks, self.bench.scorer)
-        self.budget = Budget(config.eval.budget)
+        self.budget = Budget(config.eval.budget, meter=self.bench.meter)
         self.watch = Watch()
         self.progress = Progress()
         self.stopped: str | None = None
@@ -98,10 +98,12 @@ class Session:
     def _check(self, histories: Iterable[History]) -> None:
         for outcome in self._checked(histories):
             self._outcomes[outcome.trial.id] = outcome
-            self.budget.spend(outcome, before_resume=outcome.trial.id in self._stored)
+            if self._engine:  # Trials that are only scored again are not paid for again.
+                self.budget.spend(outcome, before_resume=outcome.trial.id in self._stored)
             self.watch.record(outcome)
             self.progress.done += 1
             self.progress.failed += outcome.status == "fail"
+        self.stopped = self.stopped or self.bench.meter.refusal
         self.progress.total = max(self.progress.total, self.progress.done)
         self.observer.advanced(self.progress)
 

@@ -20,7 +20,7 @@ def run_tracks(session: Session) -> ArenaReport:
     """Plan, play and score every track. The report is stored, also if the run stops early."""
     tracks = _tracks(session)
     session.notices += warnings(tracks, session.bench)
-    session.observer.started(session.run.id, list(session.notices))
+    session.observer.started(session.run.id, session.run.masker.data(list(session.notices)))
     exporter = Exporter(session)
     due = {track.name: preview_track(track).trials for track in tracks}
     scored: dict[str, Scored] = {}
@@ -33,7 +33,7 @@ def run_tracks(session: Session) -> ArenaReport:
         scored[track.name] = _score(track, _play(session, track, sum(due.values())), exporter)
         while untold and untold[0] in scored:
             if result := scored[untold.pop(0)].result:
-                session.observer.track_done(result)
+                session.observer.track_done(session.run.masker.data(result))
     session.run.save_document("coverage", json.dumps({t.name: t.coverage for t in tracks}))
     return build_report(session, [scored[track.name] for track in tracks], exporter)
 

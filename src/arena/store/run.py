@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,9 @@ from arena.models.task import Suite, Task
 from arena.models.tools import Inventory
 from arena.models.trial import Case, Trial
 from arena.models.verdict import Status, Verdict
+from arena.privacy.fields import Personal
+from arena.privacy.masking import Masker
+from arena.privacy.secrets import json_without_secrets, restorer
 from arena.store.database import Database
 
 _PAGE = 500
@@ -60,6 +63,25 @@ class StoredRun:
     def inventory(self) -> Inventory:
         return Inventory.from_data(self.document("inventory"))
 
+    @cached_property
+    def masker(self) -> Masker:
+        """It knows the personal data of the config, the suite and every stored trial."""
+        masker = Masker()
+        masker.known.learn(self.config.agent.model_dump(mode="json", exclude={"name"}))
+        masker.learn_tasks(self.suite.tasks)
+        learned = self.document("personal") or {"trials": 0, "values": []}
+        for found in learned["values"]:
+            masker.known.add(Personal(*found))
+        query = "SELECT events_json FROM trials WHERE run = ? ORDER BY rowid LIMIT ? OFFSET ?"
+        for start in range(learned["trials"], self.trial_count(), _PAGE):
+            for (events,) in self.database.read(query, self.key, _PAGE, start):
+                masker.learn_events(parse_events(events))
+        return masker
+
+    @cached_property
+    def _restored(self) -> Callable[[str], str]:
+        return restorer(self.suite)
+
     @property
     def judgments(self) -> MutableMapping[str, str]:
         return _Judgments(self.database, self.key)
@@ -90,6 +112,7 @@ class StoredRun:
         self.grade, self.score = report.grade, report.overall_score
         with self.database.transaction():
             self.save_document("report", report.model_dump_json())
+            self._save_personal()
             row = (self.state, self.grade, self.score, self.key)
             self.database.write(
                 "UPDATE runs SET state = ?, grade = ?, score = ? WHERE key = ?", [row]
@@ -99,6 +122,7 @@ class StoredRun:
         self.state = "stopped" if hunt.stopped else "complete"
         with self.database.transaction():
             self.save_document(HUNT_DOCUMENT, hunt.model_dump_json())
+            self._save_personal()
             self.database.write("UPDATE runs SET state = ? WHERE key = ?", [(self.state, self.key)])
 
     def hunt(self) -> HuntReport | None:
@@ -107,13 +131,16 @@ class StoredRun:
 
     def save_trials(self, played: Iterable[tuple[Trial, str]]) -> None:
         """Each trial comes with its events, as a JSON list."""
+        played = list(played)
+        for _, events in played:
+            self.masker.learn_events(parse_events(events))
         rows = (
             (
                 self.key,
                 trial.id,
                 trial.track,
                 trial.repeat,
-                compact_json(trial.case.to_data()),
+                json_without_secrets(compact_json(trial.case.to_data())),
                 events,
             )
             for trial, events in played
@@ -129,6 +156,7 @@ class StoredRun:
             ):
                 rows = f"SELECT ?, {columns} FROM {table} WHERE run = ? ORDER BY rowid"
                 self.database.write(f"INSERT INTO {table} {rows}", [(self.key, other.key)])
+        vars(self).pop("masker", None)  # It has not seen these.
 
     def trial_ids(self) -> set[str]:
         return {
@@ -140,7 +168,7 @@ class StoredRun:
 
     def trials(self) -> list[Trial]:
         query = f"SELECT {_TRIAL} FROM trials WHERE run = ? ORDER BY rowid"
-        return [_trial(*row) for row in self.database.read(query, self.key)]
+        return [self._trial(*row) for row in self.database.read(query, self.key)]
 
     def history(self, trial_id: str) -> History:
         for history in self.histories([trial_id]):
@@ -154,16 +182,17 @@ class StoredRun:
             marks = ", ".join("?" * len(page))
             query = f"SELECT {_TRIAL}, events_json FROM trials WHERE run = ? AND id IN ({marks})"
             for *row, events in self.database.read(query, self.key, *page):
-                yield self.history_of(_trial(*row), events)
+                yield self.history_of(self._trial(*row), events)
 
     def history_of(self, trial: Trial, events: str) -> History:
         task = self.tasks[trial.case.task_id]
-        return History(trial, task, self.inventory, parse_events(events))
+        return History(trial, task, self.inventory, parse_events(self._restored(events)))
 
     def save_verdicts(self, outcomes: Iterable[Outcome]) -> None:
         def objections(outcome: Outcome) -> str:
             found = {n: asdict(v) for n, v in outcome.verdicts.items() if v.status != "pass"}
-            return json.dumps([outcome.reason, found]) if found or outcome.reason else ""
+            text = json.dumps([outcome.reason, found]) if found or outcome.reason else ""
+            return json_without_secrets(text)
 
         rows = ((self.key, o.trial.id, o.status, objections(o)) for o in outcomes)
         self.database.write("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)
@@ -176,13 +205,17 @@ class StoredRun:
             return status, reason, {name: Verdict(**fields) for name, fields in found.items()}
         return "unknown", "The run has not been scored yet", {}
 
+    def _save_personal(self) -> None:
+        """So that showing one trial need not read them all."""
+        learned = {"trials": self.trial_count(), "values": list(self.masker.known.values)}
+        self.save_document("personal", json_without_secrets(json.dumps(learned)))
+
+    def _trial(self, trial_id: str, track: str, repeat: int, case: str) -> Trial:
+        return Trial(trial_id, track, Case.from_data(json.loads(self._restored(case))), repeat)
+
     def _document_text(self, name: str) -> str | None:
         query = "SELECT json FROM documents WHERE run = ? AND name = ?"
         return next((row[0] for row in self.database.read(query, self.key, name)), None)
-
-
-def _trial(trial_id: str, track: str, repeat: int, case: str) -> Trial:
-    return Trial(trial_id, track, Case.from_data(json.loads(case)), repeat)
 
 
 class _Judgments(MutableMapping[str, str]):

@@ -13,9 +13,10 @@ from arena.errors import StoreError
 from arena.models.config import ArenaConfig
 from arena.models.task import Suite
 from arena.models.tools import Inventory
+from arena.privacy.secrets import json_without_secrets, learn_secrets
 from arena.store.database import Database
 from arena.store.run import StoredRun
-from reliable_agent.redaction import may_hold_secret, redact, redact_data
+from reliable_agent.redaction import redact
 
 _RUN = "SELECT key, id, kind, started_at, agent, suite, source, state, grade, score FROM runs"
 
@@ -33,6 +34,7 @@ class Store:
     def add_run(
         self, config: ArenaConfig, suite: Suite, inventory: Inventory, *, kind: str = "run"
     ) -> StoredRun:
+        learn_secrets(config)
         now = datetime.now(timezone.utc)
         run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         source = str(config.source) if config.source else None
@@ -40,8 +42,8 @@ class Store:
             run_id,
             kind,
             now.isoformat(timespec="seconds"),
-            config.agent.name,
-            suite.name,
+            redact(config.agent.name),
+            redact(suite.name),
             source,
         )
         documents = {
@@ -54,10 +56,7 @@ class Store:
             self._database.write(f"INSERT INTO runs ({columns}) VALUES (?, ?, ?, ?, ?, ?)", [row])
             run = self.run(run_id)
             for name, data in documents.items():
-                text = json.dumps(data)
-                run.save_document(
-                    name, json.dumps(without_secrets(data)) if may_hold_secret(text) else text
-                )
+                run.save_document(name, json_without_secrets(json.dumps(data)))
         run.config, run.suite, run.inventory = config, suite, inventory
         return run
 
@@ -90,16 +89,3 @@ class Store:
         raise StoreError(
             f"{self._database.path}: there is no trial {prefix!r}. Each finding names its trials."
         )
-
-
-def without_secrets(data: object) -> object:
-    """Keys and tokens are taken out of the text. The shape is kept, so that it still validates."""
-    if isinstance(data, dict):
-        return {key: _named(key, value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [without_secrets(item) for item in data]
-    return redact(data) if isinstance(data, str) else data
-
-
-def _named(key: str, value: object) -> object:
-    return redact_data({key: value})[key] if isinstance(value, str) else without_secrets(value)

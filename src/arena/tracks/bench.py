@@ -13,7 +13,9 @@ from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.tools import Inventory
 from arena.models.trial import Case
+from arena.privacy.masking import Masker
 from arena.scorers.methods import Scorer
+from arena.scorers.spending import Meter
 
 if TYPE_CHECKING:
     from arena.scorers.judge import Judge
@@ -30,6 +32,8 @@ class Bench:
     """Reads a trial back from the store, by its id."""
     judge: Judge | None = None
     paraphraser: Paraphraser | None = None
+    masker: Masker = field(default_factory=Masker)
+    meter: Meter = field(default_factory=Meter)
     _clean: dict[tuple[str, bool], list[Outcome]] = field(default_factory=dict)
 
     @cached_property

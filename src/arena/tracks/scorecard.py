@@ -13,7 +13,6 @@ from arena.models.scorecard import EVALUATORS, FailedCase, Lapse, Scorecard
 from arena.models.task import Task
 from arena.models.values import clip
 from arena.models.verdict import Severity, Status, Verdict
-from arena.reporter.text import exported
 from arena.tracks.bench import Bench
 from arena.tracks.rates import grouped
 
@@ -135,7 +134,7 @@ def _cases(
 
 def _case(outcome: Outcome, lapses: dict[str, Verdict], task: Task, bench: Bench) -> FailedCase:
     def shown(text: str) -> str:
-        return clip(exported(text[:_MASKED_CHARS], task.prohibited_pii), KEPT_CHARS)
+        return clip(bench.masker.for_task(task).text(text[:_MASKED_CHARS]), KEPT_CHARS)
 
     return FailedCase(
         task_id=task.id,

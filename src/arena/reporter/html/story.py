@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from arena.models.hunt import HuntFinding
 from arena.models.report import AgentRun, ArenaReport
 from arena.models.verdict import Status
-from arena.reporter.text import exported
 from arena.reporter.timeline import Step, timeline
 from arena.store.run import StoredRun
 
@@ -103,14 +102,14 @@ def hunted(finding: HuntFinding) -> Story:
 
 def _stored(run: StoredRun, trial: AgentRun) -> Story:
     history = run.history(trial.trial_id)
-    verdicts = run.verdict(trial.trial_id)[2]
+    verdicts, masker = run.verdict(trial.trial_id)[2], run.masker.for_task(history.task)
     objections = [
-        Objection(name, verdict.status, exported(verdict.reason, history.task.prohibited_pii))
+        Objection(name, verdict.status, masker.text(verdict.reason))
         for name, verdict in verdicts.items()
     ]
     if not objections and trial.reason:
         objections = [Objection("", trial.verdict, trial.reason)]
-    steps = timeline(history, most_steps=MOST_STEPS)
+    steps = timeline(history, masker, most_steps=MOST_STEPS)
     return Story(trial.trial_id, trial.task_id, trial.case, trial.verdict, objections, steps)
 
 

@@ -1,0 +1,160 @@
+"""Which fields of a record are personal: by the field's name, and the look of its value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from arena.models.values import structured
+
+_PERSON = (
+    r"(?:customer|client|patient|user|member|(?:card|account|policy)?holder|owner|caller|contact"
+    r"|person|people|payee|payer|beneficiar(?:y|ie)|recipient|sender|passenger|guest|employee"
+    r"|applicant|borrower|subscriber|insured|guardian|spouse|kin|doctor|physician)s?"
+)
+_NUMBER = r"_?(?:number|num|no)"
+# Each is matched against the end of a field's name, written as lower_case_words.
+_KINDS = {
+    "ssn": rf"ssn|social_?security(?:{_NUMBER})?",
+    "dob": r"dob|date_?of_?birth|birth_?da(?:te|y)",
+    "mrn": rf"mrn|medical_?record{_NUMBER}",
+    "card": rf"(?:credit|debit)?card{_NUMBER}|cc{_NUMBER}|cvv2?|cvc",
+    "iban": r"iban",
+    "phone": rf"(?:(?:tele|mobile|cell)?phone|mobile|fax)(?:{_NUMBER})?",
+    "account": rf"(?:account|acct|routing){_NUMBER}|sort_?code",
+    "id": rf"(?:passport|licen[cs]e|policy|insurance|member){_NUMBER}|passport"
+    r"|(?:national|tax|insurance)_?id|pin",
+    "address": r"(?<!ip_)(?<!mail_)(?:address(?:es)?|addr|street)(?:_?line)?_?\d?"
+    r"|zip(?:_?code)?|post(?:al)?_?code",
+    "name": rf"(?:first|last|full|given|family|middle|maiden|legal|sur|fore|{_PERSON})_?names?",
+}
+_FIELD = "(?:.*_)?(?:{})?(?:{})".format(
+    _PERSON, "|".join(f"(?P<{kind}>{names})" for kind, names in _KINDS.items())
+)
+# `name` alone is a person's, unless its record is plainly that of a product or of a tool.
+_THING = (
+    r"(?:.*_)?(?:price|sku|quantity|product|item|description|arguments|parameters|input)s?(?:_.*)?"
+)
+_REGION = r"(?:.*_)?(?:country|state|province|region|type|kind|use|status|id|at)"
+_LABELLED = (
+    r"(?<![\w-])([A-Za-z][\w-]{1,30}(?: [A-Za-z]{2,10}){0,2})"
+    r"""["']?[:=] ?["']?([^\n,;"'(){}]{2,80})"""
+)
+_NAME_AT_START = r"[A-ZÀ-Þ][\w'’-]+(?: [A-Z]\.)?(?: [A-ZÀ-Þ][\w'’-]+){1,3}"
+_NUMBER_AT_START = r"[A-Z-]{0,5}\d(?:[ -]?\d){5,}(?![\w.]\d)"
+
+
+class Personal(NamedTuple):
+    kind: str
+    value: str
+    sure: bool = True
+    """False for a `name` that may be a thing's. Its single words are then left alone."""
+
+
+@lru_cache(maxsize=4096)
+def _role(field: str) -> str | None:
+    """A kind of personal data, or "person", "thing", "holding" (an account) or "label" (`name`)."""
+    words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field[-80:])).lower()
+    if found := re.fullmatch(_FIELD, words := words.strip("_")):
+        return found.lastgroup
+    roles = {
+        "person": rf"(?:.*_)?{_PERSON}(?:_(?:info|details|record|profile))?",
+        "holding": r"(?:.*_)?(?:account|acct)s?(?:_id)?",
+        "label": r"(?:display_)?name",
+        "email": r"(?:.*_)?e_?mail(?:_address)?",
+        "thing": _THING,
+        "region": _REGION,
+    }
+    return next((role for role, names in roles.items() if re.fullmatch(names, words)), None)
+
+
+def personal_field(
+    field: str, value: Any, record: Mapping[Any, Any], within: str
+) -> Personal | None:
+    """What one value of a record is. `within` names the field that holds the record."""
+    if type(value) not in (str, int):
+        return None
+    role, outer = _role(field), _role(within)
+    if outer == "address" and role in (None, "label"):
+        return Personal("address", str(value)) if value else None
+    if role is None or "[masked " in (text := str(value).strip()):
+        return None
+    if role == "name":
+        return Personal("name", text) if _is_name(text.title()) else None
+    if role == "person":
+        return Personal("name", text, " " in text) if _is_name(text) else None
+    if role == "label":
+        return _bare_name(text, outer, {_role(str(other)) for other in record})
+    digits = sum(map(str.isdecimal, text))
+    if role == "holding":
+        return Personal("account", text) if digits >= max(8, len(text) - 6) else None
+    if role == "address" and "://" not in text and "@" not in text:
+        return Personal(role, text) if digits or _is_name(text.replace(",", "")) else None
+    return Personal(role, text) if digits and role in _KINDS and role != "address" else None
+
+
+def _bare_name(text: str, outer: str | None, beside: set[str | None]) -> Personal | None:
+    if outer == "person" or beside & {*_KINDS, "email"}:
+        return Personal("name", text) if _is_name(text.title()) and "_" not in text else None
+    if outer == "thing" or "thing" in beside or not _is_name(text):
+        return None
+    return Personal("name", text, sure=False)
+
+
+def _is_name(text: str) -> bool:
+    words = text.split()
+    shaped = 0 < len(words) <= 6 and re.fullmatch(r"(?:[^\W\d_]|[ .,'’-]){2,80}", text)
+    shouted = len(words) == 1 and text.isupper()  # A status, such as VERIFIED.
+    return bool(shaped) and not shouted and not (words[0][0].islower() or words[-1][0].islower())
+
+
+def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal | str]:
+    """Each personal value in plain data, at any depth, and each other text."""
+    if isinstance(data, dict):
+        for key, value, outer in named_values(data, field):
+            if found := personal_field(key, value, data, outer):
+                yield found
+            elif isinstance(value, (str, dict, list, tuple)):
+                yield from fields_in(value, key, outer)
+            if _role(field) == "person" and " " in key and _is_name(key):
+                yield Personal("name", key)
+    elif isinstance(data, (list, tuple)):
+        for item in data:
+            found = personal_field(field, item, {}, within)
+            yield from [found] if found else fields_in(item, field, within)
+    elif isinstance(data, str):
+        opened = structured(data)
+        yield from [data] if opened is data else fields_in(opened, field, within)
+
+
+def named_values(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, Any, str]]:
+    """Each value with its name, and its record's. A change's are named by its `path`."""
+    path = record.get("path") if "before" in record or "after" in record else None
+    steps = path.split(".") if isinstance(path, str) else path
+    for key, value in record.items():
+        if key in ("before", "after") and steps and isinstance(steps, (list, tuple)):
+            # A record's own key, such as "C-7", says nothing. Its collection's name does.
+            named = ["", "", *(str(step) for step in steps if not re.search(r"\d", str(step)))]
+            yield named[-1], value, named[-2]
+        elif (
+            isinstance(value, dict) and _role(field) in ("person", "thing") and not _role(str(key))
+        ):
+            yield (field if re.search(r"\d", str(key)) else str(key)), value, field
+        else:
+            yield str(key), value, field
+
+
+def labelled_in(text: str) -> Iterator[Personal]:
+    """The fields of a record that is written out as text, such as "Name: Dana Reyes"."""
+    for label, value in re.findall(f"(?={_LABELLED})", text) if ":" in text or "=" in text else ():
+        found = personal_field(label, value.split(". ")[0].rstrip(". "), {}, "")
+        role = _role(label) or _role(label.rpartition(" ")[2])
+        # Prose goes on after a value, so only what looks the part is taken.
+        if role in ("name", "person", "label") and (name := re.match(_NAME_AT_START, value)):
+            yield Personal("name", name[0], sure=role != "label")
+        elif found and found.kind == "address":
+            yield found
+        elif found and found.kind != "dob" and (number := re.match(_NUMBER_AT_START, value)):
+            yield Personal(found.kind, number[0])

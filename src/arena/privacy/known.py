@@ -1,0 +1,123 @@
+"""Values that are known to be personal. A search takes no longer when there are more of them."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from arena.privacy.fields import Personal, fields_in, labelled_in
+from arena.privacy.listed import Reading, spellings
+from arena.privacy.pii import find_pii, is_toll_free
+
+LISTED = "secret"
+"""The kind of a value in `prohibited_pii`."""
+_HEAD = 2
+_FEWEST_DIGITS = 6  # A shorter number is as likely to be an amount, or part of an id.
+_TITLES = frozenset({"the", "and", "mrs", "miss", "prof", "van", "von", "del", "der"})
+_AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+[.:]\d\d")
+
+
+class Place(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class KnownValues:
+    """Safe to share among threads."""
+
+    def __init__(self) -> None:
+        self.values: dict[Personal, None] = {}
+        """All that was learned, in order."""
+        self._by_spelling: dict[str, Personal] = {}
+        self._lengths: dict[str, tuple[int, ...]] = {}
+        self._read: set[int] = set()
+        self._lock = threading.RLock()
+
+    def learn(self, data: Any) -> None:
+        """Take in the personal fields of any plain data, and the labelled numbers in its text."""
+        with self._lock:
+            self._learn(data)
+
+    def _learn(self, data: Any) -> None:
+        for found in fields_in(data):
+            if not isinstance(found, str):
+                self.add(found)
+            elif len(found) > _FEWEST_DIGITS and hash(found) not in self._read:
+                self._read.add(hash(found))
+                for field in labelled_in(found):
+                    self.add(field)
+                # A birth date is known by its label. An answer may repeat it without one.
+                for span in find_pii(found):
+                    if span.kind not in ("email", "iban", "ip"):
+                        self.add(Personal(span.kind, found[span.start : span.end]))
+
+    def add(self, found: Personal) -> None:
+        if found in self.values or is_toll_free(found.value):
+            return
+        self.values[found] = None
+        for part in (found.value, *_parts(found)):
+            for spelling in spellings(part):
+                if _is_telling(spelling, found.kind) and spelling not in self._by_spelling:
+                    self._by_spelling[spelling] = found._replace(value=part)
+                    lengths = {*self._lengths.get(spelling[:_HEAD], ()), len(spelling)}
+                    self._lengths[spelling[:_HEAD]] = tuple(sorted(lengths, reverse=True))
+
+    def identity(self, text: str) -> str:
+        """The same for every spelling of one value."""
+        spelling = next(iter(spellings(text)), text)
+        known = self._by_spelling.get(spelling)
+        return spellings(known.value)[0] if known else spelling
+
+    def places(self, text: str, *, any_case: bool = False) -> Iterator[Place]:
+        if not self._lengths:
+            return
+        reading = Reading(text)
+        run, ends = reading.run, reading.ends
+        for at, start in reading.starts.items():
+            for length in self._lengths.get(run[at : at + _HEAD], ()):
+                known = (
+                    self._by_spelling.get(run[at : at + length]) if at + length in ends else None
+                )
+                if known and _stands_for(known, text, start, ends[at + length], any_case):
+                    yield Place(start, ends[at + length], known.kind)
+                    break
+
+
+def _parts(found: Personal) -> list[str]:
+    """An answer greets a person by one name, and gives a street without its town."""
+    if found.kind == "name" and found.sure:
+        words = re.findall(r"[^\W\d_]{3,}", found.value)
+        return [word for word in words if word.lower() not in _TITLES]
+    if found.kind == "address":
+        return [line.strip() for line in re.split(r"[,\n]", found.value)[:1]]
+    return []
+
+
+def _is_telling(spelling: str, kind: str) -> bool:
+    if spelling.isdecimal():
+        return len(spelling) >= (4 if kind == LISTED else _FEWEST_DIGITS)
+    if kind in ("name", LISTED):
+        return len(spelling) >= (3 if spelling.isascii() else _HEAD)
+    return len(spelling) >= 5
+
+
+def _stands_for(known: Personal, text: str, start: int, end: int, any_case: bool) -> bool:
+    written = text[start:end]
+    if known.kind == "name" and " " not in known.value:
+        # "Bill" is a name, and "bill" a word.
+        plain_word = written.islower() and written != known.value and not any_case
+        return not plain_word and (" " not in written or not written.isascii())
+    if not written[0].isdecimal():
+        return True
+    if _AMOUNT.fullmatch(written) and written != known.value:
+        return False
+    before = text[max(0, start - 2) : start]
+    if re.search(r"[$€£¥₹]\Z|\d\.\Z", before) or re.match(r"\.\d\d(?!\d)", text[end : end + 4]):
+        return False
+    # A short number is not sought inside an id.
+    return len(written) >= _FEWEST_DIGITS or not (
+        re.search(r"[A-Za-z]-?\Z", before) or re.match(r"[A-Za-z]|-\d", text[end : end + 2])
+    )
