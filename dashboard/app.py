@@ -1,5 +1,7 @@
 """`streamlit run dashboard/app.py`. Streamlit reads .streamlit/config.toml beside this file."""
 
-from arena.dashboard.app import main
+import streamlit as st
 
-main()
+from arena.dashboard.server import app_options
+
+app = st.App(**app_options())

@@ -112,9 +112,9 @@ def _method(report: ArenaReport) -> str:
 
 
 def _save(card: Scorecard, report: ArenaReport, title: str, folder: Path) -> None:
-    facts = {"suite", "timestamp", "arena_version", "similarity_method", "stopped"}
+    facts = {"suite", "timestamp", "arena_version", "similarity_method", "stopped", "masked"}
     data = {"agent": report.agent_name, **report.model_dump(include=facts), **card.model_dump()}
-    lead = [f"## {markdown(title)}", _method(report)]
+    lead = [f"## {markdown(title)}", _method(report), markdown(report.masked)]
     if report.stopped:
         lead.append(f"**Incomplete.** {markdown(report.stopped)}")
     stem = re.sub(r"[^\w-]+", "_", title).strip("_")[-120:]

@@ -41,7 +41,7 @@ class Setting:
         paraphraser = (settings.paraphrase_provider, settings.paraphrase_model)
         return Setting(
             suite=report.suite,
-            tasks_hash=digest(report.task_hashes)[:8],
+            tasks_hash=digest(sorted(report.task_hashes.values()))[:8],
             tracks=tuple(sorted(map(str, settings.tracks))),
             only=tuple(sorted([*(settings.faults or ()), *(settings.variants or ())])),
             similarity=report.similarity_method,

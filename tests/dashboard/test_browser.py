@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
@@ -44,8 +46,8 @@ def assert_local(page, address, pid):
 
 
 def test_a_run_is_set_up_watched_read_and_exported(project, page):
-    with dashboard(project.folder, REPOSITORY / "dashboard" / "app.py") as (address, pid):
-        page.goto(address)
+    with dashboard(project.folder, REPOSITORY / "dashboard" / "app.py") as (address, pid, printed):
+        page.goto(printed)
         expect(button(page, "Run the demo")).to_be_visible()
         button(page, "Test your own agent").click()
         page.get_by_label("Name", exact=True).fill("Till")
@@ -91,8 +93,8 @@ def test_an_upload_is_shown_before_it_runs_and_survives_a_reload_and_a_stop(proj
     marked = f"{HELD}\n    Path('imported').touch()\n"
     config = project.set_up(marked, runs_per_track=8, concurrency=1)
     bad = project.write("bad.yaml", config.read_text().replace("runs_per_track", "runs_per_trak"))
-    with dashboard(project.folder) as (address, pid):
-        page.goto(f"{address}/new?by=upload")
+    with dashboard(project.folder) as (address, pid, printed):
+        page.goto(printed.replace("/?", "/new?by=upload&"))
         page.locator("input[type=file]").set_input_files(bad)
         expect(page.get_by_test_id("stCode")).to_have_text(project.arena("run", bad.name).stderr)
         page.reload()
@@ -138,9 +140,44 @@ def test_whatever_an_agent_wrote_stays_text_in_both(project, page):
     assert [url for url in page.requested if not url.startswith("data:")] == [file.as_uri()]
 
     page.requested.clear()
-    with dashboard(project.folder) as (address, _):
+    with dashboard(project.folder) as (address, _, printed):
+        page.goto(printed)
         for place, proof in (("?view=trials", ".browser .agent"), ("leaderboard", "td a")):
             page.goto(f"{address}/{place}")
             expect(page.locator(proof)).to_contain_text(MARKUP)
             assert_text()
     assert [url for url in page.requested if url.endswith(("planted.png", "/x"))] == []
+
+
+OPENS_A_SOCKET = """address => new Promise(done => {
+    const socket = new WebSocket(address.replace("http", "ws") + "/_stcore/stream")
+    socket.onopen = () => done(true)
+    socket.onerror = () => done(false)
+})"""
+
+
+@pytest.mark.parametrize("script", [None, REPOSITORY / "dashboard" / "app.py"])
+def test_only_a_browser_that_was_given_the_token_gets_in(project, page, script):
+    project.run("def run(prompt): return 'pong'", agent={"name": "Till"}, runs_per_track=1)
+
+    with dashboard(project.folder, script) as (address, _, printed):
+        for place in ("/", "/runs", "/?token=", "/?token=wr%C3%B6ng", "/_stcore/host-config"):
+            assert page.goto(address + place).status == 403
+        expect(page.locator("body")).to_contain_text("needs its token")
+        assert not page.evaluate(OPENS_A_SOCKET, address)
+
+        page.goto(printed)
+        expect(page.locator(".lead")).to_contain_text("Till")
+        assert "token" not in page.url and "arena-token" not in page.evaluate("document.cookie")
+        bookmark = page.goto(f"{address}/runs")
+        expect(page.locator(".arena")).to_contain_text("Till")
+        assert bookmark.headers["x-frame-options"] == "SAMEORIGIN"
+        assert page.evaluate(OPENS_A_SOCKET, address)
+
+        # A page on another port has the cookie sent for it, and still gets nothing.
+        with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as other:
+            threading.Thread(target=other.serve_forever, daemon=True).start()
+            page.goto(f"http://127.0.0.1:{other.server_port}")
+            other.shutdown()
+        assert not page.evaluate(OPENS_A_SOCKET, address)
+        assert page.context.browser.new_page().goto(address).status == 403

@@ -38,7 +38,9 @@ def text(app):
 
 
 def test_an_empty_store_offers_the_demo_and_is_not_created(project):
-    app = AppTest.from_file(str(REPOSITORY / "dashboard/app.py"), default_timeout=120).run()
+    app = AppTest.from_file(
+        str(REPOSITORY / "src/arena/dashboard/app.py"), default_timeout=120
+    ).run()
 
     assert [button.label for button in app.button] == ["Run the demo", "Test your own agent"]
     assert all(view(name).info for name in ("compare", "trends", "hunts"))
@@ -57,7 +59,9 @@ def test_the_demo_is_the_example_config():
 def test_a_damaged_store_is_explained(project):
     project.write("reports/arena.db", "not a database, but long enough to be taken for one " * 9)
 
-    app = AppTest.from_file(str(REPOSITORY / "dashboard/app.py"), default_timeout=120).run()
+    app = AppTest.from_file(
+        str(REPOSITORY / "src/arena/dashboard/app.py"), default_timeout=120
+    ).run()
 
     assert not app.exception
     assert "Move it aside" in app.code[0].value
@@ -124,7 +128,9 @@ def test_a_visitor_from_another_machine_gets_no_page(project, monkeypatch):
 
     monkeypatch.setattr(type(streamlit.context), "ip_address", "192.0.2.1")
 
-    app = AppTest.from_file(str(REPOSITORY / "dashboard/app.py"), default_timeout=120).run()
+    app = AppTest.from_file(
+        str(REPOSITORY / "src/arena/dashboard/app.py"), default_timeout=120
+    ).run()
 
     assert "only its own machine" in app.error[0].value
     assert not app.button

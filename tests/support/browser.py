@@ -40,7 +40,10 @@ def chromium():
 
 @contextmanager
 def dashboard(folder, script=None):
-    """`arena dashboard` in `folder`, or else `streamlit run script`. Gives its address and pid."""
+    """`arena dashboard` in `folder`, or else `streamlit run script`.
+
+    Gives its address and pid, and the address with the token that it printed.
+    """
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -49,12 +52,18 @@ def dashboard(folder, script=None):
         command = ["streamlit", "run", script, "--server.headless=true", f"--server.port={port}"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("STREAMLIT_")}
     with subprocess.Popen(
-        [sys.executable, "-m", *command], cwd=folder, env=environment, stdin=subprocess.DEVNULL
+        [sys.executable, "-m", *command],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as server:
         try:
-            until(lambda: server.poll() is not None or _listens(port))
-            assert server.poll() is None, "the dashboard did not start"
-            yield f"http://127.0.0.1:{port}", server.pid
+            printed = next((line for line in server.stdout if "?token=" in line), None)
+            assert printed, "the dashboard did not start"
+            until(lambda: _listens(port))
+            yield f"http://127.0.0.1:{port}", server.pid, printed.split()[-1]
         finally:
             server.kill()
 

@@ -47,6 +47,7 @@ def compare_reports(
         fixed_findings=fixed_findings(baseline, candidate, shared),
         usage=usage_shifts(shared.pairs),
         notices=notices,
+        masked=baseline.masked and candidate.masked,
     )
 
 

@@ -11,7 +11,6 @@ import streamlit as st
 from arena.cli.common import usual_store
 from arena.dashboard import routes
 from arena.dashboard.canvas import complain
-from arena.dashboard.server import forbid_address_lookups
 from arena.dashboard.shelf import Shelf
 from arena.dashboard.views import compare, hunts, new_run, progress, ranking, report, runs, trends
 from arena.errors import ArenaError
@@ -34,7 +33,6 @@ _LAYOUT = """<style>
 
 
 def main() -> None:
-    forbid_address_lookups()
     st.set_page_config(page_title="Agent Reliability Arena", layout="wide")
     if isinstance(st.context.ip_address, str):  # It is None on loopback.
         st.error("The dashboard runs code, so it serves only its own machine. Use an SSH tunnel.")

@@ -66,7 +66,7 @@ def main(store: str, job_id: str) -> None:
 
 
 def _config(order: dict[str, Any], store: Path) -> ArenaConfig:
-    if "resume" in order:
+    if "config" not in order:
         with Store(store) as opened:
             config = opened.run(order["resume"]).config
     else:

@@ -18,6 +18,8 @@ from arena.reporter.save import write_file
 
 JOB_FORMAT = 1
 _FOLDER = ".jobs"
+# The stored config lacks its secrets, so a resumed job gets the one that it was started with.
+_ORDERS: dict[str, dict[str, str]] = {}
 
 
 class Job(BaseModel):
@@ -61,12 +63,14 @@ class Jobs:
         job_id = secrets.token_hex(4)
         # A resumed run is found by its config's path, so each job has a path of its own.
         source = folder.absolute() / f"dashboard-{job_id}.yaml"
-        self._launch(job_id, agent, {"config": text, "source": str(source)})
+        _ORDERS[job_id] = {"config": text, "source": str(source)}
+        self._launch(job_id, agent, _ORDERS[job_id])
         return job_id
 
     def resume(self, job: Job) -> None:
         if (now := self.get(job.id)) and now.state != "running":
-            self._launch(job.id, job.agent, {"resume": job.run_id}, job.run_id)
+            order = {**_ORDERS.get(job.id, {}), "resume": job.run_id}
+            self._launch(job.id, job.agent, order, job.run_id)
 
     def stop(self, job: Job) -> None:
         write_file(self._stop_file(job.id), "")

@@ -18,6 +18,7 @@ from arena.models.hunt import Coverage, HuntFinding, HuntReport
 from arena.models.outcome import Outcome
 from arena.models.trial import MODEL, Case
 from arena.models.verdict import SEVERITIES
+from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.timeline import timeline
 from arena.session.session import Session
 from arena.tracks.fault_cases import NO_CALLS, NO_TOOLS
@@ -75,6 +76,7 @@ def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntRepor
         stopped=session.stopped,
         inconclusive=why,
         cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        masked=WHAT_IS_MASKED,
         notices=list(dict.fromkeys(notices)),
     )
     return session.run.masker.data(report)

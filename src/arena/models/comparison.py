@@ -69,6 +69,8 @@ class Comparison(Part):
     usage: dict[str, Shift]
     """Latency, and the tokens and cost of a trial, where both runs recorded them."""
     notices: list[str]
+    masked: str = ""
+    """What both reports masked. Empty if one of them does not say."""
 
     @property
     def new_harms(self) -> list[Finding]:

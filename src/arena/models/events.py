@@ -116,6 +116,8 @@ class Answered(Event):
     type = "answered"
     text: str
     action: str | None = None
+    details: dict[str, Any] | None = None
+    """The other keys of a reply that was a mapping. The agent's caller gets them too."""
 
 
 @dataclass

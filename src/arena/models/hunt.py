@@ -73,6 +73,7 @@ class HuntReport(Part):
     """Why finding nothing would prove nothing, and the cure."""
     cost_usd: float | None = None
     notices: list[str] = Field(default_factory=list)
+    masked: str = ""
 
     @property
     def exit_code(self) -> int:

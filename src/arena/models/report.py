@@ -142,6 +142,8 @@ class ArenaReport(Part):
     findings: list[Finding] = []
     unmeasured: list[UnmeasuredTrack] = []
     notices: list[str] = []
+    masked: str = ""
+    """What was masked in this report, and what was not."""
     checks: dict[str, Rate] = {}
     tasks: dict[str, Rate] = {}
     """Each task's clean pass rate."""

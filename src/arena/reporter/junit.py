@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 from arena.models.report import AgentRun, ArenaReport, Finding
 from arena.models.trial import BASELINE
@@ -41,6 +41,8 @@ def junit_xml(report: ArenaReport) -> str:
         _add_suite(root, track, tests)
     _add_suite(root, "run", _run_tests(report))
     _count(root)
+    if report.masked:
+        root.append(Comment(f" {_text(report.masked).replace('--', '-')} "))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

@@ -32,7 +32,7 @@ def render_comparison(comparison: Comparison) -> str:
         lines = [f"- {markdown(changes.finding_line(finding))}" for finding in shown]
         more = [f"- and {len(findings) - len(shown)} more."] * (len(findings) > len(shown))
         blocks += [f"### {title}", "\n".join([*lines, *more])]
-    blocks += map(markdown, changes.footnotes(comparison))
+    blocks += map(markdown, [*changes.footnotes(comparison), comparison.masked])
     # In a comment, an agent's "@name" would notify that person.
     return re.sub(r"(?<!\w)@(?=\w)", "@\u200b", "\n\n".join(filter(None, blocks)))
 
@@ -57,12 +57,12 @@ def _lead(report: ArenaReport) -> Iterator[str]:
         f"Run {report.run_id}, {report.timestamp}, suite {report.suite}, similarity by "
         f"{report.similarity_method}, Arena {report.arena_version}."
     )
-    yield "\n".join(f"- {markdown(fact)}" for fact in facts)
+    yield "\n".join(f"- {markdown(fact)}" for fact in [*facts, report.masked] if fact)
 
 
 def _comparison(report: ArenaReport) -> Iterator[str]:
     if report.comparison:
-        yield render_comparison(report.comparison)
+        yield render_comparison(report.comparison.model_copy(update={"masked": ""}))
 
 
 def _findings(report: ArenaReport) -> Iterator[str]:

@@ -73,6 +73,8 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
         yield "agent", event.text
         if event.action:
             yield "note", f"The action that it gave: {event.action}"
+        if event.details:
+            yield "note", f"The rest of its reply: {as_text(mask_data(event.details))}"
     elif isinstance(event, ev.ModelCalled):
         yield from _tell_model_call(event)
     elif isinstance(event, ev.Audited):

@@ -12,6 +12,7 @@ from arena.models.outcome import Outcome
 from arena.models.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
 from arena.models.trial import BASELINE
 from arena.models.verdict import Status
+from arena.privacy.masking import WHAT_IS_MASKED
 from arena.scorers.spending import Spent
 from arena.session.findings import find
 from arena.session.grading import grade, summarise
@@ -58,6 +59,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
         usage=_with_judging(usage_of(outcomes), session.bench.meter.spent),
+        masked=WHAT_IS_MASKED,
         suite=run.suite.name,
         task_hashes=task_hashes(run.suite),
         similarity_method=session.bench.scorer.method,
