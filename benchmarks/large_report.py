@@ -65,14 +65,14 @@ def measure(folder):
         tell("The file opens", [opening_s(browser, file.as_uri(), proof) for _ in range(TIMES)])
         firsts = []
         for _ in range(TIMES):
-            with dashboard(folder) as (address, _):
+            with dashboard(folder) as (_, _, address):
                 firsts.append(opening_s(browser, address, proof))
         tell("The dashboard, on a server just started", firsts)
-        with dashboard(folder) as (address, _):
+        with dashboard(folder) as (_, _, address):
             for view, proof in VIEWS.items():
-                times = [opening_s(browser, f"{address}/?view={view}", proof) for _ in range(TIMES)]
+                times = [opening_s(browser, f"{address}&view={view}", proof) for _ in range(TIMES)]
                 tell(f"The dashboard, {view}", times)
-        with tempfile.TemporaryDirectory() as empty, dashboard(empty) as (address, _):
+        with tempfile.TemporaryDirectory() as empty, dashboard(empty) as (_, _, address):
             times = [opening_s(browser, address, "text=Run the demo") for _ in range(TIMES)]
             tell("The dashboard with no runs, for comparison", times)
 
