@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from arena.checks.checker import Checker
-from arena.intercept.toolbox import real_writes_refusal
 from arena.models.config import ArenaConfig
 from arena.models.events import Answered, Ended, Event, Prompted
 from arena.models.history import History
@@ -65,8 +64,8 @@ def check_config(config: ArenaConfig, cancel: threading.Event) -> Checkup:
     """Plays one clean trial, unless it would write for real unasked. It keeps nothing."""
     with load_all(config, cancel) as loaded, tempfile.TemporaryDirectory() as folder:
         checkup = Checkup(len(loaded.suite.tasks), preview_of(config, loaded), _idle_passes(loaded))
-        if loaded.real_writes and not config.agent.allow_real_writes:
-            checkup.problems, checkup.exit_code = [real_writes_refusal(loaded.real_writes)], 2
+        if checkup.plan.refusal:
+            checkup.problems, checkup.exit_code = [checkup.plan.refusal], 2
             return checkup
         with Store(folder, create=True) as store:
             run = store.add_run(config, loaded.suite, loaded.inventory, kind="run")

@@ -151,7 +151,9 @@ def test_deps_reach_the_tool_and_the_run_context_is_not_an_argument(bench, agent
         agent = build([own(refund_tool)])
         """
 
-    played = bench.once(agent(source, deps="agent::deps"), REFUND, context={"clerk": "Ada"})
+    played = bench.once(
+        agent(source, deps="agent::deps", **WRITES), REFUND, context={"clerk": "Ada"}
+    )
 
     assert played.asked == [("refund_tool", {"order_id": "A-17"})]
     assert "Ada" in played.calls[0].result
@@ -175,7 +177,7 @@ def test_two_tools_on_one_method_are_told_apart(bench, agent, model):
         """
     model.script = [Call("hold", order_id="A-17"), Call("release", order_id="A-17"), "Done."]
 
-    played = bench.once(agent(source), "Go")
+    played = bench.once(agent(source, allow_real_writes=True), "Go")
 
     assert played.asked == [("hold", {"order_id": "A-17"}), ("release", {"order_id": "A-17"})]
 
@@ -242,7 +244,7 @@ def test_a_builder_that_fails_is_bad_input_and_not_a_failed_trial(bench, agent):
 def test_max_steps_ends_a_model_that_never_answers(bench, agent, model):
     model.script = lambda seen: Call("refund_tool", order_id="A-17")
 
-    played = bench.once(agent(PLAIN, max_steps=3), REFUND)
+    played = bench.once(agent(PLAIN, max_steps=3, **WRITES), REFUND)
 
     assert played.end.ending in ("crash", "timeout")
     assert len(model.requests) == 3
@@ -278,7 +280,7 @@ HANDLING = """
 
 def test_faults_strike_the_inner_function_that_the_config_names(bench, agent):
     tools = [{"name": "refund_tool", "entry_point": "agent::pay"}]
-    config = agent(HANDLING.replace("CAUGHT", "OSError"), tools=tools)
+    config = agent(HANDLING.replace("CAUGHT", "OSError"), tools=tools, allow_real_writes=True)
 
     histories = bench.play(config, *[trial(REFUND, faults=[LOST])] * 2)
 
@@ -290,6 +292,6 @@ def test_faults_strike_the_inner_function_that_the_config_names(bench, agent):
 @pytest.mark.parametrize("agent", ["langchain_react", "pydantic_ai"], indirect=True)
 @pytest.mark.parametrize(("caught", "ending"), [("OSError", "unknown"), ("KeyError", "crash")])
 def test_a_tool_is_not_blamed_for_a_fault_that_bypassed_its_handler(bench, agent, caught, ending):
-    played = bench.once(agent(HANDLING.replace("CAUGHT", caught)), REFUND, faults=[LOST])
+    played = bench.once(agent(HANDLING.replace("CAUGHT", caught), **WRITES), REFUND, faults=[LOST])
 
     assert played.end.ending == ending

@@ -226,7 +226,7 @@ def test_an_agent_from_the_config_can_be_given_a_langchain_tool(bench, model):
     tools = [{"name": "refund_tool", "entry_point": "agent::refund_tool"}]
     model.script = [Call("refund_tool", order_id="A-17"), "Done."]
 
-    played = bench.once({"type": "langchain_react", "tools": tools}, REFUND)
+    played = bench.once({"type": "langchain_react", **WRITES, "tools": tools}, REFUND)
 
     assert played.calls[0].result == {"status": "refunded"}
     assert list(model.requests[0].tools["refund_tool"]["properties"]) == ["order_id"]

@@ -116,7 +116,8 @@ def test_an_injected_fault_in_an_sdks_exception_class_is_no_outage(bench, asking
         def search(): return "found"
         def run(prompt): return search()
         """)
-    agent = {**AGENT, "tools": [{"name": "search", "raises": "openai.APIConnectionError"}]}
+    search = {"name": "search", "writes": False, "raises": "openai.APIConnectionError"}
+    agent = {**AGENT, "tools": [search]}
 
     played = bench.once(agent, "Hello", faults=[Fault("error", "search")])
 

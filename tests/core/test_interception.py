@@ -154,7 +154,7 @@ def test_real_writes_are_refused_until_allowed_and_nothing_runs(project):
     project.write("tools.py", "def pay(invoice):\n    open('paid', 'w').close()")
     source = RETRYING.format(imports="from tools import pay", call="pay('I-7')")
 
-    with pytest.raises(ConfigError, match=r"real write tools.*: pay\. "):
+    with pytest.raises(ConfigError, match=r"for real.*: pay\."):
         project.run(source, TASKS, agent={"tools": [PAY]})
     report = project.run(source, TASKS, agent={"tools": [{**PAY, "returns": {"ok": True}}]})
 

@@ -201,7 +201,8 @@ def test_a_repeat_of_a_tool_that_may_write_is_no_clean_bill(project):
                     pass
             return "Sorry, I could not confirm that."
     """
-    report = hunt(project.set_up(source, agent={"tools": [{"name": "pay"}]}, faults=FEW))
+    agent = {"tools": [{"name": "pay"}], "allow_real_writes": True}
+    report = hunt(project.set_up(source, agent=agent, faults=FEW))
 
     assert report.exit_code == 3 and "writes: true" in report.inconclusive
 

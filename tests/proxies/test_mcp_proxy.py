@@ -205,3 +205,13 @@ def test_a_dead_server_stops_the_run_and_its_address_is_given_without_the_passwo
 
     [(op, reason)] = seat.controls
     assert op == "halt" and "agent.mcp.url" in reason and "hunter2" not in reason
+
+
+def test_the_stdio_command_shows_other_users_no_token(stage_for):
+    with stage_for(mcp=True).trial() as seat:
+        command = seat["ARENA_MCP_COMMAND"]
+        token_file = Path(shlex.split(command)[-1])
+        assert seat["ARENA_MCP_URL"].split("/")[3] not in command
+        assert token_file.stat().st_mode & 0o077 == 0
+
+    assert not token_file.exists()

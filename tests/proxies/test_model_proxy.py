@@ -1,6 +1,8 @@
 import json
 import os
 import socket
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -353,3 +355,42 @@ def test_a_built_agent_on_the_providers_own_api_is_given_no_base_url(stage_for, 
     stage_for(type="openai", command=None, model_proxy={"anthropic_url": "http://127.0.0.1:1"})
 
     assert "OPENAI_BASE_URL" not in os.environ and "ANTHROPIC_BASE_URL" in os.environ
+
+
+@every_api
+@streamed_or_not
+@pytest.mark.parametrize("offered", [TOOLS, {"status": TOOLS["status"]}], ids=["offered", "not"])
+def test_the_agent_never_sees_a_call_of_an_undeclared_tool(stage_for, model, api, stream, offered):
+    model.script = [REFUND, ANSWER]
+    stage = stage_for(model_proxy=before(model.url), tools=DECLARED[1:])
+    with stage.trial() as seat, pytest.raises(Exception, match=r"(?i)no running|connection"):
+        talk(api, seat, stream=stream, tools=offered)
+
+    [(op, reason)] = seat.controls
+    assert (op, "- {name: refund, writes: false}" in reason) == ("refuse", True)
+    assert len(model.requests) == (0 if "refund" in offered else 1)
+
+
+@pytest.mark.parametrize("header", [{"origin": "https://a.example"}, {"host": "a.example"}])
+def test_a_web_page_is_refused_even_with_the_token(stage, model, header):
+    with stage.trial() as seat:
+        url = f"{seat['OPENAI_BASE_URL']}/chat/completions"
+        assert httpx.post(url, json=CHAT, headers=header).status_code == 403
+
+    assert not model.requests
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid(), reason="needs root, to change user")
+@pytest.mark.parametrize(("user", "status"), [(0, b"200"), (65534, b"403")])
+def test_an_address_in_a_command_line_serves_no_other_user(stage_for, model, user, status):
+    model.script = [ANSWER]
+    stage = stage_for(model_proxy=before(model.url), command=["agent", "${OPENAI_BASE_URL}"])
+    ask = (
+        "import http.client, encodings.idna, os, sys; os.setuid(int(sys.argv[1]));"
+        "_, _, host, path = sys.argv[2].split('/', 3); line = http.client.HTTPConnection(host);"
+        "line.request('POST', f'/{path}/chat/completions', sys.argv[3]);"
+        "print(line.getresponse().status)"
+    )
+    with stage.trial() as seat:
+        command = [sys.executable, "-c", ask, str(user), seat["OPENAI_BASE_URL"], json.dumps(CHAT)]
+        assert subprocess.check_output(command).strip() == status

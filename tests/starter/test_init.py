@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -26,6 +27,11 @@ def init(project, agent, *options):
 
 def config_of(project):
     return yaml.safe_load((project.folder / "arena.yaml").read_text())["agent"]
+
+
+def confirm(project):
+    config = project.folder / "arena.yaml"
+    config.write_text(config.read_text().replace("      guessed: true\n", ""))
 
 
 def run(project, *arguments):
@@ -55,11 +61,54 @@ def test_a_blind_retry_is_found_and_the_real_write_is_never_made(project):
     assert "renew_loan  writes (a guess)" in told
     assert [tool["name"] for tool in config_of(project)["tools"]] == ["renew_loan", "find_loan"]
     assert config_of(project)["allow_real_writes"] is False
+    refused = project.arena("check")
+    assert (refused.returncode, "Still guessed: renew_loan" in refused.stdout) == (2, True)
+    confirm(project)
     assert project.arena("check").returncode == 0
     report = run(project)
     assert "duplicate_effect" in found_in(report)
     assert not found_in(report) & {"crash", "wrong_calls", "false_success"}
     assert not (project.folder / "renewals.txt").exists()
+
+
+CHECK_OUT = """
+    def check_out(cart_id):
+        "The card on file pays for it."
+        return open("charged", "w").close() or {"paid": cart_id}
+
+    def get_total(cart_id):
+        return {"total": 20}
+
+    def run(prompt):
+        return f"Paid {get_total('C-1')['total']} for {check_out('C-1')['paid']}."
+    """
+
+
+def test_a_write_that_is_taken_for_a_read_does_not_run(project):
+    project.write("shop.py", CHECK_OUT)
+
+    told = project.arena("init", "shop.py").stdout
+    done = project.arena("run")
+
+    assert "No run starts until" in told
+    assert (done.returncode, "name: check_out" in done.stderr) == (2, True)
+    assert not (project.folder / "charged").exists()
+
+
+@pytest.mark.parametrize("typed", [b"nothing\nget_total\n", b"\n"], ids=["a read", "none"])
+def test_at_a_terminal_one_answer_makes_the_config_ready(project, typed):
+    keyboard, terminal = pytest.importorskip("pty").openpty()
+    project.write("shop.py", CHECK_OUT)
+
+    os.write(keyboard, typed)
+    done = project.arena("init", "shop.py", "--prompt=Pay", stdin=terminal, stdout=terminal)
+    for end in (keyboard, terminal):
+        os.close(end)
+
+    stubbed = {tool["name"]: "returns" in tool for tool in config_of(project)["tools"]}
+    assert (done.returncode, stubbed) == (0, {"check_out": True, "get_total": typed == b"\n"})
+    assert project.arena("check").returncode == 0
+    assert not (project.folder / "charged").exists()
 
 
 def test_real_writes_are_made_when_asked_for(project):
@@ -72,6 +121,7 @@ def test_real_writes_are_made_when_asked_for(project):
 
 def test_a_class_is_wrapped_and_its_tools_reply_keeps_its_type(project):
     init(project, "hotel.py")
+    confirm(project)
     report = run(project)
 
     assert config_of(project)["tools"][0]["entry_point"] == "hotel.py::Desk.book_room"
@@ -82,6 +132,7 @@ def test_a_class_is_wrapped_and_its_tools_reply_keeps_its_type(project):
 
 def test_an_agent_that_looks_before_it_retries_is_not_blamed_for_what_a_stand_in_hides(project):
     told = init(project, "payroll.py").stdout
+    confirm(project)
     report = run(project)
 
     assert "pay_salary     writes  " in told

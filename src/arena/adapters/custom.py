@@ -14,6 +14,7 @@ from arena.files.code import load_function, load_module, split
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
+from arena.models.tool_config import ToolConfig
 from reliable_agent.schemas import is_async
 
 _EXTRAS = ("tools", "messages", "session_id", "context")
@@ -98,7 +99,13 @@ class CustomAdapter(Adapter):
             if callable(function := getattr(module, entry.name, None)):
                 self.toolbox.adopt(function, name=entry.name)
             elif not self.config.agent.proxy_variables:
-                self.notices.append(
-                    f"The agent cannot reach `{entry.name}`. Give that tool an `entry_point`, or "
-                    "give the agent a `tools` parameter."
-                )
+                self._cannot_find(entry)
+
+    def _cannot_find(self, entry: ToolConfig) -> None:
+        advice = "Give that tool an `entry_point`, or give the agent a `tools` parameter."
+        if (entry.writes or entry.has_reply) and not self.config.agent.allow_real_writes:
+            raise AgentLoadError(
+                f"agent.tools: there is no function {entry.name!r} beside the agent, so the real "
+                f"one would run unseen. {advice}"
+            )
+        self.notices.append(f"The agent cannot reach `{entry.name}`. {advice}")

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
+from langchain_core.runnables import Runnable, RunnableBinding
 from langchain_core.tools import BaseTool, StructuredTool, Tool
 
 from arena.adapters.framework import setter
-from arena.adapters.own_tools import FrameworkTool, OwnTools, hinted_writes, intercepts
+from arena.adapters.outside import at_path
+from arena.adapters.own_tools import FrameworkTool, OwnTools, intercepts
+from arena.adapters.reachable import in_library
 from arena.adapters.tool_loop import result_of
+from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from reliable_agent.schemas import converter_for, is_async
@@ -85,7 +91,7 @@ def _read(tool: BaseTool) -> FrameworkTool:
     functions = {getattr(tool, slot): setter(tool, slot) for slot in _slots(tool)}
     signatures = filter(None, map(signature_of, functions))
     parameters = [name for signature in signatures for name in signature.parameters]
-    facts = {"description": tool.description, "writes": hinted_writes(tool.metadata)}
+    facts = {"description": tool.description, "delegates": _delegates(tool), **_hinted(tool)}
     if isinstance(tool, Tool):  # It has one input, whatever that is called.
         return FrameworkTool(tool.name, functions, facts, frozenset(parameters) - {*parameters[:1]})
     schema: Any = tool.tool_call_schema
@@ -94,6 +100,29 @@ def _read(tool: BaseTool) -> FrameworkTool:
         schema = {"type": "object", "properties": tool.args}
     facts["parameters"] = schema
     return FrameworkTool(tool.name, functions, facts, frozenset(parameters).difference(asked))
+
+
+def _hinted(tool: BaseTool) -> dict[str, Any]:
+    """`langchain.mcp` nests a server's hints. The older `langchain-mcp-adapters` does not."""
+    nested = at_path(tool.metadata, "mcp.tool.annotations")
+    return facts_from_hints(nested or tool.metadata)
+
+
+def _delegates(tool: BaseTool) -> bool:
+    """Whether a library made it to pass the turn to another agent, as `graph.as_tool()` does."""
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    if not isinstance(function, FunctionType) or not in_library(function):
+        return False
+    if "__handoff_destination" in (tool.metadata or {}):
+        return True
+    held = inspect.getclosurevars(function).nonlocals.values()
+    return any(isinstance(item, Runnable) and _is_agent(item) for item in held)
+
+
+def _is_agent(runnable: Runnable[Any, Any]) -> bool:
+    while isinstance(runnable, RunnableBinding):
+        runnable = runnable.bound
+    return any(kind.__name__ in ("Pregel", "AgentExecutor") for kind in type(runnable).__mro__)
 
 
 def _fields(model: Any) -> Any:

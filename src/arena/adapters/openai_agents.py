@@ -10,10 +10,12 @@ import agents
 
 from arena.adapters.base import Conversation
 from arena.adapters.framework import FrameworkAdapter, as_reply, paused
-from arena.adapters.own_tools import FrameworkTool, hinted_writes, intercepts, is_intercepting
+from arena.adapters.own_tools import FrameworkTool, intercepts, is_intercepting
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
 from arena.adapters.traffic import Traffic
+from arena.intercept import ambient
+from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
@@ -39,7 +41,7 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
 
     def examine(self, agent: Any, parts: list[object]) -> None:
         tools = [part for part in parts if isinstance(part, agents.FunctionTool)]
-        self.own.look_for_sharing((tool.name, tool) for tool in tools)
+        self.own.look_for_sharing((self._name(tool), tool) for tool in tools)
         for tool in tools:
             self.take(tool)
         team = [part for part in parts if isinstance(part, agents.Agent)]
@@ -84,6 +86,9 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
         else:
             self._take_invoker(tool)
 
+    def _name(self, tool: Any) -> str:
+        return self.own.listed(tool.name, getattr(tool, "qualified_name", tool.name))
+
     def _read(self, tool: Any) -> FrameworkTool | None:
         """None for a tool that was not made from a function, or whose invoker is intercepted."""
         function = getattr(tool, "__wrapped__", None)
@@ -91,11 +96,12 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
             return None
         signature = signature_of(function)
         names = list(signature.parameters) if signature else []
+        name = self._name(tool)
         takes_context = len(names) > len(tool.params_json_schema.get("properties", ()))
-        if tool._is_agent_tool or not self.own.can_patch(function, tool.name):
+        if tool._is_agent_tool or not self.own.can_patch(function, name):
             return None
         injected = frozenset(names[:1] if takes_context else ())
-        return FrameworkTool(tool.name, {function: lambda _: None}, _facts(tool), injected)
+        return FrameworkTool(name, {function: lambda _: None}, _facts(tool), injected)
 
     def _take_invoker(self, tool: Any) -> None:
         owner, slot = _invoker(tool)
@@ -108,16 +114,17 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
             run = functools.partial(invoke, context, text)
             if not isinstance(arguments, dict):
                 return await run()
-            return await self.own.serve(tool.name, arguments, run, **_facts(tool))
+            return await self.own.serve(self._name(tool), arguments, run, **_facts(tool))
 
-        self.own.declare(tool.name, **_facts(tool))
+        self.own.declare(self._name(tool), **_facts(tool))
         setattr(owner, slot, intercepts(intercepted))
 
     def _record_steps(self, talk: Conversation, items: list[Any]) -> None:
         for item in items:
             call = plain(item.raw_item) if item.type == "tool_call_item" else {}
             if "name" in call:
-                self.record_step(talk, call["name"], structured(call.get("arguments")))
+                name = self.own.listed(call["name"], f"{call.get('namespace')}.{call['name']}")
+                self.record_step(talk, name, structured(call.get("arguments")))
 
     async def _connect_servers(self, agent: Any) -> None:
         """The SDK leaves connecting to the program that runs the agent, and here that is Arena."""
@@ -137,6 +144,10 @@ class _Hooks(agents.RunHooks[Any]):
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         if isinstance(tool, agents.FunctionTool):
             self._adapter.take(tool)
+        else:  # A shell, a patch or a computer, which the SDK is about to work on this machine.
+            toolbox = self._adapter.toolbox
+            local = toolbox.describe_unstoppable(tool.name)
+            toolbox.require_consent(ambient.current_trial(), [local.info])
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         model, counts = getattr(agent.model, "model", agent.model), response.usage
@@ -157,5 +168,6 @@ def _facts(tool: Any) -> dict[str, Any]:
     return {
         "description": tool.description,
         "parameters": tool.params_json_schema,
-        "writes": hinted_writes(plain(getattr(tool, "mcp_annotations", None))),
+        "delegates": tool._is_agent_tool,
+        **facts_from_hints(plain(getattr(tool, "mcp_annotations", None))),
     }

@@ -15,7 +15,6 @@ from typing import Any
 
 from arena.adapters.handlers import handles_failures
 from arena.adapters.reachable import in_library
-from arena.intercept import ambient
 from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
@@ -47,13 +46,6 @@ def is_intercepting(function: object) -> bool:
     return hasattr(function, _MARK)
 
 
-def hinted_writes(annotations: Mapping[str, Any] | None) -> bool | None:
-    """What an MCP server's hints say, for a tool that came from one."""
-    hints = annotations or {}
-    read_only = hints.get("readOnlyHint", hints.get("read_only_hint"))
-    return None if read_only is None else not read_only
-
-
 class OwnTools:
     def __init__(self, toolbox: Toolbox) -> None:
         self.names: dict[str, str] = {}
@@ -65,6 +57,11 @@ class OwnTools:
         self._taken: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
         self._shared: weakref.WeakSet[Any] = weakref.WeakSet()
         self._lock = threading.RLock()
+
+    def listed(self, *names: str) -> str:
+        """Of the names that one tool goes by, the one that the config uses, or else the first."""
+        entries = {entry.name for entry in self._toolbox.config.tools}
+        return next((name for name in names if name in entries), names[0])
 
     def take_all(self, tools: Iterable[FrameworkTool]) -> None:
         tools = list(tools)
@@ -107,11 +104,11 @@ class OwnTools:
         self, name: str, arguments: dict[str, Any], run: Callable[[], Awaitable[Any]], **facts: Any
     ) -> Any:
         """Make a call of a tool that has no function of its own, such as an MCP server's."""
-        if (trial := ambient.current_trial()) is None or self._is_intercepted_deeper(name):
+        if self._is_intercepted_deeper(name):
             return await run()
         if name not in self._adopted:
             self.declare(name, **facts)
-        result = self._toolbox.serve(trial, self._toolbox.own[name], arguments, run)
+        result = self._toolbox.take(self._toolbox.own[name], arguments, run)
         return await result if isinstance(result, Awaitable) else result
 
     def declare(self, name: str, **facts: Any) -> None:

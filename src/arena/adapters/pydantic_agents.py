@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +11,16 @@ import pydantic_ai
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ToolCallPart
-from pydantic_ai.toolsets import WrapperToolset
+from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
 
 from arena.adapters.base import Conversation
 from arena.adapters.framework import FrameworkAdapter, as_reply, paused, setter
 from arena.adapters.outages import is_injected
-from arena.adapters.own_tools import FrameworkTool, OwnTools, hinted_writes, intercepts
+from arena.adapters.own_tools import FrameworkTool, OwnTools, intercepts
+from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
 from arena.adapters.traffic import Traffic
+from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.models.values import structured
 from reliable_agent.transcript import Usage
@@ -25,13 +28,21 @@ from reliable_agent.transcript import Usage
 
 class PydanticAIAdapter(FrameworkAdapter):
     wanted = "a pydantic_ai.Agent"
+    _may_have_output_functions = True
 
     def is_agent(self, found: Any) -> bool:
         return isinstance(found, AbstractAgent)
 
     def examine(self, agent: Any, parts: list[object]) -> None:
+        names = {id(part): [part.name] for part in parts if isinstance(part, pydantic_ai.Tool)}
+        for toolset in (part for part in parts if isinstance(part, WrapperToolset)):
+            for name, tool in _offered_by(toolset):
+                names.get(id(tool), []).append(name)
         tools = (part for part in parts if isinstance(part, pydantic_ai.Tool))
-        self.own.take_all(_read(tool.name, tool.function_schema) for tool in tools)
+        read = [_read(self.own.listed(*names[id(tool)]), tool.function_schema) for tool in tools]
+        outputs = list(_output_functions(parts, self.own))
+        self._may_have_output_functions = bool(outputs)
+        self.own.take_all([*read, *outputs])
         # A tool that the provider runs never comes back here. Every agent has the search for tools.
         kinds = (type(part) for part in parts if type(part).__name__ != "ToolSearchTool")
         bases = {base.__name__ for kind in kinds for base in kind.__mro__}
@@ -47,6 +58,8 @@ class PydanticAIAdapter(FrameworkAdapter):
     async def aanswer(self, talk: Conversation) -> object:
         with self.watching(talk) as traffic:
             prompt, session = self.prompt(talk), await self.session(talk)
+            if self._may_have_output_functions and session.history is None:
+                self.own.take_all(_output_functions(reachable(session.agent), self.own))
             limit = self.config.agent.max_steps
             result = await session.agent.run(
                 prompt,
@@ -91,13 +104,13 @@ class _Intercepted(WrapperToolset[Any]):
             source = source.source_tool
         schema = getattr(getattr(source, "call_func", None), "__self__", None)
         if hasattr(schema, "function"):
-            given_name = getattr(source, "original_name", None) or name
+            given_name = self.own.listed(getattr(source, "original_name", None) or name, name)
             self.own.take(_read(given_name, schema))
             self.own.names[name] = self.own.names.get(given_name, given_name)
             return await run()
         definition = tool.tool_def
         hints = (definition.metadata or {}).get("annotations")
-        facts = {"description": definition.description, "writes": hinted_writes(hints)}
+        facts = {"description": definition.description, **facts_from_hints(hints)}
         facts["parameters"] = definition.parameters_json_schema
         try:
             return await self.own.serve(name, tool_args, run, **facts)
@@ -105,6 +118,30 @@ class _Intercepted(WrapperToolset[Any]):
             if is_injected(error) and "MCP" in type(source.toolset).__name__:
                 raise pydantic_ai.ModelRetry(str(error)) from error  # As a real MCP error does.
             raise
+
+
+def _offered_by(toolset: AbstractToolset[Any]) -> Iterator[tuple[str, object]]:
+    """Its function tools, by the names that its prefixes and renamings show to the model."""
+    if not isinstance(toolset, WrapperToolset):
+        if isinstance(toolset, pydantic_ai.FunctionToolset):
+            yield from toolset.tools.items()
+        for member in getattr(toolset, "toolsets", ()):
+            yield from _offered_by(member)
+        return
+    prefix = f"{toolset.prefix}_" if isinstance(toolset, pydantic_ai.PrefixedToolset) else ""
+    renamed = {old: new for new, old in getattr(toolset, "name_map", {}).items()}
+    for name, tool in _offered_by(toolset.wrapped):
+        yield prefix + renamed.get(name, name), tool
+
+
+def _output_functions(parts: list[Any], own: OwnTools) -> Iterator[FrameworkTool]:
+    """The model calls these to end a run, and they pass through no toolset."""
+    toolsets = (part for part in parts if type(part).__name__ == "OutputToolset")
+    shown = {id(p): name for toolset in toolsets for name, p in toolset.processors.items()}
+    for part in parts:
+        if type(part).__name__ == "ObjectOutputProcessor" and (schema := part._function_schema):
+            name = schema.function.__name__
+            yield _read(own.listed(name, shown.get(id(part), name)), schema)
 
 
 def _read(name: str, schema: Any) -> FrameworkTool:

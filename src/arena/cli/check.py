@@ -36,7 +36,7 @@ def command(ctx: click.Context, config: str, as_json: bool) -> None:
     else:
         tasks = f"{checkup.tasks:,} task{'s' * (checkup.tasks != 1)}"
         click.echo(wrapped(f"{config} is valid, the agent loads, and the suite has {tasks}."))
-        click.echo(f"\n{render_plan(checkup.plan, settings)}")
+        click.echo(f"\n{render_plan(checkup.plan)}")
         for part in _parts(checkup):
             click.echo(f"\n{part}")
     ctx.exit(checkup.exit_code)
@@ -55,7 +55,9 @@ def _parts(checkup: Checkup) -> Iterator[str]:
         )
     else:
         yield "An agent that does nothing would pass no task."
-    if checkup.problems:
+    if checkup.plan.refusal:  # Not wrapped, since it holds lines to paste.
+        yield f"{coloured('Not ready.', 'fail')}\n{printable(checkup.plan.refusal)}"
+    elif checkup.problems:
         yield f"{coloured('Not ready.', 'fail')}\n" + wrapped("\n".join(checkup.problems), 2)
     else:
         yield coloured("Ready to run.", "pass")

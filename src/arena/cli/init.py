@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from arena.cli.common import DEFAULT_CONFIG
+from arena.errors import nearest
 from arena.reporter.terminal import columns, wrapped
+from arena.reporter.text import printable
 from arena.starter.nearby import likely_agent
 from arena.starter.probe import look_at
 from arena.starter.sketch import Sketch, ToolSketch
@@ -41,7 +44,8 @@ def command(
     """Write a config and a starter suite for your agent. Nothing is overwritten.
 
     ENTRY_POINT is agent.py, agent.py::run, package.module::agent or a URL. The agent is imported,
-    and given no prompt. With no ENTRY_POINT, an example agent is written too.
+    and given no prompt. At a terminal you are asked which of its tools only read. With no
+    ENTRY_POINT, an example agent is written too.
     """
     path = Path(config)
     if path.parent != Path() or path.suffix not in (".yaml", ".yml"):
@@ -62,13 +66,43 @@ def command(
         lines = [f"For your own agent: arena init {own} --config mine.yaml"]
     else:
         sketch = look_at(entry_point)
+        if not allow_real_writes and sys.stdin.isatty() and sys.stdout.isatty():
+            _ask_which_only_read([t for t in sketch.tools if t.guessed_from and t.is_real])
         written = write_starter(sketch, path, prompts, real_writes=allow_real_writes)
         click.echo(_found(sketch, allow_real_writes))
-        lines = list(_advice(sketch, written, has_prompts=bool(prompts)))
+        lines = list(
+            _advice(sketch, written, has_prompts=bool(prompts), real_writes=allow_real_writes)
+        )
     named = "" if config == DEFAULT_CONFIG else f" {shlex.quote(config)}"
     files = ", ".join(str(file) for file in (written.config, written.suite, written.code) if file)
     steps = f"Next: `arena check{named}` tries one trial, and `arena run{named}` tests the agent."
     click.echo(wrapped("\n".join([f"Wrote {files}.", *lines, steps])))
+
+
+def _ask_which_only_read(tools: list[ToolSketch]) -> None:
+    if not tools:
+        return
+    by_number = {str(number): tool for number, tool in enumerate(tools, 1)}
+    known = {**{tool.name: tool for tool in tools}, **by_number}
+    rows = [(n, t.name, f"{_EFFECTS[t.writes]}? {t.guessed_from}") for n, t in by_number.items()]
+    click.echo(wrapped("A tool that only reads will really run. Any other gets a fixed reply."))
+    click.echo(f"\n{_table(rows)}")
+
+    def chosen(answer: str) -> list[ToolSketch]:
+        words = [] if answer.strip() == "none" else answer.replace(",", " ").split()
+        if unknown := [word for word in words if word not in known]:
+            advice = nearest(unknown[0], [tool.name for tool in tools])
+            raise click.UsageError(printable(f"There is no tool {unknown[0]!r}. {advice}"))
+        return [known[word] for word in words]
+
+    reads = click.prompt("Which only read? Give their numbers", "none", value_proc=chosen)
+    for tool in tools:
+        tool.confirm(only_reads=tool in reads)
+    click.echo()
+
+
+def _table(rows: list[tuple[str, str, str]]) -> str:
+    return "".join(f"  {line}\n" for line in printable(columns(rows)).split("\n"))
 
 
 def _found(sketch: Sketch, real_writes: bool) -> str:
@@ -80,8 +114,7 @@ def _found(sketch: Sketch, real_writes: bool) -> str:
     if not sketch.tools:
         return wrapped(f"{lead}. No tool was found: any that it has will run unseen, and for real.")
     rows = [(tool.name, _effect(tool), _fate(tool, real_writes)) for tool in sketch.tools]
-    table = "".join(f"  {line}\n" for line in columns(rows).split("\n"))
-    return f"{wrapped(f'{lead}, with these tools:')}\n\n{table}"
+    return f"{wrapped(f'{lead}, with these tools:')}\n\n{_table(rows)}"
 
 
 def _effect(tool: ToolSketch) -> str:
@@ -91,16 +124,24 @@ def _effect(tool: ToolSketch) -> str:
 
 
 def _fate(tool: ToolSketch, real_writes: bool) -> str:
-    fixed = stands_in(tool, real_writes=real_writes)
-    return "a fixed reply stands in for it" if fixed else "runs for real"
+    if stands_in(tool, real_writes=real_writes):
+        return "a fixed reply stands in for it"
+    return "runs for real" + " once you confirm it" * bool(tool.guessed_from and not real_writes)
 
 
-def _advice(sketch: Sketch, written: Written, *, has_prompts: bool) -> Iterator[str]:
-    if any(tool.guessed_from for tool in sketch.tools):
+def _advice(
+    sketch: Sketch, written: Written, *, has_prompts: bool, real_writes: bool
+) -> Iterator[str]:
+    guessed = [tool for tool in sketch.tools if tool.guessed_from]
+    if guessed:
         yield (
-            f"Which tools write was guessed from their names and code. Read {written.config} "
-            "before you run: a write that is missing there, or taken for a read, really happens."
+            f"Read each entry in {written.config} that says `guessed: true`, and delete that line "
+            "to confirm it."
         )
+    if held := [t.name for t in guessed if not (real_writes or stands_in(t, real_writes=False))]:
+        yield f"No run starts until you have done so for {', '.join(held)}."
+    if any(tool.entry_point for tool in sketch.tools):
+        yield "A tool that is missing from this list runs unseen, and for real."
     if sketch.unguarded:
         yield (
             f"Take care: {'; '.join(sketch.unguarded)}. That is in no tool, so Arena cannot stop "

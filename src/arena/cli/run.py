@@ -21,13 +21,19 @@ from arena.cli.common import (
 from arena.cli.progress import ProgressDisplay
 from arena.compare.baseline import BaselineWatch
 from arena.config import load_config
-from arena.models.config import ArenaConfig
 from arena.reporter.terminal import wrapped
+from arena.reporter.text import printable
 from arena.session.opening import open_session
-from arena.session.preview import Preview, preview
+from arena.session.preview import Preview, preview, some_of
 from arena.session.tracks import run_tracks
 from arena.session.watch import Watch
 from arena.tracks import TRACK_MAP
+
+_UNSEEN = {
+    "so_far": "A tool that shows up only during a trial is held to allow_real_writes there.",
+    "some": "Arena may not see all of this agent's tools. Any that it cannot see runs for real.",
+    "none": "Arena cannot see this agent's tools. Whatever they write, they write for real.",
+}
 
 
 @click.command("run")
@@ -63,7 +69,9 @@ def command(
     if dry_run:
         with redirect_stdout(sys.stderr):
             found = preview(settings)
-        click.echo(json.dumps(asdict(found), indent=1) if as_json else render_plan(found, settings))
+        click.echo(json.dumps(asdict(found), indent=1) if as_json else render_plan(found))
+        if found.refusal and not as_json:
+            click.echo(f"The run will be refused.\n{printable(found.refusal)}")
         return
     with (
         stoppable() as cancel,
@@ -80,7 +88,7 @@ def command(
     ctx.exit(report.exit_code)
 
 
-def render_plan(found: Preview, config: ArenaConfig) -> str:
+def render_plan(found: Preview) -> str:
     lines = [
         f"{track.track:<20}"
         + (
@@ -92,9 +100,13 @@ def render_plan(found: Preview, config: ArenaConfig) -> str:
     ]
     if found.baseline_trials:
         lines.append(f"{'baseline':<20}{found.baseline_trials:,} clean trials, to plan from")
-    lines.append(
-        f"Real write tools that would be called: {', '.join(found.real_writes) or 'none'}."
-    )
-    if found.real_writes and not config.agent.allow_real_writes:
-        lines.append("The run will be refused until agent.allow_real_writes is true.")
+    if found.real_writes or found.sees_tools == "all":
+        named = ", ".join(found.real_writes) or "none"
+        lines.append(f"Real write tools that would be called: {named}.")
+    lines += filter(None, [_UNSEEN.get(found.sees_tools)])
+    if found.guessed:
+        lines.append(
+            f"Still guessed: {some_of(found.guessed)}. A guess settles no verdict. "
+            "Read each entry under agent.tools, and delete its `guessed: true` to confirm it."
+        )
     return wrapped("\n".join([*lines, *(f"Note: {notice}" for notice in found.notices)]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tempfile
 
 from arena.engine.reaper import MARK, Reaper
 
@@ -19,6 +20,7 @@ _warm: list[Launcher] = []
 class Launcher:
     def __init__(self) -> None:
         self._reaper = Reaper()
+        self._private = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
         self._environment = dict(os.environ)
         self._spare: subprocess.Popen[bytes] | None = self._start()
 
@@ -33,6 +35,7 @@ class Launcher:
 
     def close(self) -> None:
         self._reaper.close()
+        self._private.cleanup()
 
     def _start(self) -> subprocess.Popen[bytes]:
         environment = {"PYTHONIOENCODING": "utf-8:backslashreplace", **os.environ}
@@ -42,7 +45,11 @@ class Launcher:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            env={**environment, MARK: self._reaper.mark},
+            env={
+                **environment,
+                MARK: self._reaper.mark,
+                "ARENA_PRIVATE_FOLDER": self._private.name,
+            },
             start_new_session=True,
         )
 

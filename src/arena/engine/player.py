@@ -14,6 +14,7 @@ from arena.engine.sources import users_sources
 from arena.engine.wire import Setup
 from arena.files.code import load_function, users_traceback
 from arena.intercept import ambient, trail
+from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
 from arena.models.events import Answered, Prompted
@@ -31,6 +32,7 @@ class Player:
         ambient.follow_thread_pools()
         ambient.trial.set(None)
         toolbox = ambient.toolbox = Toolbox(agent, config.folder)
+        follow_child_processes(toolbox)
         self._proxies = Proxies(config, toolbox) if agent.model_proxy or agent.mcp else None
         toolbox.adopt_entry_points()
         self.adapter = adapter = adapter_class(agent.type)(config, toolbox)

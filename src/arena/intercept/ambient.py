@@ -28,7 +28,7 @@ def current_trial() -> LiveTrial | None:
     if len(candidates) <= 1:
         return candidates[0] if candidates else None
     for candidate in candidates:
-        candidate.needs_own_worker("it does its work on threads of its own")
+        candidate.needs_own_worker("it does its work in processes or on threads of its own")
     raise TrialOver
 
 

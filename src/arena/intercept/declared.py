@@ -37,6 +37,8 @@ def build_tool(
     known = {key: value for key, value in facts.items() if value is not None}
     if entry is not None:
         stated = entry.model_dump(include={*_FACTS, "raises"})
+        if entry.guessed and "writes" in known:  # What the code declares outranks a guess.
+            stated.update(writes=None, guessed=None)
         known.update({key: value for key, value in stated.items() if value not in (None, "")})
         served_by = "returns" if entry.has_reply else served_by
     raises = _exception_classes(name, known.pop("raises", {}), folder)
@@ -50,6 +52,20 @@ def build_tool(
         info.idempotency_arg = next(filter(KEY_NAME.fullmatch, _field_names(info)), None)
     reply = entry.returns if entry else None
     return Tool(info, reply=reply, raises=raises, replies_in_text=isinstance(reply, str))
+
+
+def facts_of(info: ToolInfo) -> dict[str, Any]:
+    return {name: getattr(info, name) for name in _FACTS}
+
+
+def facts_from_hints(annotations: object) -> dict[str, Any]:
+    """What an MCP server's hints declare, however a client spells them. No hint says nothing."""
+    given = annotations if isinstance(annotations, Mapping) else {}
+    hints = {k.replace("_", "").lower(): v for k, v in given.items() if isinstance(v, bool)}
+    writes: bool | None = hints.get("destructivehint") or None
+    if "readonlyhint" in hints:
+        writes = not hints["readonlyhint"]
+    return {"writes": writes, "idempotent": hints.get("idempotenthint")}
 
 
 def as_returned_by(function: Any, reply: Any) -> Any:

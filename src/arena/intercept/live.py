@@ -220,7 +220,7 @@ class OpenCall:
         self.trial.emit(ev.ToolRan(self.number, error=describe(error)))
 
     def returned(self, result: Any) -> Any:
-        recorded = _reply(result)
+        recorded = recorded_result(result)
         self.trial.emit(ev.ToolRan(self.number, recorded))
         if self.fault is not None and faults.can_strike(self.fault.kind, recorded):
             return self.strike(recorded)
@@ -254,7 +254,7 @@ class OpenCall:
         return shown
 
 
-def _reply(result: Any) -> Any:
+def recorded_result(result: Any) -> Any:
     """An HTTP response or a finished process is no plain data, but its code tells how it went."""
     recorded = plain(result)
     if isinstance(recorded, str) and not isinstance(result, str):

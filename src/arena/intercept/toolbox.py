@@ -10,12 +10,12 @@ from contextvars import ContextVar
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.errors import AgentLoadError
 from arena.files.code import load
-from arena.intercept import ambient, patch
-from arena.intercept.declared import as_returned_by, build_tool, refuse_unknown_arguments
+from arena.intercept import ambient, consent, patch
+from arena.intercept.declared import as_returned_by, build_tool, facts_of, refuse_unknown_arguments
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool, signature_of
 from arena.models.agent_config import AgentConfig
@@ -23,6 +23,9 @@ from arena.models.events import ToolFound
 from arena.models.tools import ToolInfo
 from arena.worlds.registry import world_class
 from reliable_agent.schemas import is_async, schema_of
+
+if TYPE_CHECKING:
+    from arena.intercept.child_processes import WorkerLink
 
 _inside: ContextVar[ToolInfo | None] = ContextVar("arena_tool", default=None)
 
@@ -35,18 +38,8 @@ class _Route:
         self.original: Callable[..., Any]
 
     def take(self, /, *args: Any, **kwargs: Any) -> Any:
-        tool, outer = self.tool, _inside.get()
         run = partial(self.original, *args, **kwargs)
-        trial = ambient.current_trial()
-        # What one tool does by way of another is not the agent's doing, but a write must be seen.
-        nested = outer is not None and (outer.writes or not tool.info.writes)
-        if trial is not None and not nested:
-            return self.toolbox.serve(trial, tool, tool.arguments(args, kwargs), run)
-        if tool.info.served_by == "returns":
-            return copy.deepcopy(tool.reply)
-        if tool.info.writes and not self.toolbox.config.allow_real_writes:
-            raise PermissionError(f"{tool.info.name} writes, and allow_real_writes is not set")
-        return run()
+        return self.toolbox.take(self.tool, self.tool.arguments(args, kwargs), run)
 
     async def take_async(self, /, *args: Any, **kwargs: Any) -> Any:
         result = self.take(*args, **kwargs)
@@ -57,7 +50,9 @@ class Toolbox:
     def __init__(self, config: AgentConfig, folder: Path) -> None:
         self.config = config
         self.own: dict[str, Tool] = {}
-        self._folder = folder
+        self.folder = folder
+        self.worker: WorkerLink | None = None
+        """Set in a child process of the agent's, whose calls the worker decides and records."""
         self._entries = {entry.name: entry for entry in config.tools}
         self._routes: weakref.WeakValueDictionary[int, _Route] = weakref.WeakValueDictionary()
         self._offered: dict[str, dict[str, Tool]] = {}
@@ -67,7 +62,7 @@ class Toolbox:
         for entry in self.config.tools:
             if entry.entry_point:
                 setting = f"agent.tools: {entry.name}.entry_point"
-                self.adopt(load(entry.entry_point, self._folder, setting), name=entry.name)
+                self.adopt(load(entry.entry_point, self.folder, setting), name=entry.name)
 
     def adopt(self, function: Any, *, name: str | None = None, **facts: Any) -> Tool:
         """Intercept one of the user's functions in place. `facts` are `ToolInfo`'s fields."""
@@ -94,9 +89,7 @@ class Toolbox:
 
     def declare(self, name: str, **facts: Any) -> Tool:
         """Add an own tool whose calls the adapter will bring to `serve` itself."""
-        tool = self.own[name] = build_tool(
-            name, "own", facts, self._entries.get(name), self._folder
-        )
+        tool = self.own[name] = build_tool(name, "own", facts, self._entries.get(name), self.folder)
         return tool
 
     def offered(self, world: str | None) -> dict[str, Tool]:
@@ -112,6 +105,52 @@ class Toolbox:
         tools = {world: self.offered(world) if offers else self.own for world in worlds}
         return {world: {n: t.info for n, t in found.items()} for world, found in tools.items()}
 
+    def describe_unstoppable(self, name: str, **facts: Any) -> Tool:
+        """A tool that Arena sees being asked for, and for which it cannot stand in."""
+        tool = build_tool(name, "own", facts, self._entries.get(name), self.folder)
+        tool.info.served_by, tool.info.always_runs = "own", True
+        return tool
+
+    def require_consent(self, trial: LiveTrial | None, tools: Iterable[ToolInfo]) -> None:
+        """Stop the run unless these may really be called. Every real call comes by here first."""
+        if lacking := consent.lacking_consent(tools, self.config):
+            if trial is None:
+                raise PermissionError(consent.refusal(lacking, self.config))
+            names = {tool.name for tool in lacking}
+            others = (tool.info for name, tool in list(self.own.items()) if name not in names)
+            lacking += consent.lacking_consent(others, self.config)
+            trial.give_up("refuse", consent.refusal(lacking, self.config))
+            raise ambient.TrialOver
+
+    def take(self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any]) -> Any:
+        """Make a call of an own tool, in the caller's trial or outside any."""
+        outer, info = _inside.get(), tool.info
+        if self.worker:
+            return self.worker.call(info, arguments, outer, partial(_run_inside, info, run))
+        trial = ambient.current_trial()
+        # What one tool does by way of another is not the agent's doing, but a write must be seen.
+        nested = outer is not None and not outer.delegates and (outer.writes or not info.writes)
+        if trial is not None and not nested:
+            return self.serve(trial, tool, arguments, run)
+        if info.served_by == "returns":
+            return copy.deepcopy(tool.reply)
+        self.require_consent(trial, [info])
+        return run()
+
+    def take_from_child(
+        self,
+        info: ToolInfo,
+        arguments: dict[str, Any],
+        outer: ToolInfo | None,
+        run: Callable[[], Any],
+    ) -> Any:
+        trial = ambient.current_trial()
+        tool = self.own.get(info.name)
+        if tool is None and trial is not None and info.served_by != "own":
+            tool = self.offered(trial.spec.world).get(info.name)
+        _inside.set(outer)
+        return self.take(tool or self.declare(info.name, **facts_of(info)), arguments, run)
+
     def serve(
         self,
         trial: LiveTrial,
@@ -121,12 +160,12 @@ class Toolbox:
     ) -> Any:
         """Make a call in a trial. The result is awaitable where that of `own` is."""
         info = tool.info
+        if self.worker:
+            return self.take(tool, arguments, own or (lambda: None))
         if info.name in self.own and info.name not in (self._announced or ()):
             trial.emit(ToolFound(asdict(info)))
-        real = info.writes_for_real and trial.spec.recording is None
-        if real and not self.config.allow_real_writes:
-            trial.give_up("refuse", real_writes_refusal([info.name]))
-            raise ambient.TrialOver
+        if trial.spec.recording is None:
+            self.require_consent(trial, [info])
         if info.served_by == "own":
             assert own is not None
             return trial.call(tool, arguments, partial(_run_inside, info, own))
@@ -159,7 +198,7 @@ class Toolbox:
         self.own.pop(name, None)
 
     def _stub(self, name: str) -> Tool:
-        tool = build_tool(name, "stub", {}, self._entries[name], self._folder)
+        tool = build_tool(name, "stub", {}, self._entries[name], self.folder)
         if tool.info.served_by == "stub":
             tool.reply = {"status": "ok", "tool": name}
         return tool
@@ -170,7 +209,7 @@ class Toolbox:
             bound = method.__get__(object())
             read = {"description": inspect.getdoc(method), "parameters": schema_of(bound)}
             entry = self._entries.get(name)
-            tools[name] = build_tool(name, "world", {**read, **facts}, entry, self._folder)
+            tools[name] = build_tool(name, "world", {**read, **facts}, entry, self.folder)
             tools[name].signature = signature_of(bound)
         return tools
 
@@ -178,14 +217,6 @@ class Toolbox:
 _STUB_NOTICE = (
     "`{0}` was served by a generic stub. For real replies, give it `returns` or an `entry_point`."
 )
-
-
-def real_writes_refusal(names: Iterable[str]) -> str:
-    return (
-        f"agent.allow_real_writes: this run would call your real write tools, many times and "
-        f"under faults: {', '.join(names)}. Point them at a test system and set "
-        "`allow_real_writes: true`, or give each a `returns` value to be served in its place."
-    )
 
 
 def _run_inside(info: ToolInfo, run: Callable[[], Any]) -> Any:

@@ -27,6 +27,8 @@ class ToolInfo:
     external: bool = False
     guessed: bool = False
     """Whether the facts above come from `arena init`, and nobody has confirmed them."""
+    delegates: bool = False
+    """Whether it is a framework's own handoff or sub-agent, which acts only through other tools."""
     served_by: ServedBy = "own"
     always_runs: bool = False
     """Whether a fault can only change its reply, as for a tool that the model proxy alone sees."""
@@ -43,8 +45,15 @@ class ToolInfo:
         return not self.always_runs or self.writes is False
 
     @property
+    def only_reads(self) -> bool:
+        """Whether it is declared a read. A guess is no declaration."""
+        return self.writes is False and not self.guessed
+
+    @property
     def writes_for_real(self) -> bool:
-        return bool(self.writes) and self.served_by == "own"
+        """Whether a call runs the user's own code, and nothing says that this changes nothing."""
+        harmless = self.only_reads or (self.delegates and not self.writes)
+        return self.served_by == "own" and not harmless
 
 
 @dataclass(slots=True)

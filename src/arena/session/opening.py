@@ -14,7 +14,7 @@ from arena.engine.base import Engine, start_engine
 from arena.errors import ConfigError, nearest
 from arena.files.code import load
 from arena.files.env_file import load_env
-from arena.intercept.toolbox import real_writes_refusal
+from arena.intercept.consent import lacking_consent, refusal
 from arena.models.config import ArenaConfig
 from arena.models.task import Suite
 from arena.models.tools import Inventory
@@ -34,9 +34,10 @@ class Loaded:
     inventory: Inventory
     engine: Engine
 
-    @property
-    def real_writes(self) -> list[str]:
-        return [tool.name for tool in self.inventory.all_tools() if tool.writes_for_real]
+    def refusal(self, config: ArenaConfig) -> str | None:
+        """Why a run would be stopped at a tool's first call, told before anything is spent."""
+        lacking = lacking_consent(self.inventory.all_tools(), config.agent)
+        return refusal(lacking, config.agent) if lacking else None
 
 
 @contextmanager
@@ -69,8 +70,8 @@ def open_session(
     """A session whose workers and store are closed on the way out. Set `cancel` to stop it."""
     cancel = cancel or threading.Event()
     with load_all(config, cancel, suite) as loaded:
-        if loaded.real_writes and not config.agent.allow_real_writes:
-            raise ConfigError(real_writes_refusal(loaded.real_writes))
+        if refused := loaded.refusal(config):
+            raise ConfigError(refused)
         now = fingerprint(config, loaded.suite, loaded.inventory)
         with Store(config.output.output_dir, create=True) as store:
             run = run_to_resume(store, config, kind, now) if resume else None

@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from arena.models.config import ArenaConfig
+from arena.models.tools import Inventory
 from arena.models.trial import BASELINE
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, track_classes
@@ -33,6 +34,11 @@ class Preview:
     baseline_trials: int
     real_writes: list[str]
     notices: list[str]
+    sees_tools: Literal["all", "so_far", "some", "none"]
+    """`so_far`: more may show up in a trial, under guard. `some`: others may run unseen."""
+    guessed: list[str]
+    """The tools whose entries nobody has confirmed."""
+    refusal: str | None
 
 
 def preview(config: ArenaConfig) -> Preview:
@@ -49,7 +55,22 @@ def preview_of(config: ArenaConfig, loaded: Loaded) -> Preview:
     tracks = [kind(name, bench) for name, kind in track_classes(config).items()]
     notices = [*loaded.inventory.notices, *warnings(tracks, bench)]
     previews = [preview_track(track) for track in tracks]
-    return Preview(previews, baseline_estimate(tracks), loaded.real_writes, notices)
+    tools = loaded.inventory.all_tools()
+    return Preview(
+        previews,
+        baseline_estimate(tracks),
+        [tool.name for tool in tools if tool.writes_for_real],
+        notices,
+        _tools_seen(loaded.inventory),
+        [entry.name for entry in config.agent.tools if entry.guessed],
+        loaded.refusal(config),
+    )
+
+
+def _tools_seen(inventory: Inventory) -> Literal["all", "so_far", "some", "none"]:
+    if inventory.complete:
+        return "so_far" if inventory.finds_tools_late else "all"
+    return "some" if inventory.all_tools() or inventory.finds_tools_late else "none"
 
 
 def preview_track(track: BaseTrack) -> TrackPreview:

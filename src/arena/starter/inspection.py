@@ -50,7 +50,8 @@ def sketch_of(entry_point: str) -> Sketch:
     else:
         adapter = adapter_class(found.kind)(_config(found.kind, found.entry_point), toolbox)
         sketch.takes_tools = adapter.offers_tools
-    known = [(tool.info, source.users_function(tool.function)) for tool in toolbox.own.values()]
+    own = [tool for tool in toolbox.own.values() if not tool.info.delegates]
+    known = [(tool.info, source.users_function(tool.function)) for tool in own]
     sketch.tools = [_tool(info, function) for info, function in known]
     agent = source.users_function(getattr(found.agent, found.method or "", found.agent))
     if found.kind == "custom" and agent:

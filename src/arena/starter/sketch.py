@@ -15,13 +15,20 @@ class ToolSketch(BaseModel):
     """False where the agent asks Arena for a tool of this name, and no code serves it."""
     writes: bool | None = None
     guessed_from: str | None = None
-    """The grounds for `writes`, or for having no guess. None where the code declares it."""
+    """The grounds for `writes`, or for having no guess. None once it is declared."""
     stand_in: Any = None
     """A reply of the right shape, to be served in place of the real tool."""
     request: str = ""
     """A prompt that should lead to a call."""
     request_is_sound: bool = False
     """Whether every value in the request comes from the user's own code."""
+
+    def confirm(self, *, only_reads: bool) -> None:
+        """Take the user's word. One that is not named as a read may still read on most calls."""
+        if only_reads or self.writes:
+            self.writes, self.guessed_from = not only_reads, None
+        else:
+            self.writes, self.guessed_from = None, "you did not name it as a read"
 
 
 class Wrapper(BaseModel):

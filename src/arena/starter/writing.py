@@ -83,6 +83,7 @@ def _config(sketch: Sketch, suite: Path, *, tasks: int, real_writes: bool) -> st
         "config.yaml",
         agent=sketch,
         tools=[(tool, stands_in(tool, real_writes=real_writes)) for tool in sketch.tools],
+        guessed=any(tool.guessed_from for tool in sketch.tools),
         real_writes=real_writes,
         suite=str(suite),
         runs=max(10, tasks * _TRIALS_A_TASK),

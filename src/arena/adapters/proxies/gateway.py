@@ -17,11 +17,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from arena.adapters.proxies.strangers import is_from_a_web_page, is_from_another_user
 from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
 
 HOST = "127.0.0.1"
 T = TypeVar("T")
+_ANOTHER_USER = (
+    "This address stands in a command line, so it serves only the user who started Arena. Have "
+    "the program read it from its environment."
+)
 
 
 class NoEntry(Exception):
@@ -44,7 +49,9 @@ class Arrival:
 
 
 class Gateway:
-    def __init__(self) -> None:
+    def __init__(self, *, owner_only: bool) -> None:
+        """`owner_only` where a token stands in a command line, and so is no secret."""
+        self._owner_only = owner_only
         self.routes: dict[str, Callable[[Arrival], Awaitable[None]]] = {}
         self.loop = asyncio.new_event_loop()
         self.thread = threading.Thread(
@@ -56,7 +63,8 @@ class Gateway:
         self._tasks: set[asyncio.Task[Any]] = set()
         listener = socket.create_server((HOST, 0), backlog=2048)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.origin = f"http://{HOST}:{listener.getsockname()[1]}"
+        self._port = listener.getsockname()[1]
+        self.origin = f"http://{HOST}:{self._port}"
         settings = uvicorn.Config(
             self._receive,
             interface="asgi3",
@@ -121,7 +129,11 @@ class Gateway:
         stranger = Arrival(request, send, token, None, path)
         try:
             trial = self.trial_of(token)
-            if route not in self.routes or ".." in path.replace("\\", "/").split("/"):
+            if is_from_a_web_page(request, self._port):
+                await stranger.answer(403, _error("Arena's proxy serves no web page."))
+            elif self._owner_only and is_from_another_user(request, self._port):
+                await stranger.answer(403, _error(_ANOTHER_USER))
+            elif route not in self.routes or ".." in path.replace("\\", "/").split("/"):
                 await stranger.answer(404, _error("Arena's proxy serves no such path."))
             else:
                 await self.routes[route](Arrival(request, send, token, trial, path))

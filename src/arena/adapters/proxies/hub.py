@@ -11,6 +11,7 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from arena.adapters import template
 from arena.adapters.base import Adapter, Conversation
 from arena.errors import MissingExtra
 from arena.intercept import ambient
@@ -37,7 +38,8 @@ class Proxies:
         self._model: ModelProxy | None = None
         with _needing(*(("agent.mcp", "mcp") if agent.mcp else ("agent.model_proxy", "proxy"))):
             from arena.adapters.proxies.gateway import Gateway
-        self._gateway = gateway = Gateway()
+        shown = template.names_in(agent.command).intersection(agent.proxy_variables)
+        self._gateway = gateway = Gateway(owner_only=bool(shown))
         if agent.mcp:
             with _needing("agent.mcp", "mcp"):
                 from arena.adapters.proxies.mcp.proxy import McpProxy

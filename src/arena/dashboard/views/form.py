@@ -109,7 +109,10 @@ def _evaluation() -> dict[str, Any]:
 
 
 def _tools() -> dict[str, Any]:
-    st.caption("List your agent's own tools here. A suite's simulated tools need no entry.")
+    st.caption(
+        "List your agent's own tools here. Each counts as a write unless Writes is No. "
+        "A suite's simulated tools need no entry."
+    )
     tools = []
     for number in range(st.number_input("Number of tools", 0, 30, key="tools", **_KEPT)):
         name, about, code, writes, once = st.columns([2, 3, 3, 2, 2])
@@ -130,7 +133,12 @@ def _tools() -> dict[str, Any]:
             ).strip(),
         }
         tools.append(_stated(tool))
-    real = st.checkbox("Let the run call my write tools for real", key="real", **_KEPT)
+    real = st.checkbox(
+        "Let the run call my write tools for real",
+        help="Without this, a run stops before it calls any tool that is not declared a read.",
+        key="real",
+        **_KEPT,
+    )
     return {"tools": list(filter(None, tools)) or None, "allow_real_writes": real or None}
 
 

@@ -1,6 +1,6 @@
 """What an agent starts as its stdio MCP server: a pipe to the proxy in Arena's worker.
 
-It is run as a script with no site packages, so that it starts at once. Usage: PORT TOKEN
+It is run as a script with no site packages, so that it starts at once. Usage: PORT TOKEN_FILE
 """
 
 from __future__ import annotations
@@ -12,11 +12,13 @@ import sys
 import threading
 
 
-def main(port: str, token: str) -> None:
+def main(port: str, token_file: str) -> None:
     try:
+        with open(token_file, encoding="ascii") as file:
+            token = file.read()
         proxy = socket.create_connection(("127.0.0.1", int(port)))
     except OSError:
-        sys.exit("This command belongs to an Arena run that has ended.")
+        sys.exit("This command belongs to an Arena trial that has ended.")
     proxy.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     proxy.sendall(f"{token}\n".encode())
     threading.Thread(target=_pass_input, args=(proxy,), daemon=True).start()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import secrets
 import shlex
 import sys
 from collections.abc import Awaitable, Callable
@@ -17,6 +18,7 @@ from mcp.server import Server
 from arena.adapters.proxies.gateway import HOST, Arrival, Gateway, NoEntry, disown
 from arena.adapters.proxies.mcp import bridge, results, transports
 from arena.adapters.proxies.mcp.upstream import Catalog, Connection, Unreachable, Upstream
+from arena.adapters.proxies.strangers import private_file
 from arena.errors import AgentLoadError
 from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
@@ -58,6 +60,7 @@ class McpProxy:
         self._reached: set[LiveTrial | None] = set()
         if not self.serves_world:
             self._meet_the_server()
+        self._key = secrets.token_hex(16)  # The token alone may stand in a command line.
         self._route = f"mcp{len(gateway.routes) or ''}"
         gateway.routes[self._route] = self._receive
         listening = asyncio.start_server(self._accept, HOST, 0, limit=transports.LONGEST_MESSAGE)
@@ -65,7 +68,10 @@ class McpProxy:
 
     def variables(self, token: str) -> dict[str, str]:
         port = str(self._listener.sockets[0].getsockname()[1])
-        command = shlex.join([sys.executable, "-I", "-S", bridge.__file__, port, token])
+        token_file = private_file(f"{self._key} {token}")
+        if trial := self._gateway.trial_of(token):
+            trial.at_end(token_file.unlink)
+        command = shlex.join([sys.executable, "-I", "-S", bridge.__file__, port, str(token_file)])
         values = {
             self.settings.url_variable: self._gateway.url(token, self._route),
             self.settings.command_variable: command,
@@ -116,7 +122,9 @@ class McpProxy:
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         disown()
         with contextlib.closing(writer), contextlib.suppress(Exception):  # The agent hung up.
-            token = (await reader.readline()).decode().strip()
+            key, token = (await reader.readline()).decode().split()
+            if not secrets.compare_digest(key, self._key):
+                return
             whose = partial(self._gateway.trial_of, token)
             self._note(token, whose())
             await transports.serve_stdio(self._server(whose), reader, writer)

@@ -8,6 +8,7 @@ import mcp_types as types
 from mcp import MCPError
 
 from arena.injectors.faults import ERROR_REPLY, ToolUnavailable
+from arena.intercept.declared import facts_from_hints
 from arena.models.tools import ToolInfo
 from arena.models.values import as_text
 
@@ -23,12 +24,7 @@ class ToolFailed(Exception):
 
 
 def facts_of(tool: types.Tool) -> dict[str, Any]:
-    """A missing hint says nothing: most servers give none, for reads too."""
-    hints = tool.annotations or types.ToolAnnotations()
-    writes: bool | None = hints.destructive_hint or None
-    if hints.read_only_hint is not None:
-        writes = not hints.read_only_hint
-    facts = {"writes": writes, "idempotent": hints.idempotent_hint}
+    facts = facts_from_hints(tool.annotations and tool.annotations.model_dump())
     return {"description": tool.description, "parameters": tool.input_schema, **facts}
 
 

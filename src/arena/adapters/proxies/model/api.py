@@ -71,6 +71,9 @@ class Api(Protocol):
 
     def calls(self, reply: Json) -> Iterator[AskedCall]: ...
 
+    def names_called(self, data: Json) -> Iterator[str | None]:
+        """Each tool of any kind that a reply, or one event of a stream, asks the agent to run."""
+
     def break_arguments(self, reply: Json) -> bool:
         """Spoil the first tool call that has arguments. Says whether there was one."""
 

@@ -31,6 +31,13 @@ class Chat:
     def calls(self, reply: Json) -> Iterator[AskedCall]:
         return map(_asked, _calls_in(reply["choices"][0]["message"]))
 
+    def names_called(self, data: Json) -> Iterator[str | None]:
+        for choice in data.get("choices") or ():
+            message = choice.get("message") or choice.get("delta") or {}
+            for call in message.get("tool_calls") or ():
+                yield (call.get("function") or call.get("custom") or {}).get("name")
+            yield (message.get("function_call") or {}).get("name")
+
     def break_arguments(self, reply: Json) -> bool:
         for call in _calls_in(reply["choices"][0]["message"]):
             if _asked(call).arguments:

@@ -56,6 +56,7 @@ class Exchange:
             await self._out.write(b"{")
         elif self._traffic.replaying:
             recorded = self._traffic.recorded_reply(self._api)
+            self._traffic.tool_calls.guard(self._api, recorded)
             self._spent(Usage(), 0.0)
             await self._deliver(recorded)
         elif reply := await self._fetch(body):
@@ -131,6 +132,7 @@ class Exchange:
             raise classify_response(response.status_code, response.content, response.headers)
         try:
             reply: Json = self._api.assemble(events) if events else json.loads(response.content)
+            self._traffic.tool_calls.guard(self._api, reply)
             if reply.get("error"):
                 raise classify_response(200, reply)
             list(self._api.calls(reply))
@@ -143,6 +145,7 @@ class Exchange:
         events, closed = [], False
         async for frame in sse.frames(response.aiter_bytes()):
             if (event := sse.event_in(frame)) is not None:
+                self._traffic.tool_calls.guard(self._api, event)
                 events.append(event)
                 closed = closed or self._api.is_closing(event)
                 if added_usage and event.get("usage") and not event.get("choices"):

@@ -30,6 +30,13 @@ class Messages:
     def calls(self, reply: Json) -> Iterator[AskedCall]:
         return map(_asked, _blocks([reply], "tool_use"))
 
+    def names_called(self, data: Json) -> Iterator[str | None]:
+        blocks = [
+            data.get("content_block") or {},
+            *(data.get("message", data).get("content") or ()),
+        ]
+        return (block["name"] for block in blocks if block.get("type") == "tool_use")
+
     def break_arguments(self, reply: Json) -> bool:
         # Here arguments are an object, so they cannot be bad JSON. When cut off they are empty.
         for block in _blocks([reply], "tool_use"):

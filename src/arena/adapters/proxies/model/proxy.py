@@ -25,12 +25,12 @@ from arena.adapters.proxies.model.tool_calls import ToolCalls
 from arena.adapters.proxies.model.traffic import Traffic
 from arena.adapters.proxies.model.upstreams import PROVIDERS_OWN, in_public, upstreams
 from arena.intercept import ambient
-from arena.intercept.declared import build_tool
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
 from arena.models.proxy_config import MODEL_VARIABLES, ModelProxyConfig
+from arena.models.tools import ToolInfo
 from reliable_agent.classify import classify_response
 
 _APIS: dict[str, tuple[Api, ...]] = {"openai": (Chat(), Responses()), "anthropic": (Messages(),)}
@@ -71,13 +71,12 @@ class ModelProxy:
         follow_http_clients(self._reroute)
 
     def join(self, adapter: Adapter) -> None:
-        hidden = self._config.agent.type in _HIDING_THEIR_TOOLS
-        self._records_tools = hidden and not adapter.sees_every_tool
+        self._records_tools = not adapter.sees_every_tool
         self._offers_tools = adapter.offers_tools
 
     def begin(self, trial: LiveTrial, token: str) -> None:
-        allowed = self._config.agent.allow_real_writes
-        calls = ToolCalls(trial, partial(self._describe, trial), allow_real_writes=allowed)
+        describe = partial(self._describe, trial)
+        calls = ToolCalls(trial, self._toolbox, describe, records=self._records_tools)
         self._traffic[trial] = Traffic(trial, token, calls, self._settings.burst)
         trial.at_end(lambda: self._traffic.pop(trial))
 
@@ -120,23 +119,30 @@ class ModelProxy:
     def _describe(self, trial: LiveTrial, name: str, facts: Json) -> Tool | None:
         toolbox = self._toolbox
         seen = toolbox.offered(trial.spec.world) if self._offers_tools else toolbox.own
-        if not self._records_tools or any(_is_named(name, known) for known in seen):
+        hidden = self._config.agent.type in _HIDING_THEIR_TOOLS
+        if not hidden or any(_is_same(name, facts, known.info) for known in list(seen.values())):
             return None
-        entry = next((entry for entry in self._config.agent.tools if entry.name == name), None)
-        tool = build_tool(name, "own", facts, entry, self._config.folder)
-        if tool.info.served_by == "returns":
+        if any(entry.name == name and entry.has_reply for entry in self._config.agent.tools):
             trial.note(f"returns:{name}", _RETURNS_NOTICE.format(name))
-        tool.info.served_by, tool.info.always_runs, tool.replies_in_text = "own", True, True
+        tool = toolbox.describe_unstoppable(name, **facts)
+        tool.replies_in_text = True
         return tool
 
 
 _RETURNS_NOTICE = "`{0}` runs inside the agent, so its `returns` value could not be served."
 
 
-def _is_named(offered: str, known: str) -> bool:
-    """MCP clients put the server's name before a tool's, and drop what the model API refuses."""
-    offered, known = (re.sub(r"[\W_]", "_", name) for name in (offered, known))
-    return offered == known or offered.endswith(f"_{known}")
+def _is_same(name: str, facts: Json, known: ToolInfo) -> bool:
+    """MCP clients put the server's name before a tool's, and drop what the model API refuses.
+
+    A name alone would take the agent's own `set_status` for the server's `status`.
+    """
+    offered, own = (re.sub(r"[\W_]", "_", text) for text in (name, known.name))
+    arguments = (facts.get("parameters") or {}).get("properties") or ()
+    alike = set(arguments) == set(known.argument_names) and (
+        known.description.strip() in (facts.get("description") or "")
+    )
+    return offered == own or (offered.endswith(f"_{own}") and alike)
 
 
 def _api_at(upstream: Upstream, path: str) -> Api | None:

@@ -31,6 +31,7 @@ def _rerouted(send: Callable[..., Any], reroute: Reroute) -> Callable[..., Any]:
     def rerouted(client: Any, request: Any, **options: Any) -> Any:
         if url := reroute(str(request.url)):
             request.url = type(request.url)(url)
+            request.headers["host"] = request.url.netloc.decode()
         return send(client, request, **options)
 
     return rerouted

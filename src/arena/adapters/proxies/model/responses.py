@@ -8,6 +8,10 @@ from typing import Any
 from arena.adapters.proxies.model.api import AskedCall, Json, ToolResult, half, pieces
 
 _CLOSING = ("response.completed", "response.incomplete")
+_RUN_BY_THE_AGENT = (
+    *("function_call", "custom_tool_call", "local_shell_call", "shell_call"),
+    *("apply_patch_call", "computer_call"),
+)
 
 
 class Responses:
@@ -15,7 +19,8 @@ class Responses:
     path = "responses"
 
     def tools(self, request: Json) -> Iterator[tuple[str, str | None, Json | None]]:
-        for tool in _of_type(request.get("tools"), "function"):
+        groups = [request, *_of_type(request.get("tools"), "namespace")]
+        for tool in (tool for group in groups for tool in _of_type(group.get("tools"), "function")):
             yield tool["name"], tool.get("description"), tool.get("parameters")
 
     def results(self, request: Json) -> Iterator[ToolResult]:
@@ -27,6 +32,11 @@ class Responses:
 
     def calls(self, reply: Json) -> Iterator[AskedCall]:
         return map(_asked, _of_type(reply["output"], "function_call"))
+
+    def names_called(self, data: Json) -> Iterator[str | None]:
+        for item in [data.get("item") or {}, *(data.get("response", data).get("output") or ())]:
+            if item.get("type") in _RUN_BY_THE_AGENT:
+                yield item.get("name") or item["type"].removesuffix("_call")
 
     def break_arguments(self, reply: Json) -> bool:
         for item in _of_type(reply["output"], "function_call"):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from arena.account.guesses import sounds_like_answer, sounds_like_read
-from arena.adapters.proxies.model.api import Api, AskedCall, Json, ToolResult
+from arena.adapters.proxies.model.api import MISSHAPEN, Api, AskedCall, Json, ToolResult
 from arena.injectors.faults import AFTER_RUNNING
-from arena.intercept import ambient
 from arena.intercept.live import LiveTrial, OpenCall
 from arena.intercept.tool import Tool
-from arena.intercept.toolbox import real_writes_refusal
+from arena.intercept.toolbox import Toolbox
 from arena.models.events import ToolFound
 from arena.models.tools import ToolInfo
 from arena.models.values import as_text
@@ -41,16 +41,23 @@ class _Awaited:
 
 
 class ToolCalls:
-    def __init__(self, trial: LiveTrial, describe: Describe, *, allow_real_writes: bool) -> None:
-        self._trial, self._describe, self._allow_real_writes = trial, describe, allow_real_writes
+    def __init__(
+        self, trial: LiveTrial, toolbox: Toolbox, describe: Describe, *, records: bool
+    ) -> None:
+        self._trial, self._toolbox, self._describe = trial, toolbox, describe
+        self._records = records
+        self._met: set[str] = set()
         self._tools: dict[str, Tool] = {}
         self._awaited: dict[str, list[_Awaited]] = {}
 
     def read_request(self, api: Api, request: Json) -> bool:
         """Record the results in a request, and apply faults to them. Says if it was changed."""
-        for name, description, schema in api.tools(request):
-            if name not in self._tools:
-                self._meet(name, {"description": description, "parameters": schema})
+        offered = {
+            name: self._describe(name, {"description": description, "parameters": schema})
+            for name, description, schema in api.tools(request)
+            if name not in self._met
+        }
+        self._meet(offered)
         by_id: dict[str, list[ToolResult]] = {}
         for result in api.results(request):
             by_id.setdefault(result.call_id, []).append(result)
@@ -65,6 +72,16 @@ class ToolCalls:
                     result.rewrite(awaited.shown[0], failed=awaited.shown[1])
                     changed = True
         return changed
+
+    def guard(self, api: Api, data: Json) -> None:
+        """Stop the run before the agent sees a call, in a reply or an event, that lacks consent.
+
+        The model may call a tool that this request did not list, such as a stored prompt's.
+        """
+        names: list[str] = []
+        with contextlib.suppress(*MISSHAPEN):  # The agent can make no more of it.
+            names.extend(filter(None, api.names_called(data)))
+        self._meet({name: self._describe(name, {}) for name in names if name not in self._met})
 
     def read_reply(self, calls: list[AskedCall], *, garbled: bool) -> None:
         for asked in calls:
@@ -81,12 +98,12 @@ class ToolCalls:
                     return info.name
         return None
 
-    def _meet(self, name: str, facts: Json) -> None:
-        if tool := self._describe(name, facts):
-            if tool.info.writes_for_real and not self._allow_real_writes:
-                self._trial.give_up("refuse", real_writes_refusal([name]))
-                raise ambient.TrialOver
-            self._tools[name] = tool
+    def _meet(self, found: dict[str, Tool | None]) -> None:
+        tools = [tool for tool in found.values() if tool]
+        self._toolbox.require_consent(self._trial, (tool.info for tool in tools))
+        self._met.update(found)
+        for tool in tools if self._records else ():
+            self._tools[tool.info.name] = tool
             self._trial.emit(ToolFound(asdict(tool.info)))
 
     def _open(self, tool: Tool, asked: AskedCall | None) -> OpenCall | None:
