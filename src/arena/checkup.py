@@ -15,11 +15,11 @@ from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.tools import Inventory
 from arena.models.trial import BASELINE, Trial
-from arena.reporter.text import exported
+from arena.privacy.masking import Masker
 from arena.reporter.timeline import Step, timeline
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, track_classes
-from arena.session.preview import Preview, preview_of
+from arena.session.preview import Preview, masker_of_suite, preview_of
 from arena.session.session import Session
 from arena.store.store import Store
 from arena.tracks.bench import clean_case
@@ -66,16 +66,17 @@ def check_config(config: ArenaConfig, cancel: threading.Event) -> Checkup:
         checkup = Checkup(len(loaded.suite.tasks), preview_of(config, loaded), _idle_passes(loaded))
         if checkup.plan.refusal:
             checkup.problems, checkup.exit_code = [checkup.plan.refusal], 2
-            return checkup
+            return masker_of_suite(loaded).data(checkup)
         with Store(folder, create=True) as store:
             run = store.add_run(config, loaded.suite, loaded.inventory, kind="run")
             run.suite = loaded.suite
             session = Session(run, config, loaded.checks, loaded.engine, cancel=cancel)
             trial = Trial.of(BASELINE, clean_case(_most_telling(loaded)), 0)
             for outcome in session.play([trial]):
-                checkup.trial = _tried(outcome, run.history(trial.id))
+                checkup.trial = _tried(outcome, run.history(trial.id), run.masker)
                 checkup.estimate = _estimate(outcome, checkup.plan, config)
-                checkup.plan.notices.extend(map(exported, outcome.notices))
+                checkup.plan.notices.extend(outcome.notices)
+            masker = run.masker
     checkup.problems = list(_problems(checkup, session.stopped))
     checkup.exit_code = 3 if checkup.problems else 0
     faulted = any(kind.needs_tools for kind in track_classes(config).values())
@@ -84,7 +85,7 @@ def check_config(config: ArenaConfig, cancel: threading.Event) -> Checkup:
             f"The agent called no tool on {checkup.trial.task_id}. Faults strike only the calls "
             "of a clean trial, so see that some task's prompt leads to one."
         )
-    return checkup
+    return masker.data(checkup)
 
 
 def _most_telling(loaded: Loaded) -> Task:
@@ -97,15 +98,14 @@ def _most_telling(loaded: Loaded) -> Task:
     return max(loaded.suite.tasks, key=rank)
 
 
-def _tried(outcome: Outcome, history: History) -> Tried:
-    listed = history.task.prohibited_pii
+def _tried(outcome: Outcome, history: History, masker: Masker) -> Tried:
     return Tried(
         outcome.task_id,
         outcome.status,
-        exported(outcome.reason, listed),
+        outcome.reason,
         outcome.finished,
         len(history.calls) + len(history.model_calls),
-        timeline(history, most_steps=_SHOWN_STEPS, longest_text=300),
+        timeline(history, masker, most_steps=_SHOWN_STEPS, longest_text=300),
     )
 
 
@@ -124,7 +124,7 @@ def _estimate(outcome: Outcome, plan: Preview, config: ArenaConfig) -> Estimate 
 
 def _problems(checkup: Checkup, stopped: str | None) -> Iterator[str]:
     if checkup.trial is None:
-        yield exported(f"The trial was not played. {stopped or ''}".strip())
+        yield f"The trial was not played. {stopped or ''}".strip()
     elif not checkup.trial.finished:
         yield f"The trial did not finish. {checkup.trial.reason}."
     for track in checkup.plan.tracks:

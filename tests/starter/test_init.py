@@ -13,6 +13,7 @@ from arena.config import load_config
 from arena.errors import AgentLoadError
 from arena.starter.probe import look_at
 from arena.suites.loader import load_suite
+from tests.support.keys import drop_keys
 from tests.support.project import REPOSITORY
 
 AGENTS = Path(__file__).parent / "agents"
@@ -254,6 +255,20 @@ def test_a_url_gives_an_http_config(project):
     project.arena("init", "http://127.0.0.1:9/v1/chat/completions")
 
     assert load_config("arena.yaml").agent.type == "http"
+
+
+@pytest.mark.parametrize("key", ["", "sk-test-0123456789"])
+def test_a_judge_is_suggested_where_there_is_a_key_and_is_not_switched_on(
+    project, monkeypatch, key
+):
+    drop_keys(monkeypatch)
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+
+    project.arena("init")
+
+    text = (project.folder / "arena.yaml").read_text()
+    assert ("# judge_provider: openai" in text, "sk-test" in text) == (bool(key), False)
+    assert load_config("arena.yaml").eval.judge_provider is None
 
 
 def test_nothing_is_overwritten(project):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import Any
 
@@ -12,7 +11,6 @@ from arena.errors import ConfigError
 from arena.intercept.live import LiveTrial
 from arena.models.events import Audited
 from arena.models.values import as_text, clip
-from reliable_agent.redaction import remember_secret
 
 MISFIT, SERVER_ERROR = "doubted_misfit", "doubted_server_error"
 """The codes of a note on a crash that the config may explain. The engine takes it out again."""
@@ -32,8 +30,6 @@ class OutsideAdapter(Adapter):
         for key, value in templates.items():
             template.check(value, f"agent.{key}", known)
         self._names = template.names_in(list(templates.values()))
-        for name in template.names_in(templates.get("headers")).difference(known):
-            remember_secret(os.environ[name].strip())
         if self.config.agent.request is not None and not self._names & {"prompt", "messages"}:
             raise ConfigError(
                 "agent.request: the agent would never get the prompt. Put ${prompt} or "

@@ -22,7 +22,9 @@ from arena.hunt.terminal import render_replay
 def command(
     ctx: click.Context, bundle: str, config: str, live: bool, repeats: int | None, as_json: bool
 ) -> None:
-    """Run the config's agent against a bundle's recording, with no key and no real tool.
+    """Run the config's agent against a bundle's recording, with no key.
+
+    The recording stands in for each tool that Arena sees. Any other runs for real.
 
     Exits 1 if the failure is reproduced, 0 if it is fixed, 2 on bad input, and 3 if the agent
     leaves the recording or there is no answer.

@@ -108,10 +108,11 @@ def _ask(talk: Conversation, prompt: str) -> None:
 
 
 def _hear(talk: Conversation, reply: object) -> None:
-    text, action = reply, None
+    text, action, details = reply, None, None
     data = structured(plain(reply))
     if isinstance(data, dict) and (not isinstance(reply, str) or data.keys() >= _DECISION):
         text, action = data.get("response"), data.get("action")
+        details = {key: value for key, value in data.items() if key not in _DECISION} or None
     if not isinstance(text, str):
         wanted = 'text or {"action", "response"}'
         talk.trial.end("crash", f"returned {type(reply).__name__}, where {wanted} is due")
@@ -120,6 +121,6 @@ def _hear(talk: Conversation, reply: object) -> None:
         talk.trial.end("crash", f"answered with {len(text):,} characters, and {limit}")
     else:
         talk.messages.append({"role": "assistant", "content": text})
-        talk.trial.emit(Answered(text, None if action is None else str(action)))
+        talk.trial.emit(Answered(text, None if action is None else str(action), details))
     if talk.trial.over:
         raise ambient.TrialOver

@@ -10,6 +10,7 @@ from typing import Literal, NoReturn
 from arena.models.config import ArenaConfig
 from arena.models.tools import Inventory
 from arena.models.trial import BASELINE
+from arena.privacy.masking import Masker
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, track_classes
 from arena.tracks import BaseTrack, Unmeasured
@@ -44,7 +45,13 @@ class Preview:
 def preview(config: ArenaConfig) -> Preview:
     """Validates the config and imports the agent. It plays no trial and writes nothing."""
     with load_all(config, threading.Event()) as loaded:
-        return preview_of(config, loaded)
+        return masker_of_suite(loaded).data(preview_of(config, loaded))
+
+
+def masker_of_suite(loaded: Loaded) -> Masker:
+    masker = Masker()
+    masker.learn_tasks(loaded.suite.tasks)
+    return masker
 
 
 def preview_of(config: ArenaConfig, loaded: Loaded) -> Preview:

@@ -15,6 +15,7 @@ import yaml
 
 from arena.errors import ConfigError
 from arena.schemas import schema_text
+from arena.scorers.judge import default_provider
 from arena.starter.sketch import Sketch, ToolSketch
 from arena.suites.loader import builtin_suites
 
@@ -85,6 +86,7 @@ def _config(sketch: Sketch, suite: Path, *, tasks: int, real_writes: bool) -> st
         tools=[(tool, stands_in(tool, real_writes=real_writes)) for tool in sketch.tools],
         guessed=any(tool.guessed_from for tool in sketch.tools),
         real_writes=real_writes,
+        judge=default_provider(),
         suite=str(suite),
         runs=max(10, tasks * _TRIALS_A_TASK),
     )

@@ -22,7 +22,6 @@ from arena.adapters import template
 from arena.intercept.live import describe
 from arena.models.proxy_config import McpConfig
 from arena.models.values import clip
-from reliable_agent.redaction import remember_secret
 
 _START_LIMIT_S = 60
 
@@ -46,8 +45,6 @@ class Upstream:
         self._settings, self._folder = settings, folder
         template.check(settings.env, "agent.mcp.env", ())
         template.check(settings.headers, "agent.mcp.headers", ())
-        for name in template.names_in(settings.headers):
-            remember_secret(os.environ[name].strip())
         # Copied now: a server that calls a model must not find the agent's proxy in it.
         self._environment = {**os.environ, **template.fill(settings.env, {})}
         self._headers = template.fill(settings.headers, {})
