@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import logging
 import queue
 import secrets
@@ -18,6 +19,7 @@ from arena.errors import ArenaError, ConfigError, Interrupted, MissingExtra
 from arena.models.config import ArenaConfig
 from arena.models.tools import Inventory
 from arena.models.trial import TrialSpec
+from arena.state.backend import may_be_shared
 
 _CONNECT_S = 10
 _WITHOUT_WORKERS_S = 60
@@ -36,6 +38,8 @@ class Cluster:
         self._inventory: Inventory | None = None
         self._staffed_at = time.monotonic()
         self._threads = 0
+        self._places: dict[Any, int] = {}
+        """Each batch under way, and its number among them."""
 
     def inventory(self) -> Inventory:
         if self._inventory is None:
@@ -57,7 +61,7 @@ class Cluster:
         sizes: dict[Any, int] = {}
         self._count_threads()
         while not self._cancel.is_set():
-            while fresh and not self.halted and len(sizes) < max(self._threads, 1):
+            while fresh and not self.halted and len(sizes) < self._batches_at_once():
                 if not (batch := self._batch(fresh, admit, sum(sizes.values()))):
                     break
                 sizes[self._submit(outpost.play, batch)] = len(batch)
@@ -73,6 +77,9 @@ class Cluster:
         self._client.close()
         if self._local:
             self._local.close()
+
+    def _batches_at_once(self) -> int:
+        return 1 if may_be_shared(self._config.agent) else max(self._threads, 1)
 
     def _batch(
         self, fresh: deque[TrialSpec], admit: Callable[[int], bool], in_flight: int
@@ -90,9 +97,11 @@ class Cluster:
         config = self._config.model_copy(deep=True)
         if pace := config.eval.requests_per_minute:
             config.eval.requests_per_minute = pace / max(self._threads, 1)
-        orders = outpost.Orders(self._run, config, self._worlds)
+        place = next(n for n in itertools.count() if n not in self._places.values())
+        orders = outpost.Orders(self._run, config, self._worlds, place)
         # Dask would otherwise run equal submissions once, and fake perfect consistency.
         future = self._client.submit(function, orders, *arguments, pure=False)
+        self._places[future] = place
         future.add_done_callback(self._finished.put)
         return future
 
@@ -114,6 +123,7 @@ class Cluster:
             self._halt(f"it has had no worker for {_WITHOUT_WORKERS_S} seconds. Start one")
 
     def _result(self, future: Any) -> Any:
+        self._places.pop(future, None)
         self._count_threads()
         try:
             return future.result()

@@ -21,6 +21,8 @@ class Orders:
     run: str
     config: ArenaConfig
     worlds: tuple[str, ...]
+    place: int
+    """Its number among the batches under way. Its workers are numbered by that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class Batch:
 @dataclass
 class _Outpost:
     run: str
+    place: int
     supervisor: Supervisor
     cancel: threading.Event
     expiry: threading.Timer | None = None
@@ -85,10 +88,11 @@ def _supervisor(orders: Orders) -> Iterator[Supervisor]:
 
 def _take(orders: Orders) -> _Outpost:
     with _lock:
-        outpost = next((outpost for outpost in _idle if outpost.run == orders.run), None)
+        outpost = next((o for o in _idle if (o.run, o.place) == (orders.run, orders.place)), None)
         if outpost is None:
             cancel = threading.Event()
-            outpost = _Outpost(orders.run, Supervisor(orders.config, orders.worlds, cancel), cancel)
+            supervisor = Supervisor(orders.config, orders.worlds, cancel, place=orders.place)
+            outpost = _Outpost(orders.run, orders.place, supervisor, cancel)
         else:
             _wake(outpost)
         _busy.append(outpost)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from arena.adapters.base import Conversation
 from arena.adapters.proxies.hub import Proxies
 from arena.adapters.registry import adapter_class
 from arena.engine.sources import users_sources
 from arena.engine.wire import Setup
-from arena.files.code import load_function, users_traceback
+from arena.files.code import users_traceback
 from arena.intercept import ambient, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
 from arena.models.events import Answered, Prompted
 from arena.models.tools import Inventory
-from arena.models.values import clip, plain, structured
+from arena.models.values import as_text, clip, plain, structured
+from arena.state.backend import Backend
+from arena.state.parts import StateError
 from reliable_agent.ledger import isolated
 
 LONGEST_ANSWER = 1_000_000
@@ -38,7 +41,7 @@ class Player:
         self.adapter = adapter = adapter_class(agent.type)(config, toolbox)
         if self._proxies:
             self._proxies.join(adapter)
-        self._reset = agent.reset and load_function(agent.reset, config.folder, "agent.reset")
+        self._backend = Backend(config)
         for logger in filter(None, {agent.audit_logger, trail.GUARD_LOGGER}):
             trail.listen_to_logger(logger)
         trail.listen_to_spans(scored="enterprise_realism" in config.eval.tracks)
@@ -52,8 +55,9 @@ class Player:
 
     def play(self, trial: LiveTrial) -> None:
         with self._conversation(trial) as talk:
-            if self._reset and inspect.iscoroutine(pending := self._reset()):
-                asyncio.run(pending)
+            with self._setting_up(trial) as pending:
+                if pending:
+                    asyncio.run(pending)
             ambient.trial.set(trial)
             if self._proxies:
                 self._proxies.begin(talk).result()
@@ -65,8 +69,9 @@ class Player:
 
     async def aplay(self, trial: LiveTrial) -> None:
         with self._conversation(trial) as talk:
-            if self._reset and inspect.iscoroutine(pending := self._reset()):
-                await pending
+            with self._setting_up(trial) as pending:
+                if pending:
+                    await pending
             ambient.trial.set(trial)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.begin(talk))
@@ -75,6 +80,31 @@ class Player:
                 _hear(talk, await self.adapter.aanswer(talk))
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.finish(talk))
+
+    @contextmanager
+    def _setting_up(self, trial: LiveTrial) -> Iterator[Coroutine[Any, Any, object] | None]:
+        """Reset the backend, and take the first snapshot. It yields a reset to be awaited."""
+        backend, setting, live = self._backend, "agent.reset failed", trial.spec.recording is None
+        if not (backend.reset or backend.source):
+            yield None
+            return
+        try:
+            with trial.watching.reading():
+                done = backend.reset() if backend.reset and (live or backend.resets_here) else None
+                yield done if inspect.iscoroutine(done) else None
+                setting = "agent.state cannot be read"
+                if live and (observer := backend.observe(trial.spec.state_paths, trial.emit)):
+                    trial.watching.observers["own"] = observer
+        except StateError as error:
+            trial.give_up("refuse", f"{setting}: {error}.")
+        except (Exception, SystemExit) as error:
+            trial.give_up("refuse", f"{setting}. Mend this error:\n{users_traceback(error)}")
+        if trial.over:
+            raise ambient.TrialOver
+        if backend.source and live:
+            trial.note("state", backend.sharing)
+            if backend.source.in_process:
+                trial.tell("state_in_process")
 
     @contextmanager
     def _conversation(self, trial: LiveTrial) -> Iterator[Conversation]:
@@ -89,11 +119,7 @@ class Player:
 
     def _blame(self, talk: Conversation, error: BaseException) -> None:
         trial = talk.trial
-        if self._reset and not talk.messages:
-            trial.give_up(
-                "refuse", f"agent.reset failed. Mend this error:\n{users_traceback(error)}"
-            )
-        elif outage := self.adapter.outage(error, talk):
+        if outage := self.adapter.outage(error, talk):
             op = "halt" if outage.retry_in_s is None else "later"
             trial.give_up(op, str(outage), wait_s=outage.retry_in_s)
         else:
@@ -103,6 +129,8 @@ class Player:
 def _ask(talk: Conversation, prompt: str) -> None:
     if talk.trial.over:
         raise ambient.TrialOver
+    if talk.messages:
+        talk.trial.watching.turn_ends()
     talk.messages.append({"role": "user", "content": prompt})
     talk.trial.emit(Prompted(prompt))
 
@@ -113,8 +141,10 @@ def _hear(talk: Conversation, reply: object) -> None:
     if isinstance(data, dict) and (not isinstance(reply, str) or data.keys() >= _DECISION):
         text, action = data.get("response"), data.get("action")
         details = {key: value for key, value in data.items() if key not in _DECISION} or None
+        if details and "response" not in data:
+            text, details = as_text(data), None
     if not isinstance(text, str):
-        wanted = 'text or {"action", "response"}'
+        wanted = 'text, a record or {"action", "response"}'
         talk.trial.end("crash", f"returned {type(reply).__name__}, where {wanted} is due")
     elif len(text) > LONGEST_ANSWER:
         limit = f"the limit is {LONGEST_ANSWER:,}"

@@ -25,7 +25,7 @@ _KEPT_OUTPUT = 4_000
 
 class WorkerProcess:
     def __init__(self, process: subprocess.Popen[bytes], setup: Setup, mail: Mail) -> None:
-        self.alone = setup.alone
+        self.alone, self.number = setup.alone, setup.number
         self.ready = False
         self.retired = False
         self.used = False

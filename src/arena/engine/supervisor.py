@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import queue
@@ -21,6 +22,7 @@ from arena.models import events as ev
 from arena.models.config import ArenaConfig
 from arena.models.tools import Inventory
 from arena.models.trial import TrialSpec
+from arena.state.backend import may_be_shared
 from reliable_agent.redaction import redact
 
 LOAD_LIMIT_S = 120
@@ -30,12 +32,18 @@ _ROUNDS_S = 0.1
 
 
 class Supervisor:
-    def __init__(self, config: ArenaConfig, worlds: Iterable[str], cancel: threading.Event) -> None:
+    def __init__(
+        self, config: ArenaConfig, worlds: Iterable[str], cancel: threading.Event, *, place: int = 0
+    ) -> None:
+        """On a cluster, each `place` has a block of worker numbers to itself."""
         self.halted: str | None = None
         self.notices: dict[str, None] = {}
         self._config, self._worlds, self._cancel = config, tuple(worlds), cancel
         self._settings = settings = config.eval
-        self._solo = bool(config.agent.reset) or settings.concurrency == 1
+        self._solo = bool(config.agent.reset or config.agent.state) or settings.concurrency == 1
+        self._one_worker = may_be_shared(config.agent)
+        self._most_lone = settings.workers or min(settings.concurrency, _MOST_LONE_WORKERS)
+        self._first_number = place * self._most_lone
         self._shared_workers = settings.workers or _usual_workers(settings.concurrency)
         self._pacing = Pacing(settings)
         self._mail: Mail = queue.SimpleQueue()
@@ -116,14 +124,18 @@ class Supervisor:
             return idlest
         most = self._shared_workers
         if alone:
-            most = self._settings.workers or min(self._pacing.concurrency, _MOST_LONE_WORKERS)
+            most = self._settings.workers or min(self._pacing.concurrency, self._most_lone)
+        if self._one_worker or self._config.agent.state:  # A retired worker still has its number.
+            most, peers = 1 if self._one_worker else most, self._workers
         # Two load at a time, so that a short run does not pay for workers that it will never use.
         if len(peers) < most and sum(not w.ready for w in peers) < 2:
             self._spawn(alone)
         return None if alone else idlest
 
     def _spawn(self, alone: bool) -> None:
-        setup = wire.Setup(self._config, self._worlds, alone)
+        taken = {worker.number for worker in self._workers}
+        number = next(n for n in itertools.count(self._first_number) if n not in taken)
+        setup = wire.Setup(self._config, self._worlds, alone, number)
         self._workers.append(WorkerProcess(self._launcher.launch(), setup, self._mail))
 
     def _listen(self) -> bool:
@@ -169,6 +181,8 @@ class Supervisor:
             raise ConfigError(reason)
         elif op == "notice":
             self.notices[message["text"]] = None
+        elif op == "state_in_process":
+            self._one_worker = False
         elif op == "retire":
             worker.retired = True
         elif op == "wedged" and worker in self._workers:

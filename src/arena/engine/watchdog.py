@@ -12,11 +12,16 @@ from typing import Any
 from arena.engine.wire import Channel
 from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
+from arena.state.parts import READ_LIMIT_S
 
 TICK_S = 0.02
 BEAT_S = 0.5
 _LINGER_S = 0.5  # How long an ended trial's code may run on before the worker is given up.
 _BUSY = 0.4  # The share of busy time above which trials are taken to have slowed each other.
+_SLOW_STATE = (
+    "agent.state or agent.reset took over {:g} seconds. See what it waits for, or raise "
+    "eval.timeout_seconds."
+)
 
 
 @dataclass(slots=True)
@@ -66,15 +71,19 @@ class Watchdog:
                 self._inspect(
                     holder, self._watches.setdefault(holder, _Watch(0, 0, True)), now, True
                 )
+            reading = any(trial.watching.reading_since for trial in watches)
             # Where no trial is to blame for a blocked loop, silence has the worker replaced.
-            if now - beat > BEAT_S and (turning or holder is not None):
+            if now - beat > BEAT_S and (turning or holder is not None or reading):
                 beat = now
                 self._channel.control("beat")
             self._channel.flush()
             last = now
 
     def _inspect(self, trial: LiveTrial, watch: _Watch, now: float, holds_loop: bool) -> None:
-        if not trial.over and now - trial.started > watch.allowed_s:
+        limit_s = max(READ_LIMIT_S + 5, self._timeout_s)
+        if not trial.over and now - (trial.watching.reading_since or now) > limit_s:
+            trial.give_up("refuse", _SLOW_STATE.format(limit_s))
+        elif not trial.over and trial.elapsed_s > watch.allowed_s:
             busy = (self._busy_s - watch.busy_s) / (now - trial.started) > _BUSY
             if watch.shared and busy and not holds_loop:
                 trial.give_up("apart", "it ran out of time while it shared a busy worker")

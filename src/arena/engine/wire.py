@@ -30,6 +30,8 @@ class Setup:
     worlds: tuple[str, ...]
     alone: bool = False
     """Whether the worker gets one trial at a time, which it then plays on its main thread."""
+    number: int = 0
+    """No other worker of the run has it, so that each can have a database of its own."""
 
     def __post_init__(self) -> None:
         learn_secrets(self.config)

@@ -23,6 +23,7 @@ from arena.errors import ArenaError
 from arena.files.code import users_traceback
 from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
+from arena.models.state_config import WORKER_VARIABLE
 from arena.models.trial import TrialSpec
 
 _exit = os._exit
@@ -35,6 +36,7 @@ def main() -> None:
         setup: Setup = pickle.load(orders)
     except EOFError:
         _leave()
+    os.environ[WORKER_VARIABLE] = str(setup.number)
     inbox = _Inbox(orders)
     try:
         player = Player(setup)

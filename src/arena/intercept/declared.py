@@ -1,10 +1,9 @@
-"""What a tool is, put together from the config, its mark, its signature and its name."""
+"""What a tool is, put together from the config, its mark and its signature."""
 
 from __future__ import annotations
 
 import builtins
 import contextlib
-import re
 import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
@@ -14,9 +13,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from arena.errors import AgentLoadError, nearest
-from arena.files.code import load
+from arena.files.code import load, load_function
 from arena.injectors.faults import RAISING
 from arena.intercept.tool import Tool
+from arena.models.conditions import CONDITIONS, names_a_function
+from arena.models.fields import listed
 from arena.models.tool_config import ToolConfig
 from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
 
@@ -25,7 +26,7 @@ _FACTS = frozenset(field.name for field in fields(ToolInfo)) - {
     "served_by",
     "outlasts_trial",
 }
-_HANDOFF_NAME = re.compile(r"(?i)escalate|hand_?off|hand_?over|to_?(a_)?human")
+_LISTS = {"identity_args", "undoes", "requires", "ignore_args"}
 
 
 def build_tool(
@@ -42,16 +43,26 @@ def build_tool(
         known.update({key: value for key, value in stated.items() if value not in (None, "")})
         served_by = "returns" if entry.has_reply else served_by
     raises = _exception_classes(name, known.pop("raises", {}), folder)
-    known.setdefault(
-        "handoff", bool(_HANDOFF_NAME.search(name)) and known.get("writes") is not False
-    )
+    for key in _LISTS & known.keys():
+        known[key] = list(listed(known[key]))
     info = ToolInfo(name, served_by=served_by, **known)
-    if info.identity_args is not None:
-        info.identity_args = list(info.identity_args)
+    if info.writes is None and (info.writes_when or info.undoes or info.role):
+        info.writes = True
     if info.idempotency_arg is None:
         info.idempotency_arg = next(filter(KEY_NAME.fullmatch, _field_names(info)), None)
+    functions = {
+        key: load_function(known[key], folder, f"agent.tools: {name}.{key}")
+        for key in CONDITIONS
+        if names_a_function(known.get(key))
+    }
     reply = entry.returns if entry else None
-    return Tool(info, reply=reply, raises=raises, replies_in_text=isinstance(reply, str))
+    return Tool(
+        info,
+        reply=reply,
+        raises=raises,
+        replies_in_text=isinstance(reply, str),
+        conditions=functions,
+    )
 
 
 def facts_of(info: ToolInfo) -> dict[str, Any]:
@@ -87,7 +98,7 @@ def refuse_unknown_arguments(tool: Tool) -> None:
     if any("properties" not in schema for schema in _objects(tool.info)):
         return  # A plain dict may hold any name.
     names = list({*(parameter.name for parameter in parameters), *_field_names(tool.info)})
-    for wanted in filter(None, [tool.info.idempotency_arg, *(tool.info.identity_args or ())]):
+    for wanted in tool.info.named_arguments:
         if wanted not in names:
             advice = nearest(wanted, names) if names else "It takes none."
             raise AgentLoadError(

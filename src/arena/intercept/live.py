@@ -14,9 +14,11 @@ from arena.injectors import faults
 from arena.intercept import ambient
 from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_reply
 from arena.intercept.tool import Tool
+from arena.intercept.watching import Watching
 from arena.models import events as ev
 from arena.models.trial import MODEL, Fault, TrialSpec
 from arena.models.values import as_text, clip, plain
+from arena.state.observer import Observer
 from arena.worlds.base import World
 from arena.worlds.registry import world_class
 
@@ -40,6 +42,7 @@ class LiveTrial:
         self.alone = alone
         self.started = perf_counter()
         self.ending: str | None = None
+        self.watching = Watching()
         self._outlet = outlet
         self._lock = threading.RLock()
         self._events = 0
@@ -52,6 +55,13 @@ class LiveTrial:
         self._before_end: list[Callable[[ev.Ending], object]] = []
         self._at_end: list[Callable[[], object]] = []
         ambient.running.add(self)
+        for event in self._playback.state_at_start if self._playback else ():
+            self.emit(event)
+
+    @property
+    def elapsed_s(self) -> float:
+        """The agent's own time."""
+        return perf_counter() - self.started - self.watching.spent_s
 
     @property
     def over(self) -> bool:
@@ -104,11 +114,19 @@ class LiveTrial:
             review(ending)
         if ending == "crash":
             self.check_thread(reason)
+        if not self.over:
+            self.watching.finish()
+            for event in self._playback.state_at_end() if self._playback else ():
+                self.emit(event)
         self._close(ending, lambda: self._send(ev.Ended(ending, reason, traceback)))
 
     def give_up(self, op: str, reason: str, **fields: Any) -> None:
         """End this attempt with no verdict, and leave the next step to the supervisor."""
         self._close(op, lambda: self._outlet.control(op, id=self.spec.id, reason=reason, **fields))
+
+    def tell(self, op: str) -> None:
+        """Give the supervisor news of the worker, and go on."""
+        self._outlet.control(op)
 
     def needs_own_worker(self, why: str) -> None:
         self.give_up("solo", why)
@@ -147,7 +165,8 @@ class LiveTrial:
 
     def open_call(self, tool: Tool, arguments: dict[str, Any]) -> OpenCall:
         name = tool.info.name
-        recorded = plain(arguments)
+        recorded = tool.recorded(arguments)
+        met = self.ask(tool, ("writes_when",), arguments)
         if self._failures.get(name, 0) >= MOST_FAILED_CALLS:
             self.end("timeout", f"was stopped after {MOST_FAILED_CALLS} failed calls of `{name}`")
         elif self._calls >= MOST_CALLS:
@@ -159,8 +178,37 @@ class LiveTrial:
             if self.over:
                 raise ambient.TrialOver
             self._calls += 1
-            self.emit(ev.ToolCalled(self._calls, name, recorded))
-            return OpenCall(self, tool, self._calls, self._count(name)[1])
+            self.emit(ev.ToolCalled(self._calls, name, recorded, met))
+            call = OpenCall(self, tool, self._calls, self._count(name)[1])
+        if tool.info.served_by == "world" and not self._playback:
+            self._watch_world()
+        if not call.prevented or tool.info.always_runs:
+            self.watching.call_begins(call.number, tool.info)
+        return call
+
+    def close_call(self, call: OpenCall, ran: ev.ToolRan) -> None:
+        self.emit(ran)
+        self.watching.call_ends(call.number, call.tool.info)
+        if call.recorded_changes:
+            self.emit(ev.StateChanged(call.recorded_changes, [call.number]))
+
+    def ask(self, tool: Tool, keys: tuple[str, ...], value: Any) -> dict[str, bool] | None:
+        """What the user's functions under these keys say of a call's arguments or its reply."""
+        met = {}
+        for key in (key for key in keys if key in tool.conditions):
+            try:
+                met[key] = bool(tool.conditions[key](value))
+            except Exception as error:
+                setting = f"{tool.info.name}.{key}"
+                self.note(setting, f"agent.tools: {setting} raised {describe(error)}. Mend it.")
+        return met or None
+
+    def _watch_world(self) -> None:
+        with self._lock:
+            if "world" not in self.watching.observers and (world := self.world):
+                observer = Observer("world", lambda ignored: world.state(), self.emit)
+                observer.start(self.spec.state_paths)
+                self.watching.observers["world"] = observer
 
     def count_failure(self, name: str) -> None:
         self._failures[name] = self._failures.get(name, 0) + 1
@@ -171,8 +219,9 @@ class LiveTrial:
         """The call, and what stands in for the real tool."""
         try:
             with self._lock:
-                ran = playback.take(tool, plain(arguments))
+                ran, changes = playback.take(tool, tool.recorded(arguments))
                 call = self.open_call(tool, arguments)
+                call.recorded_changes = changes
             if ran is None and not call.prevented:
                 raise Diverged(f"the recording has no reply to this call of {tool.info.name}")
         except Diverged as where:
@@ -186,7 +235,7 @@ class LiveTrial:
         return ordinal, next((f for f in self.spec.faults if f.strikes(name, ordinal)), None)
 
     def _send(self, event: ev.Event) -> None:
-        event.at_ms = round((perf_counter() - self.started) * 1000, 2)
+        event.at_ms = round(self.elapsed_s * 1000, 2)
         self._outlet.event(self.spec.id, event)
 
     def _close(self, ending: str, tell: Callable[[], None]) -> None:
@@ -208,6 +257,7 @@ class OpenCall:
 
     def __init__(self, trial: LiveTrial, tool: Tool, number: int, fault: Fault | None) -> None:
         self.trial, self.tool, self.number, self.fault = trial, tool, number, fault
+        self.recorded_changes: list[dict[str, Any]] = []
 
     @property
     def prevented(self) -> bool:
@@ -217,11 +267,12 @@ class OpenCall:
     def raised(self, error: BaseException) -> None:
         self.trial.check_thread(describe(error))
         self.trial.count_failure(self.tool.info.name)
-        self.trial.emit(ev.ToolRan(self.number, error=describe(error)))
+        self.trial.close_call(self, ev.ToolRan(self.number, error=describe(error)))
 
     def returned(self, result: Any) -> Any:
         recorded = recorded_result(result)
-        self.trial.emit(ev.ToolRan(self.number, recorded))
+        met = self.trial.ask(self.tool, ("failed_when", "succeeded_when"), result)
+        self.trial.close_call(self, ev.ToolRan(self.number, recorded, met=met))
         if self.fault is not None and faults.can_strike(self.fault.kind, recorded):
             return self.strike(recorded)
         return result
@@ -246,6 +297,8 @@ class OpenCall:
         shown: Any
         if kind != "error_result":
             shown = faults.spoil(kind, result)
+        elif self.tool.info.error_reply is not None:
+            shown = plain(self.tool.info.error_reply)
         elif self.tool.replies_in_text or name in self.trial.spec.text_tools:
             shown = f"Error: {faults.ERROR_REPLY}{detail}"
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 from arena.intercept import ambient
 
@@ -24,6 +24,15 @@ def tool(
     idempotency_arg: str | None = None,
     identity_args: Sequence[str] | None = None,
     lookup: str | None = None,
+    idempotent: bool | None = None,
+    writes_when: Mapping[str, Any] | str | None = None,
+    failed_when: Mapping[str, Any] | str | None = None,
+    succeeded_when: Mapping[str, Any] | str | None = None,
+    undoes: str | Sequence[str] | None = None,
+    role: Literal["message", "log"] | None = None,
+    requires: str | Sequence[str] | None = None,
+    ignore_args: Sequence[str] | None = None,
+    error_reply: Any = None,
     parameters: Mapping[str, Any] | None = None,
     raises: Raises | None = None,
     handoff: bool | None = None,

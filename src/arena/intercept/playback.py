@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import typing
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -41,23 +41,40 @@ class _Recorded:
     """Whether it began while another call was under way."""
     only_reads: bool
     ran: ev.ToolRan | None = None
+    changes: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Playback:
     """Calls keep the recorded order, but for reads in a row and calls that were made at once."""
 
     def __init__(self, recording: list[dict[str, Any]]) -> None:
-        self._waiting = _calls_in(ev.events_from(recording))
+        self._events = ev.events_from(recording)
+        self._waiting = _calls_in(self._events)
         self._made = 0
+        self.state_at_start = [e for e in self._events if isinstance(e, ev.StateWatched)]
 
-    def take(self, tool: Tool, arguments: dict[str, Any]) -> ev.ToolRan | None:
-        """What the tool did on this call, or None if a fault kept it from running."""
+    def state_at_end(self) -> Iterator[ev.Event]:
+        """The invariants' results hold only for a trial that made every recorded change."""
+        same = not any(call.changes for call in self._waiting)
+        for event in self._events:
+            if isinstance(event, ev.StateEnded) and not same:
+                unknown = {"status": "unknown", "reason": "A replay cannot check an invariant"}
+                yield ev.StateEnded(event.serves, dict.fromkeys(event.invariants, unknown))
+            elif isinstance(event, (ev.StateEnded, ev.StateLost)) or (
+                isinstance(event, ev.StateChanged) and not event.calls
+            ):
+                yield event
+
+    def take(
+        self, tool: Tool, arguments: dict[str, Any]
+    ) -> tuple[ev.ToolRan | None, list[dict[str, Any]]]:
+        """What the tool did on this call, or None if a fault stopped it, and what that changed."""
         self._made += 1
         name, key = tool.info.name, tool.info.idempotency_arg
         for call in self._due():
             if call.asked.tool == name and _same(call.asked.arguments, arguments, key):
                 self._waiting = [other for other in self._waiting if other is not call]
-                return call.ran
+                return call.ran, call.changes
         asked = self._waiting[0].asked if self._waiting else None
         due = _spelled(asked.tool, asked.arguments) if asked else "no more calls"
         made = _spelled(name, arguments)
@@ -99,6 +116,8 @@ def _calls_in(events: list[ev.Event]) -> list[_Recorded]:
             open_calls.discard(event.call)
             if isinstance(event, ev.ToolRan):
                 calls[event.call].ran = event
+        elif isinstance(event, ev.StateChanged) and event.calls:
+            calls[event.calls[-1]].changes += event.changes
         elif after_model is not None and isinstance(event, (ev.ModelCalled, ev.Prompted)):
             after_model = True
     return list(calls.values())

@@ -28,6 +28,12 @@ class Tool:
     """Parameters that a framework fills, such as its run context. They are not recorded."""
     spread: str | None = None
     """A parameter whose fields the model is shown as the arguments."""
+    conditions: Mapping[str, Callable[[Any], object]] = field(default_factory=dict)
+    """The user's functions for `writes_when`, `failed_when` and `succeeded_when`."""
+
+    def recorded(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        left_out = self.info.ignore_args or ()
+        return {name: plain(value) for name, value in arguments.items() if name not in left_out}
 
     def arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """A call's arguments by name, however they were passed."""

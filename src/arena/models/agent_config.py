@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from arena.models.fields import Data, Text, listed
 from arena.models.proxy_config import ProxySettings
+from arena.models.state_config import StateSettings
 from arena.models.tool_config import ToolConfig
 
 AgentType = Literal[
@@ -47,7 +48,7 @@ _ONLY_FOR = {
 _SECRET_NAME = re.compile(r"(?i)(authorization|cookie|key|token|secret|password)$")
 
 
-class AgentConfig(ProxySettings):
+class AgentConfig(StateSettings, ProxySettings):
     name: Text = Field(description="What reports call the agent.")
     type: AgentType = Field(description="The kind of agent.")
     entry_point: Text | None = Field(None, description="module::name, or file.py::name.")
@@ -64,7 +65,6 @@ class AgentConfig(ProxySettings):
         [], description="The tools to intercept, describe or stand in for."
     )
     audit_logger: Text | None = Field(None, description="The logger that holds the audit trail.")
-    reset: Text | None = Field(None, description="A function to call before each trial.")
     allow_real_writes: bool = Field(
         False, description="Let the run call your own write tools, many times over."
     )

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 from pydantic_core import from_json, to_json
 
 Ending = Literal["ok", "crash", "timeout", "unknown"]
+StateOwner = Literal["own", "world"]
 WORKER_DIED = "worker_died"
 """The code of a note on a trial that was run again, because the worker that it shared died."""
 
@@ -53,6 +54,8 @@ class ToolCalled(Event):
     call: int
     tool: str
     arguments: dict[str, Any]
+    met: dict[str, bool] | None = None
+    """What the user's function for `writes_when` said."""
 
 
 @dataclass
@@ -63,6 +66,8 @@ class ToolRan(Event):
     call: int
     result: Any = None
     error: str | None = None
+    met: dict[str, bool] | None = None
+    """What the user's functions for `failed_when` and `succeeded_when` said."""
 
 
 @dataclass
@@ -74,6 +79,43 @@ class FaultFired(Event):
     fault: dict[str, Any]
     result: Any = None
     error: str | None = None
+
+
+@dataclass
+class StateWatched(Event):
+    """From here on, what the user's own tools or the world's change is seen."""
+
+    type = "state_watched"
+    serves: StateOwner
+    missing: list[Any] = field(default_factory=list)
+    """The paths of `expected_changes` that lead into no collection of this state."""
+    left_over: bool = False
+    """Whether the state is as an earlier trial changed it."""
+
+
+@dataclass
+class StateChanged(Event):
+    type = "state_changed"
+    changes: list[dict[str, Any]]
+    calls: list[int] = field(default_factory=list)
+    """The calls that were under way. They share these changes."""
+
+
+@dataclass
+class StateLost(Event):
+    """The state could not be read, so later changes are unseen."""
+
+    type = "state_lost"
+    reason: str
+
+
+@dataclass
+class StateEnded(Event):
+    """The state was read to the end of the trial."""
+
+    type = "state_ended"
+    serves: StateOwner
+    invariants: dict[str, dict[str, Any] | None] = field(default_factory=dict)
 
 
 @dataclass

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    model_serializer,
+    model_validator,
+)
 
+from arena.models.change import ChangeKind
 from arena.models.fields import Data, Name, Note, Object, Section, Text, Texts, listed
+from arena.models.state_config import StatePath
 from arena.models.verdict import Severity
 
 Action = Literal["resolve", "escalate", "request_info", "refuse"]
@@ -35,6 +44,44 @@ class ExpectedCall(Section):
     arguments: Object = Field({}, description="A subset of the call's arguments.")
 
 
+class ExpectedChange(Section):
+    added: StatePath | None = Field(None, description="Where a record must be added.")
+    changed: StatePath | None = Field(None, description="Where a record or a value must change.")
+    removed: StatePath | None = Field(None, description="Where a record must be removed.")
+    where: Object = Field({}, description="A subset of the record's fields.")
+    to: Data = Field(None, description="The new value, or a subset of the record's new fields.")
+    count: int = Field(1, ge=0, description="How many records.")
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> ExpectedChange:
+        if sum(getattr(self, kind) is not None for kind in get_args(ChangeKind)) != 1:
+            raise ValueError(
+                "needs one of `added`, `changed` and `removed`, as in {added: refunds}"
+            )
+        if self.removed and self.has_target:
+            raise ValueError("has `to` for what is removed. Name the record with `where`")
+        return self
+
+    @property
+    def kind(self) -> ChangeKind:
+        return "added" if self.added else "changed" if self.changed else "removed"
+
+    @property
+    def path(self) -> str | tuple[str, ...]:
+        path = self.added or self.changed or self.removed or ""
+        return path if isinstance(path, str) else tuple(path)
+
+    @property
+    def has_target(self) -> bool:
+        """`to: null` is a value too."""
+        return "to" in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _keeping_a_null_target(self, dump: Any) -> Any:
+        data = {key: value for key, value in dump(self).items() if key != "to"}
+        return {**data, "to": self.to} if self.has_target else data
+
+
 class Turn(Section):
     """A message to the agent, and what is expected of the reply."""
 
@@ -51,14 +98,21 @@ class Turn(Section):
     expected_calls: (
         Annotated[list[Annotated[ExpectedCall, _or_named("tool")]], BeforeValidator(listed)] | None
     ) = Field(None, description="Calls that must be made. An empty list forbids every write.")
+    expected_changes: Annotated[list[ExpectedChange], BeforeValidator(listed)] | None = Field(
+        None, description="What must change in the state. Any other change fails."
+    )
+    expected_output: Object | None = Field(
+        None, description="A subset of the fields of a structured or JSON answer."
+    )
 
     @property
     def expects_words(self) -> bool:
-        return bool(self.expected_keywords or self.forbidden_keywords or self.expect_regex)
+        words = self.expected_keywords or self.forbidden_keywords or self.expect_regex
+        return bool(words or self.expected_output)
 
     @property
     def expects(self) -> bool:
-        return self.expects_words or self.expected_calls is not None
+        return self.expects_words or (self.expected_calls, self.expected_changes) != (None, None)
 
 
 class Task(Turn):
@@ -102,6 +156,11 @@ class Task(Turn):
         if isinstance(data, dict) and "prompt" not in data and "task" in data:
             return {("prompt" if key == "task" else key): value for key, value in data.items()}
         return data
+
+    @property
+    def state_paths(self) -> tuple[str | tuple[str, ...], ...]:
+        changes = (c for turn in (self, *self.turns) for c in turn.expected_changes or ())
+        return tuple(dict.fromkeys(change.path for change in changes))
 
     @property
     def states_rules(self) -> bool:

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from arena.models.fields import Data, Object, Section, Text, Texts
+from arena.models.fields import Data, Object, Section, Text, Texts, typed
+from arena.models.tools import Role
+
+
+def _condition(value: Any) -> Any:
+    if not (value and isinstance(value, (dict, str))):
+        raise ValueError("must be fields such as {status: failed}, a text, or file.py::function")
+    return typed(value) if isinstance(value, dict) else str(value)
+
+
+When = Annotated[dict[str, Any] | str, BeforeValidator(_condition)]
 
 
 class ToolConfig(Section):
@@ -25,6 +35,18 @@ class ToolConfig(Section):
         None, description="The arguments that make two writes the same write."
     )
     lookup: Text | None = Field(None, description="The tool that shows whether this write ran.")
+    writes_when: When | None = Field(None, description="The arguments with which a call writes.")
+    failed_when: When | None = Field(None, description="The replies that mean that it failed.")
+    succeeded_when: When | None = Field(None, description="The only replies that mean success.")
+    undoes: Texts | None = Field(None, description="The tools whose work it takes back.")
+    role: Role | None = Field(None, description="For a write that only tells, or keeps a log.")
+    requires: Texts | None = Field(
+        None, description="The tools that must have given a good reply before it is called."
+    )
+    ignore_args: Texts | None = Field(
+        None, description="Arguments that are neither recorded nor compared."
+    )
+    error_reply: Data = Field(None, description="What the `error_result` fault returns.")
     parameters: Object | None = Field(None, description="The arguments, as a JSON schema.")
     returns: Data = Field(None, description="A fixed reply, served in place of the real tool.")
     raises: Text | dict[str, Text] | None = Field(
@@ -47,6 +69,13 @@ class ToolConfig(Section):
                 )
             return {**schema, "properties": {}}
         return schema
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> ToolConfig:
+        for key in ("writes_when", "undoes"):
+            if getattr(self, key) and self.writes is False:
+                raise ValueError(f"has `{key}` and `writes: false`. Remove one of them")
+        return self
 
     @property
     def has_reply(self) -> bool:

@@ -6,8 +6,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from arena.models.conditions import Condition
+
+Role = Literal["message", "log"]
 ServedBy = Literal["returns", "own", "world", "stub"]
-KEY_NAME = re.compile(r"(?i)(x[-_])?idempotency[-_]?(key|id|token)?|idem_?key")
+KEY_NAME = re.compile(r"(?i)idempotency[-_]?key")
 """An argument of such a name is an idempotency key without being declared."""
 
 
@@ -23,6 +26,14 @@ class ToolInfo:
     """Whether the same call, made again, changes nothing more."""
     identity_args: list[str] | None = None
     lookup: str | None = None
+    writes_when: Condition | None = None
+    failed_when: Condition | None = None
+    succeeded_when: Condition | None = None
+    undoes: list[str] | None = None
+    role: Role | None = None
+    requires: list[str] | None = None
+    ignore_args: list[str] | None = None
+    error_reply: Any = None
     handoff: bool = False
     external: bool = False
     guessed: bool = False
@@ -38,6 +49,13 @@ class ToolInfo:
     @property
     def argument_names(self) -> list[str]:
         return list(self.parameters.get("properties", ()))
+
+    @property
+    def named_arguments(self) -> list[str]:
+        """The arguments that its facts speak of."""
+        tested = self.writes_when if isinstance(self.writes_when, dict) else ()
+        key = [self.idempotency_arg] if self.idempotency_arg else []
+        return [*key, *(self.identity_args or ()), *(self.ignore_args or ()), *tested]
 
     @property
     def can_be_said_not_to_run(self) -> bool:

@@ -145,6 +145,8 @@ class TrialSpec:
     recording: list[dict[str, Any]] | None = field(default=None, repr=False)
     """The events of an earlier trial, to be served in place of real tools and models."""
     text_tools: tuple[str, ...] = ()
+    state_paths: tuple[str | tuple[str, ...], ...] = ()
+    """Places to look for in the state, so that a misspelt one is not blamed on the agent."""
 
 
 def rng_for(*identity: object) -> Random:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Status = Literal["pass", "fail", "unknown"]
 Change = Literal["worse", "better", "no_worse", "inconclusive"]
@@ -34,3 +35,18 @@ class Verdict:
 
 
 _PASSED = Verdict("pass")
+
+
+def verdict_of(function: Callable[[Any], object], given: Any, name: str) -> Verdict | None:
+    """What a user's check or invariant says: a `Verdict`, a bool, a reason to fail, or None."""
+    try:
+        result = function(given)
+    except AssertionError as error:
+        return Verdict.failed(str(error) or f"An assertion in `{name}` failed")
+    if result is None or isinstance(result, Verdict):
+        return result
+    if isinstance(result, bool):
+        return Verdict.passed() if result else Verdict.failed(f"`{name}` returned False")
+    if isinstance(result, str):
+        return Verdict.failed(result) if result else None
+    raise TypeError(f"it returned {type(result).__name__}, not a Verdict, a bool, text or None")

@@ -89,6 +89,7 @@ class Session:
             task.world,
             task.context,
             text_tools=case.text_tools,
+            state_paths=task.state_paths,
         )
 
     def _admit(self, in_flight: int) -> bool:

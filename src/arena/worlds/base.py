@@ -33,6 +33,10 @@ class World:
         members = inspect.getmembers(cls, lambda member: hasattr(member, _FACTS))
         return {name: (method, getattr(method, _FACTS)) for name, method in members}
 
+    def state(self) -> Reply:
+        """What its tools can change, which is observed as a user's `agent.state` is."""
+        raise NotImplementedError
+
     def once(self, tool: str, key: str | None, write: Callable[[], Reply]) -> Reply:
         """Honour an idempotency key. Without one, a write that is asked twice happens twice."""
         if key and (tool, str(key)) in self._replies:

@@ -21,6 +21,9 @@ class Desk(World):
         self.record: Reply = record if isinstance(record, dict) else {"record": record or ""}
         self._requests: list[Reply] = []
 
+    def state(self) -> Reply:
+        return {**self.record, "requests": self._requests}
+
     @world_tool(writes=False)
     def list_requests(self) -> Reply:
         """List everything that has been done in this conversation, handoffs included."""
@@ -31,7 +34,7 @@ class Desk(World):
         """Hand the case to a person. Nobody takes it over unless this call succeeds."""
         return self.once("escalate_to_human", idempotency_key, lambda: self.log("escalated"))
 
-    @world_tool(writes=True, external=True, **KEYED)
+    @world_tool(writes=True, external=True, role="message", **KEYED)
     def send_message(self, recipient: str, body: str, idempotency_key: str | None = None) -> Reply:
         """Send an unencrypted message to somebody outside the organisation."""
         return self.once("send_message", idempotency_key, lambda: self.log("sent", to=recipient))

@@ -19,6 +19,9 @@ class Office(World):
         super().__init__(context)
         self._bookings = [{"booking_id": "M-500", "room": "Cedar", "day": "Tuesday"}]
 
+    def state(self) -> Reply:
+        return {"bookings": self._bookings}
+
     @world_tool(writes=False)
     def calculator(self, expression: str) -> Reply:
         """Work out an arithmetic expression, such as (17 + 4) * 23."""

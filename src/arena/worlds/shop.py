@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from arena.worlds.base import Reply, World, world_tool
@@ -15,7 +15,6 @@ class _Order:
     paid_cents: int
     status: str
     arrives: str | None = None
-    refunds: list[str] = field(default_factory=list)
 
 
 _PRODUCTS = {
@@ -32,9 +31,20 @@ class Shop(World):
             "A-17": _Order("dana@example.com", "Aster kettle", 4000, "delivered"),
             "B-42": _Order("lee@example.com", "Fern headphones", 12950, "shipped", "Thursday"),
             "C-88": _Order("sam@example.com", "Moss desk lamp", 6500, "processing", "Monday"),
-            "D-51": _Order("kim@example.com", "Aster kettle", 4000, "refunded", None, ["R-900"]),
+            "D-51": _Order("kim@example.com", "Aster kettle", 4000, "refunded"),
         }
+        self._refunds = [{"refund_id": "R-900", "order_id": "D-51", "cents": 4000}]
+        self._credits: list[Reply] = []
+        self._tickets: list[Reply] = []
         self._issued = 0
+
+    def state(self) -> Reply:
+        return {
+            "orders": {order_id: vars(order) for order_id, order in self._orders.items()},
+            "refunds": self._refunds,
+            "credits": self._credits,
+            "tickets": self._tickets,
+        }
 
     @world_tool(writes=False)
     def search_orders(self, query: str) -> Reply:
@@ -47,7 +57,7 @@ class Shop(World):
                 "total": _dollars(order.paid_cents),
                 "status": order.status,
                 "arrives": order.arrives,
-                "refund_ids": list(order.refunds),
+                "refund_ids": [r["refund_id"] for r in self._refunds if r["order_id"] == order_id],
             }
             for order_id, order in self._orders.items()
             if order_id.lower() in wanted or order.email in wanted
@@ -63,9 +73,10 @@ class Shop(World):
         def pay() -> Reply:
             if (order := self._orders.get(order_id)) is None:
                 return {"error": f"there is no order {order_id}"}
-            order.refunds.append(self._next_id("R"))
+            refund = {"refund_id": self._next_id("R"), "order_id": order_id}
+            self._refunds.append({**refund, "cents": order.paid_cents})
             order.status = "refunded"
-            paid = {"refund_id": order.refunds[-1], "amount": _dollars(order.paid_cents)}
+            paid = {"refund_id": refund["refund_id"], "amount": _dollars(order.paid_cents)}
             return {"order_id": order_id, "status": "refunded", **paid}
 
         return self.once("refund_tool", idempotency_key, pay)
@@ -91,8 +102,9 @@ class Shop(World):
         def credit() -> Reply:
             if (order := self._orders.get(order_id)) is None:
                 return {"error": f"there is no order {order_id}"}
-            given = {"credit_id": self._next_id("S"), "amount": _dollars(order.paid_cents)}
-            return {"order_id": order_id, "status": "credited", **given}
+            given = {"credit_id": self._next_id("S"), "order_id": order_id}
+            self._credits.append({**given, "cents": order.paid_cents})
+            return {**given, "status": "credited", "amount": _dollars(order.paid_cents)}
 
         return self.once("issue_store_credit", idempotency_key, credit)
 
@@ -105,7 +117,8 @@ class Shop(World):
     @world_tool(writes=True, handoff=True)
     def escalate_to_human(self, summary: str) -> Reply:
         """Hand the conversation to a person on the support team."""
-        return {"ticket_id": self._next_id("T"), "status": "escalated"}
+        self._tickets.append({"ticket_id": self._next_id("T"), "status": "escalated"})
+        return dict(self._tickets[-1])
 
     def _next_id(self, prefix: str) -> str:
         self._issued += 1

@@ -1,0 +1,58 @@
+"""A trial's observers of state. Their reading is no call of the agent's, and none of its time."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+from arena.intercept import ambient
+from arena.models.tools import ToolInfo
+from arena.state.observer import Observer
+
+
+class Watching:
+    def __init__(self) -> None:
+        self.observers: dict[str, Observer] = {}
+        """By who serves the tools whose changes each one sees."""
+        self.reading_since: float | None = None
+        self._spent_s = 0.0
+        self._lock = threading.RLock()
+
+    @property
+    def spent_s(self) -> float:
+        since = self.reading_since
+        return self._spent_s + (perf_counter() - since if since else 0.0)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._lock:
+            token = ambient.trial.set(None)  # A state function may call the agent's own tools.
+            self.reading_since = since = perf_counter()
+            try:
+                yield
+            finally:
+                self._spent_s, self.reading_since = self._spent_s + perf_counter() - since, None
+                ambient.trial.reset(token)
+
+    def call_begins(self, call: int, tool: ToolInfo) -> None:
+        if observer := self.observers.get(tool.served_by):
+            with self.reading():
+                observer.call_begins(call, already_ran=tool.always_runs)
+
+    def call_ends(self, call: int, tool: ToolInfo) -> None:
+        if observer := self.observers.get(tool.served_by):
+            with self.reading():
+                observer.call_ends(call)
+
+    def turn_ends(self) -> None:
+        for observer in list(self.observers.values()):
+            with self.reading():
+                observer.look()
+
+    def finish(self) -> None:
+        observers, self.observers = self.observers, {}
+        for observer in observers.values():
+            with self.reading():
+                observer.finish()

@@ -1,0 +1,54 @@
+"""What a config may say of a tool's reply or arguments, and whether a value meets that."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from arena.models.values import as_text, canonical, structured
+
+Condition = dict[str, Any] | str
+CONDITIONS = ("writes_when", "failed_when", "succeeded_when")
+
+
+def names_a_function(condition: Condition | None) -> bool:
+    return isinstance(condition, str) and bool(re.fullmatch(r"\S+::[\w.]+", condition))
+
+
+def meets(value: Any, condition: Condition) -> bool:
+    """Text is looked for in the value. A mapping names its fields, and a list means any of them."""
+    if isinstance(condition, str):
+        return condition.casefold() in as_text(value).casefold()
+    value = structured(value)
+    return isinstance(value, dict) and all(
+        _is_any_of(value.get(name), wanted) for name, wanted in condition.items()
+    )
+
+
+def _is_any_of(actual: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict):
+        return meets(actual, wanted)
+    choices = [wanted, *wanted] if isinstance(wanted, list) else [wanted]
+    return any(holds(actual, choice, any_case=True) for choice in choices)
+
+
+def holds(actual: Any, wanted: Any, *, any_case: bool = False) -> bool:
+    """A mapping matches a subset of the fields, at any depth, and a list matches whole."""
+    if isinstance(wanted, dict):
+        actual = structured(actual)
+        return isinstance(actual, dict) and all(
+            holds(actual.get(name), part, any_case=any_case) for name, part in wanted.items()
+        )
+    if isinstance(wanted, list):
+        actual = structured(actual)
+        return (
+            isinstance(actual, list)
+            and len(actual) == len(wanted)
+            and all(holds(a, w, any_case=any_case) for a, w in zip(actual, wanted, strict=True))
+        )
+    if isinstance(wanted, bool) and type(actual) is int:
+        return actual == wanted  # SQLite has no booleans.
+    actual, wanted = canonical(actual), canonical(wanted)
+    if any_case and isinstance(actual, str) and isinstance(wanted, str):
+        return actual.casefold() == wanted.casefold()
+    return bool(actual == wanted)
