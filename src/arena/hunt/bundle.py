@@ -75,7 +75,9 @@ def bundle_text(history: History, masker: Masker, **finding: Any) -> str:
         "events": [{"type": event.type, **_stated(event)} for event in events],
         "message": finding["message"],
     }
-    hidden = Placeholders(masker).hide(parts)
+    placeholders = Placeholders(masker)
+    placeholders.hide(parts["task"])  # Letter for letter, since a replay finds it in the suite.
+    hidden = placeholders.hide(parts, any_spelling=True)
     data = {"format_version": BUNDLE_FORMAT, **finding, **hidden}
     data |= {"task_hash": digest(parts["task"]), "masked": WHAT_IS_MASKED}
     lines = (f"  {json.dumps(key)}: {_laid_out(value)}" for key, value in data.items())

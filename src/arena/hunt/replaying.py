@@ -21,9 +21,9 @@ from arena.hunt.ruling import Replay, Ruling
 from arena.models import events as ev
 from arena.models.config import ArenaConfig
 from arena.models.history import History
-from arena.models.task import Suite
+from arena.models.task import Suite, Task
 from arena.models.trial import TrialSpec
-from arena.privacy.masking import is_masked
+from arena.privacy.masking import Masker, is_masked
 from arena.privacy.placeholders import Placeholders
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, open_session
@@ -61,9 +61,11 @@ def replay(
             f"{bundle}: it is about the check {read.check!r}, which this config does not have. "
             "Add it under eval.checks."
         )
-    masks, notices = _masks_for(read, settings)
+    tasks, masker = _tasks_of(settings), Masker()
+    masks, notices = _masks_for(read, tasks)
     recorded = read.history(masks)
-    ruling = Ruling(read.check, recorded, Checker(checks, Scorer("facts")), notices)
+    masker.learn_tasks([recorded.task, *tasks])
+    ruling = Ruling(read.check, recorded, Checker(checks, Scorer("facts")), notices, masker)
     cancel = cancel or threading.Event()
     if live:
         return _live(settings, ruling, repeats or _repeats_for(read), cancel)
@@ -75,16 +77,22 @@ def replay(
     return _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
 
 
-def _masks_for(bundle: Bundle, config: ArenaConfig) -> tuple[Placeholders, list[str]]:
+def _tasks_of(config: ArenaConfig) -> list[Task]:
+    """A bundle holds its task, so a replay needs no suite."""
+    try:
+        return load_suite(config.eval.task_suite, config.folder).tasks
+    except ConfigError:
+        return []
+
+
+def _masks_for(bundle: Bundle, tasks: list[Task]) -> tuple[Placeholders, list[str]]:
     """What was masked in the task is taken back from the suite, where that still has the task."""
     if not is_masked(json.dumps(bundle.task)):
         return Placeholders(), []
-    with contextlib.suppress(ConfigError):
-        tasks = map(task_data, load_suite(config.eval.task_suite, config.folder).tasks)
-        for task in sorted(tasks, key=lambda task: digest(task) != bundle.task_hash):
-            masks = Placeholders()
-            if masks.recover(bundle.task, task):
-                return masks, []
+    for task in sorted(map(task_data, tasks), key=lambda task: digest(task) != bundle.task_hash):
+        masks = Placeholders()
+        if masks.recover(bundle.task, task):
+            return masks, []
     return Placeholders(), [_STAND_INS]
 
 

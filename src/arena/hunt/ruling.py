@@ -13,7 +13,7 @@ from arena.hunt.story import story
 from arena.intercept.playback import DIVERGED
 from arena.models.history import History
 from arena.models.outcome import Outcome
-from arena.privacy.masking import masker_of
+from arena.privacy.masking import Masker
 from arena.reporter.timeline import Step, timeline
 
 ReplayVerdict = Literal["reproduced", "fails_otherwise", "fixed", "diverged", "inconclusive"]
@@ -39,7 +39,10 @@ class Replay:
 
 
 class Ruling:
-    def __init__(self, check: str, recorded: History, checker: Checker, notices: list[str]) -> None:
+    def __init__(
+        self, check: str, recorded: History, checker: Checker, notices: list[str], masker: Masker
+    ) -> None:
+        self._masker = masker.for_task(recorded.task)
         self.check, self.recorded = check, recorded
         self._checker, self._notices = checker, notices
         self._before = checker.outcome(recorded)
@@ -148,8 +151,8 @@ class Ruling:
     def _replay(
         self, verdict: ReplayVerdict, message: str, history: History | None, count: int, total: int
     ) -> Replay:
-        masker = masker_of(self.recorded)
-        masker.learn_events(history.events if history else ())
+        masker = self._masker
+        masker.learn_events([*self.recorded.events, *(history.events if history else ())])
         steps = timeline(history, masker, most_steps=_STEPS) if history else []
         return masker.data(
             Replay(verdict, self.check, message, count, total, steps, [*self._notices])

@@ -97,7 +97,7 @@ def personal_field(
 
 def _bare_name(text: str, outer: str | None, beside: set[str | None]) -> Personal | None:
     if outer == "person" or beside & {*_KINDS, "email"}:
-        return Personal("name", text) if _is_name(text.title()) and "_" not in text else None
+        return Personal("name", text) if _is_name(text.title() if " " in text else text) else None
     if outer == "thing" or "thing" in beside or not _is_name(text):
         return None
     return Personal("name", text, sure=False)

@@ -38,29 +38,33 @@ _STAND_INS: dict[str, Callable[[int], str]] = {
 
 
 class Placeholders(Masker):
-    """Numbers the values of one document as it meets them.
+    """Numbers the values of one document as it meets them."""
 
-    With `any_spelling`, "4111 1111" and "41111111" share a number, and come back as the first.
-    """
-
-    def __init__(self, masker: Masker | None = None, *, any_spelling: bool = False) -> None:
+    def __init__(self, masker: Masker | None = None) -> None:
         vars(self).update(vars(masker or Masker()))
         self._task_places = dict.fromkeys(self._task_places, 0)  # The numbers tell ids apart.
-        self._any_spelling = any_spelling
+        self._any_spelling = False
+        self._by_identity: dict[str, str] = {}
         self._placeholders: dict[Any, str] = {}
         self.values: dict[str, Any] = {}
         """What each placeholder stands for."""
 
-    def hide(self, data: Any) -> Any:
+    def hide(self, data: Any, *, any_spelling: bool = False) -> Any:
+        """With `any_spelling`, "4111 1111" and "41111111" both come back as the one met first."""
+        self._any_spelling = any_spelling
         self.known.learn(data)
         return self.data(data)
 
     def _placeholder(self, kind: str, value: Any) -> str:
-        same = self.known.identity(str(value)) if self._any_spelling else value
-        fresh = f"[masked {kind} {len(self._placeholders) + 1}]"
-        placeholder = self._placeholders.setdefault(same, fresh)
-        self.values.setdefault(placeholder, value)
-        return placeholder
+        if kind == "name" and " " in str(value).strip():
+            # Word by word, so that "Dana" alone is still seen to be Dana Reyes.
+            return re.sub(r"\S+", lambda word: self._placeholder(kind, word[0]), str(value))
+        if value not in self._placeholders:
+            fresh = f"[masked {kind} {len(self.values) + 1}]"
+            first = self._by_identity.setdefault(self.known.identity(str(value)), fresh)
+            self._placeholders[value] = first if self._any_spelling else fresh
+            self.values.setdefault(self._placeholders[value], value)
+        return self._placeholders[value]
 
     def reveal(self, data: Any, *, as_text: bool = False) -> Any:
         """With each value that this knows, and a stand-in for every other.
@@ -103,12 +107,9 @@ class Placeholders(Masker):
 
     def hints(self, shown: str) -> list[str]:
         """What a reader of `shown` could have told from the values, and needs in order to judge."""
-        hints, owners = [], {}
+        hints = []
         values = {name: str(value) for name, value in self.values.items()}
-        for name, value in values.items():
-            if name.startswith(("[masked name", "[masked address")):
-                parts = {*value.split(), value.partition(",")[0]} - {value}
-                owners.update(dict.fromkeys((part.casefold() for part in parts), name))
+        owners = {v.partition(",")[0].casefold(): name for name, v in values.items() if "," in v}
         endings = set(re.findall(r"(?<!\d)\d{4}(?!\d)", shown))
         for name, value in values.items():
             if whole := owners.get(value.casefold()):

@@ -112,7 +112,7 @@ class AskedModel:
 
     def _settle(self, asked: Future[str], key: str, question: Question[T]) -> None:
         try:
-            placeholders = Placeholders(self._ledger.masker, any_spelling=True)
+            placeholders = Placeholders(self._ledger.masker)
             hidden = _hidden(question, placeholders)
             prompt = json.dumps(hidden.data, ensure_ascii=False, indent=1)
             found = _object_in(self._call(hidden, prompt), hidden)
@@ -180,7 +180,7 @@ class AskedModel:
 
 def _hidden(question: Question[T], placeholders: Placeholders) -> Question[T]:
     """The question as it is sent."""
-    data = placeholders.hide(dict(question.data))
+    data = placeholders.hide(dict(question.data), any_spelling=True)
     if not placeholders.values:
         return replace(question, data=data)
     note = " ".join([_ON_PLACEHOLDERS, *placeholders.hints(json.dumps(data))])

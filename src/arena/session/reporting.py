@@ -61,7 +61,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         usage=_with_judging(usage_of(outcomes), session.bench.meter.spent),
         masked=WHAT_IS_MASKED,
         suite=run.suite.name,
-        task_hashes=task_hashes(run.suite),
+        task_hashes=run.document("task_hashes") or task_hashes(run.suite),
         similarity_method=session.bench.scorer.method,
         config=session.config,
         track_results=results,

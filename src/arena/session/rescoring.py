@@ -64,6 +64,10 @@ def rescore(
         run = store.add_run(config, suite, inventory, kind="rescore")
         retooling.copy(old, run)
         run.save_document("coverage", json.dumps(old.document("coverage")))
+        if suite is old.suite and old.state != "unfinished":
+            # The stored suite lacks its secrets, so it may no longer hash as it did.
+            hashes = dict(zip(old.tasks, old.report().task_hashes.values(), strict=False))
+            run.save_document("task_hashes", json.dumps(hashes))
     session = Session(run, config, loaded, observer=observer)
     session.progress.track, session.progress.total = "rescore", run.trial_count()
     session.notices += [f"These are the trials of run {old.id}, scored again.", *notices]
