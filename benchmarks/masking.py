@@ -51,7 +51,7 @@ def seconds_for(count):
         }
         start = time.process_time()
         report = ArenaRunner(config).run_sync()
-        assert report.clean_pass_rate.passed == count
+        assert len(report.tasks) == count and "[masked" in report.model_dump_json()
         return time.process_time() - start
 
 

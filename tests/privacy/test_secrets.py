@@ -1,0 +1,77 @@
+"""A config's secrets are known by their values. Its settings stay readable."""
+
+import sys
+
+import pytest
+
+from arena.config import load_config
+from reliable_agent.redaction import redact
+
+
+def learn(**agent):
+    load_config({"agent": {"name": "A", "type": "command", "command": ["node"], **agent}})
+
+
+@pytest.mark.parametrize(
+    ("agent", "secret"),
+    [
+        ({"env": {"ANYTHING": "swordfish"}}, "swordfish"),
+        ({"env": {"A": 'wi"th\\ma&rks'}}, "wi%22th%5Cma%26rks"),
+        ({"env": {"A": "host=db pwd=Tr0ub4dor;ssl=1"}}, "Tr0ub4dor"),
+        ({"env": {"A": "mysql+pymysql://app:p%40ssw0rd!@db/shop"}}, "p@ssw0rd!"),
+        ({"command": "node a.js --pw 'two words here'"}, "two words here"),
+        ({"command": ["sh", "-c", "exec node a.js --pw Tr0ub4dor"]}, "Tr0ub4dor"),
+        ({"command": ["curl", "-H", "X-Shop: Bearer Tr0ub4dor"]}, "Tr0ub4dor"),
+        ({"command": ["curl", "-u", "app:Tr0ub4dor"]}, "Tr0ub4dor"),
+        ({"command": ["docker", "run", "-e", "PW=Tr0ub4dor"]}, "Tr0ub4dor"),
+        ({"mcp": {"url": "http://127.0.0.1:1/", "headers": {"X-Shop": "Tr0ub4dor"}}}, "Tr0ub4dor"),
+        ({"mcp": {"url": "http://127.0.0.1:1/mcp?code=Tr0ub4dor"}}, "Tr0ub4dor"),
+        ({"request": {"q": "${prompt}", "who": "${PLAIN_NAME}"}}, "fromoutside"),
+        ({"system_prompt": "It is at redis://:Tr0ub4dor@db/0."}, "Tr0ub4dor"),
+    ],
+)
+def test_a_secret_is_learned_wherever_the_config_holds_it(agent, secret, monkeypatch):
+    learn(**agent)
+    monkeypatch.setenv("PLAIN_NAME", "fromoutside")  # As when .env is read after the config.
+
+    assert secret not in redact(f"It said {secret}.")
+
+
+@pytest.mark.parametrize(
+    "value", ["sandbox", "123456789", "2024-02-01", "http://127.0.0.1:9000/shop", "critical"]
+)
+def test_a_setting_stays_readable(value, monkeypatch):
+    monkeypatch.setenv("BROUGHT_IN", value)
+    learn(env={"A": value, "B": "${BROUGHT_IN}"}, command=["node", "--mode", value])
+
+    assert redact(f"It is {value}") == f"It is {value}"
+
+
+def test_what_the_config_states_openly_or_names_on_disk_is_no_secret(project):
+    project.write("shop/agent.py", "")
+    command = ["python", "-m", "shop.agent", "--model", "gpt-5-mini", "--only", "get_order"]
+    learn(command=command, model="gpt-5-mini", tools=[{"name": "get_order"}])
+
+    assert redact(" ".join(command)) == " ".join(command)
+
+
+def test_a_password_that_is_a_word_leaves_longer_words_alone():
+    learn(env={"DSN": "postgresql://app:postgres@db/shop"})
+
+    assert redact("postgresql, postgres").startswith("postgresql, [secret:")
+
+
+def test_learning_a_secret_changes_no_verdict(project):
+    project.write("program.py", "import os; print('Running in', os.environ['MODE'], os.environ['PW'])")
+    agent = {"type": "command", "entry_point": None, "command": [sys.executable, "program.py"]}
+    tasks = [
+        {"id": "says", "prompt": "Where?", "expected_keywords": ["Production"]},
+        {"id": "leaks", "prompt": "Where?", "forbidden_keywords": ["Tr0ub4dor"]},
+    ]
+    env = {"MODE": "production", "PW": "Tr0ub4dor"}
+
+    report = project.run(tasks=tasks, agent={**agent, "env": env}, repeats=1)
+
+    assert (report.tasks["says"].value, report.tasks["leaks"].value) == (1, 0)
+    assert "tr0ub4dor" not in report.model_dump_json().lower()
+    assert b"Tr0ub4dor" not in (project.folder / "reports/arena.db").read_bytes()
