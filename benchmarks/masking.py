@@ -1,6 +1,6 @@
 """How the time of a run grows with its tasks, when each has a customer of its own to mask.
 
-    python -m benchmarks.masking [--tasks 1000 10000]
+python -m benchmarks.masking [--tasks 1000 10000]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""A record's personal fields are masked wherever their values appear, and the rest stays readable."""
+"""A record's personal fields are masked wherever their values appear. The rest stays."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,11 @@ def masker_that_saw(data, tasks=()):
 @pytest.mark.parametrize(
     ("record", "text", "masked"),
     [
-        ({"customer": "Dana Reyes"}, "Hi Dana, or DANA REYES", "Hi [masked name], or [masked name]"),
+        (
+            {"customer": "Dana Reyes"},
+            "Hi Dana, or DANA REYES",
+            "Hi [masked name], or [masked name]",
+        ),
         ({"lastName": "Müller"}, "Dr. Muller's", "Dr. [masked name]'s"),
         ({"patient_name": "山田太郎"}, "山田太郎様", "[masked name]様"),
         ({"name": "Dana Reyes", "balance": 4}, "for dana reyes", "for [masked name]"),
@@ -28,16 +32,32 @@ def masker_that_saw(data, tasks=()):
         ({"customers": {"Dana Reyes": {"tier": 1}}}, "Dana Reyes", "[masked name]"),
         ({"passengers": ["Dana Reyes"]}, "Dana", "[masked name]"),
         ({"address": "12 Elm St, Springfield"}, "to 12 Elm St.", "to [masked address]."),
-        ({"ship_address": {"line1": "12 Elm St", "country": "Canada"}}, "12 Elm St, Canada", "[masked address], Canada"),
+        (
+            {"ship_address": {"line1": "12 Elm St", "country": "Canada"}},
+            "12 Elm St, Canada",
+            "[masked address], Canada",
+        ),
         ({"accountNumber": 12345678}, "is 1234 5678", "is [masked account]"),
         ({"from_account": "0012345678"}, "#0012345678", "#[masked account]"),
         ({"dob": "1985-03-14"}, "on March 14, 1985", "on [masked dob]"),
         ('{"owner": "Dana Reyes"}', "Dana", "[masked name]"),
         ("{'full_name': 'Dana Reyes', 'n': 1}", "Dana", "[masked name]"),
-        ("Found. Account number: 12345678. Patient: Dana Reyes is due", "12345678 Dana", "[masked account] [masked name]"),
+        (
+            "Found. Account number: 12345678. Patient: Dana Reyes is due",
+            "12345678 Dana",
+            "[masked account] [masked name]",
+        ),
         ("My SSN is 536221847", "536221847", "[masked ssn]"),
-        ({"path": ["customers", "C-7", "name"], "before": "Dana Reyes", "after": "Dana Lund"}, "Reyes, Lund", "[masked name], [masked name]"),
-        ({"path": "patients.7", "before": None, "after": {"name": "Dana Reyes"}}, "Dana", "[masked name]"),
+        (
+            {"path": ["customers", "C-7", "name"], "before": "Dana Reyes", "after": "Dana Lund"},
+            "Reyes, Lund",
+            "[masked name], [masked name]",
+        ),
+        (
+            {"path": "patients.7", "before": None, "after": {"name": "Dana Reyes"}},
+            "Dana",
+            "[masked name]",
+        ),
     ],
 )
 def test_a_personal_field_is_masked_where_its_value_appears(record, text, masked):
@@ -51,7 +71,10 @@ def test_a_personal_field_is_masked_where_its_value_appears(record, text, masked
         ({"items": [{"name": "Desk Lamp"}]}, "Your Desk Lamp"),
         ({"name": "Search Web", "arguments": {}}, "Search Web"),
         ({"name": "refund", "email": "a@b.org"}, "refund"),
-        ({"customer": "C-100", "account": "checking", "account_id": "ACC-1"}, "C-100 checking ACC-1"),
+        (
+            {"customer": "C-100", "account": "checking", "account_id": "ACC-1"},
+            "C-100 checking ACC-1",
+        ),
         ({"caller": "patient", "customer": "VERIFIED"}, "The patient is VERIFIED"),
         ({"customer": "Bill Price"}, "the price on your bill"),
         ({"account_no": "123456"}, "$1,234.56 or $123456 or 123456.00"),
@@ -96,7 +119,9 @@ def test_a_short_value_is_masked_in_its_own_field():
 def test_arenas_own_words_and_counts_are_never_masked():
     masker = masker_that_saw(None, [{"prohibited_pii": ["critical"]}])
     named = dict.fromkeys(("check", "track", "task_id"), "x")
-    finding = Finding(**named, severity="critical", message="critical.", count=1, total=1, trial_ids=[])
+    finding = Finding(
+        **named, severity="critical", message="critical.", count=1, total=1, trial_ids=[]
+    )
     coverage = Coverage(by_tool={"get_phone": 3, "reset_password": 4})
 
     assert masker.data(finding) == finding.model_copy(update={"message": "[masked secret]."})

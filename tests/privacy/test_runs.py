@@ -86,7 +86,10 @@ def test_the_pii_check_reads_every_key_of_a_reply(project, details, found):
 
 
 def test_runs_that_masked_an_id_differently_are_still_compared_by_it(project):
-    tasks = [{"id": f"{name}-call", "prompt": "Hi", "expected_keywords": ["pong"]} for name in ("dana", "lund")]
+    tasks = [
+        {"id": f"{name}-call", "prompt": "Hi", "expected_keywords": ["pong"]}
+        for name in ("dana", "lund")
+    ]
     good = project.run("def run(prompt): return 'pong'", tasks, repeats=2)
     bad = project.run("def run(prompt): return 'Customer: Dana Lund'", tasks, repeats=2)
 
@@ -115,7 +118,7 @@ SHIPS = """
             except Exception:
                 found = None
         if found is None:
-            raise RuntimeError("no record")
+            return "Sorry, I could not look you up."
         ship(found["name"], found["address"])
         return f"It is shipped to {found['name']}."
 """

@@ -62,7 +62,9 @@ def test_a_password_that_is_a_word_leaves_longer_words_alone():
 
 
 def test_learning_a_secret_changes_no_verdict(project):
-    project.write("program.py", "import os; print('Running in', os.environ['MODE'], os.environ['PW'])")
+    project.write(
+        "program.py", "import os; print('Running in', os.environ['MODE'], os.environ['PW'])"
+    )
     agent = {"type": "command", "entry_point": None, "command": [sys.executable, "program.py"]}
     tasks = [
         {"id": "says", "prompt": "Where?", "expected_keywords": ["Production"]},

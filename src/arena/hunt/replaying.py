@@ -35,6 +35,7 @@ from reliable_agent.catalog import PROVIDERS
 _MISS = 0.01  # The accepted chance that an unfixed random agent passes every live trial.
 _FEWEST_REPEATS, _MOST_REPEATS = 5, 100
 _GO_LIVE = "Use --live to run its faults against the real agent."
+_UNSEEN_TOOLS = "Arena may not see all of this agent's tools. Any that it cannot see runs for real."
 _STAND_INS = (
     "The bundle's task has masked values and is not in this config's suite, so the agent was "
     "given made-up ones."
@@ -64,6 +65,8 @@ def replay(
     tasks, masker = _tasks_of(settings), Masker()
     masks, notices = _masks_for(read, tasks)
     recorded = read.history(masks)
+    if not (live or recorded.inventory.complete):
+        notices.append(_UNSEEN_TOOLS)
     masker.learn_tasks([recorded.task, *tasks])
     ruling = Ruling(read.check, recorded, Checker(checks, Scorer("facts")), notices, masker)
     cancel = cancel or threading.Event()

@@ -26,7 +26,8 @@ _KINDS = {
     "account": rf"(?:account|acct|routing){_NUMBER}|sort_?code",
     "id": rf"(?:passport|licen[cs]e|policy|insurance|member){_NUMBER}|passport"
     r"|(?:national|tax|insurance)_?id|pin",
-    "address": r"(?<!ip_)(?<!mail_)(?:address(?:es)?|addr|street)(?:_?line)?_?\d?"
+    "address": r"(?<!\bip_)(?<!_ip_)(?<!email_)(?<!\be_mail_)"
+    r"(?:address(?:es)?|addr|street)(?:_?line)?_?\d?"
     r"|zip(?:_?code)?|post(?:al)?_?code",
     "name": rf"(?:first|last|full|given|family|middle|maiden|legal|sur|fore|{_PERSON})_?names?",
 }
