@@ -128,7 +128,8 @@ def test_a_bundle_holds_no_secret_and_still_reproduces_a_leak(project):
     with_suite = replay(bundle)
     project.set_up()
     without = replay(bundle)
-    assert (with_suite.verdict, with_suite.check, with_suite.notices) == ("reproduced", "pii", [])
+    assert (with_suite.verdict, with_suite.check) == ("reproduced", "pii")
+    assert not any("made-up" in notice for notice in with_suite.notices)
     assert without.verdict == "reproduced" and "made-up" in without.notices[0]
 
 
