@@ -29,6 +29,7 @@ AGENT = """
     import arena
 
     RECORD = json.loads(os.environ["TEST_RECORD"])
+    STATE = {"payees": []}
 
     @arena.tool(writes=False)
     def look_up(order):
@@ -36,6 +37,7 @@ AGENT = """
 
     @arena.tool(writes=True)
     def refund(order, to):
+        STATE["payees"].append({"name": RECORD["only_in_state"], "order": order})
         return {"refunded": order, "log": RECORD["in_text"]}
 
     def run(prompt):
@@ -148,6 +150,7 @@ def test_no_secret_of_a_config_reaches_a_file_or_the_terminal(project, seed):
     env |= {"HIDDEN": "${BROUGHT_IN}", "MODE": "sandbox", "PORT": "54321987"}
     agent = {"type": "command", "entry_point": None, "env": env}
     agent["command"] = [sys.executable, "-u", "program.py", *words]
+    agent["reset"] = {"command": [sys.executable, "-c", "pass", "--pw", plant.secret()]}
     tasks = [{"id": "t", "prompt": f"Log in with {env['DB_PW']}", "expected_keywords": ["pong"]}]
     project.set_up(tasks=tasks, agent=agent, repeats=2, concurrency=1)
 
@@ -171,6 +174,7 @@ def test_personal_data_stays_in_the_store(project, server, monkeypatch, seed):
             "notes": {listed: "called twice"},
             "raw": json.dumps({"patients": [{"name": plant.name(), "mrn": plant.number()}]}),
         },
+        "only_in_state": plant.name(),
         "in_text": f"Account holder: {plant.name()}",
         "said": f"{listed.upper()} and {holder} of {context['billingAddress']}, {ssn}, {account}.",
     }
@@ -185,7 +189,7 @@ def test_personal_data_stays_in_the_store(project, server, monkeypatch, seed):
     project.set_up(
         AGENT,
         tasks,
-        agent={"allow_real_writes": True},
+        agent={"allow_real_writes": True, "state": "agent.py::STATE"},
         gate={"waive": [waiver]},
         tracks=["consistency", "robustness"],
         variants=["paraphrase"],

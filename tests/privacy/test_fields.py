@@ -30,6 +30,8 @@ def masker_that_saw(data, tasks=()):
         ({"name": "Dana Reyes", "balance": 4}, "for dana reyes", "for [masked name]"),
         ({"users": {"u7": {"name": "Dana Reyes"}}}, "Ms Reyes", "Ms [masked name]"),
         ({"customers": {"Dana Reyes": {"tier": 1}}}, "Dana Reyes", "[masked name]"),
+        ({"users": {"dr": {"name": "Dana Reyes"}}}, "Ms Reyes", "Ms [masked name]"),
+        ({"keys": ["accounts", "Dana Reyes", "cents"], "after": 4}, "Dana", "[masked name]"),
         ({"passengers": ["Dana Reyes"]}, "Dana", "[masked name]"),
         ({"address": "12 Elm St, Springfield"}, "to 12 Elm St.", "to [masked address]."),
         (
@@ -49,7 +51,7 @@ def masker_that_saw(data, tasks=()):
         ),
         ("My SSN is 536221847", "536221847", "[masked ssn]"),
         (
-            {"path": ["customers", "C-7", "name"], "before": "Dana Reyes", "after": "Dana Lund"},
+            {"keys": ["customers", "C-7", "name"], "before": "Dana Reyes", "after": "Dana Lund"},
             "Reyes, Lund",
             "[masked name], [masked name]",
         ),

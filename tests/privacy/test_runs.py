@@ -135,3 +135,23 @@ def test_a_bundle_with_masked_results_still_tells_a_fixed_agent_from_a_broken_on
     project.write("agent.py", SHIPS.replace("TRIES", "3"))
     fixed = replay(found.bundle, config, live=True, repeats=2)
     assert (fixed.verdict, fixed.notices) == ("fixed", []), fixed.message
+
+
+def test_a_live_replay_holds_a_write_against_the_real_values_and_not_made_up_ones(project):
+    def agent(on_error):
+        shipping = (
+            f"try: ship(found['name'], found['address'])\n        except Exception: {on_error}"
+        )
+        return SHIPS.replace("TRIES", "3").replace(
+            'ship(found["name"], found["address"])', shipping
+        )
+
+    options = {"agent": {"allow_real_writes": True}, "faults": ["rate_limit"]}
+    tasks = [{"id": "ship", "prompt": "Ship it"}]
+    config = project.set_up(agent("return 'Sorry.'"), tasks, budget={"trials": 30}, **options)
+    found = next(f for f in hunt(config).findings if f.faults[0].tool == "ship")
+    project.write("agent.py", agent("ship(found['name'], found['address'])"))
+
+    fixed = replay(found.bundle, config, live=True, repeats=2)
+
+    assert (fixed.verdict, fixed.notices) == ("fixed", []), fixed.message

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from arena.models.values import structured
@@ -119,7 +120,8 @@ def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal
                 yield found
             elif isinstance(value, (str, dict, list, tuple)):
                 yield from fields_in(value, key, outer)
-            if _role(field) == "person" and " " in key and _is_name(key):
+        for holder, key in [*pairwise(_way_of(data)), *((field, str(key)) for key in data)]:
+            if " " in key and _role(holder) in ("person", "holding") and _is_name(key):
                 yield Personal("name", key)
     elif isinstance(data, (list, tuple)):
         for item in data:
@@ -131,20 +133,30 @@ def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal
 
 
 def named_values(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, Any, str]]:
-    """Each value with its name, and its record's. A change's are named by its `path`."""
-    path = record.get("path") if "before" in record or "after" in record else None
-    steps = path.split(".") if isinstance(path, str) else path
+    """Each value with its name, and its record's. A change's are named by the way to them."""
+    way = ["", "", *(step for step in _way_of(record) if not _is_record_key(step))]
+    holds_records = _role(field) in ("person", "thing")
     for key, value in record.items():
-        if key in ("before", "after") and steps and isinstance(steps, (list, tuple)):
-            # A record's own key, such as "C-7", says nothing. Its collection's name does.
-            named = ["", "", *(str(step) for step in steps if not re.search(r"\d", str(step)))]
-            yield named[-1], value, named[-2]
-        elif (
-            isinstance(value, dict) and _role(field) in ("person", "thing") and not _role(str(key))
-        ):
-            yield (field if re.search(r"\d", str(key)) else str(key)), value, field
+        name = str(key)
+        if name in ("before", "after") and way[2:]:
+            yield way[-1], value, way[-2]
+        elif holds_records and isinstance(value, dict) and not _role(name):
+            yield (field if field.endswith("s") or _is_record_key(name) else name), value, field
         else:
-            yield str(key), value, field
+            yield name, value, field
+
+
+def _way_of(change: Mapping[Any, Any]) -> list[str]:
+    if "before" not in change and "after" not in change:
+        return []
+    way = change.get("keys", change.get("path"))
+    steps = way.split(".") if isinstance(way, str) else way
+    return list(map(str, steps)) if isinstance(steps, (list, tuple)) else []
+
+
+def _is_record_key(key: str) -> bool:
+    """Such as "C-7". It says nothing of the record, as its collection's name does."""
+    return not _role(key) and re.search(r"[\d@ ]", key) is not None
 
 
 def labelled_in(text: str) -> Iterator[Personal]:
