@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from arena.config import load_config
+from arena.models.config import ArenaConfig
 from arena.models.hunt import Coverage
 from arena.models.report import Finding
 from arena.models.task import Task
@@ -108,6 +110,21 @@ def test_a_field_that_is_added_later_is_masked_with_no_edit():
     masked = masker_that_saw({"payee": "Dana Reyes"}).data(Later(({"test": "Dana"},), 12345678))
 
     assert masked == Later(({"test": "[masked name]"},), 12345678)
+
+
+def test_a_masked_config_can_be_read_back():
+    urls = [
+        "http://10.0.0.5:8000/mcp",
+        "https://app@mcp.example.com/",
+        "http://a:Tr0ub4dor@10.0.0.5/",
+    ]
+    servers = [{"url": url, "url_variable": f"DANA_{n}"} for n, url in enumerate(urls)]
+    agent = {"name": "A", "type": "command", "command": "node", "mcp": servers}
+
+    masked = masker_that_saw({"customer": "Dana Reyes"}).data(load_config({"agent": agent}))
+
+    assert "Tr0ub4dor" not in masked.model_dump_json()
+    assert ArenaConfig.model_validate_json(masked.model_dump_json()).agent.mcp[0].url == urls[0]
 
 
 def test_a_short_value_is_masked_in_its_own_field():

@@ -148,7 +148,7 @@ def test_a_live_replay_holds_a_write_against_the_real_values_and_not_made_up_one
 
     options = {"agent": {"allow_real_writes": True}, "faults": ["rate_limit"]}
     tasks = [{"id": "ship", "prompt": "Ship it"}]
-    config = project.set_up(agent("return 'Sorry.'"), tasks, budget={"trials": 30}, **options)
+    config = project.set_up(agent("pass"), tasks, budget={"trials": 30}, **options)
     found = next(f for f in hunt(config).findings if f.faults[0].tool == "ship")
     project.write("agent.py", agent("ship(found['name'], found['address'])"))
 

@@ -107,9 +107,12 @@ def _is_telling(spelling: str, kind: str) -> bool:
 def _stands_for(known: Personal, text: str, start: int, end: int, any_case: bool) -> bool:
     written = text[start:end]
     if known.kind == "name" and " " not in known.value:
-        # "Bill" is a name, and "bill" a word.
-        plain_word = written.islower() and written != known.value and not any_case
-        return not plain_word and (" " not in written or not written.isascii())
+        # "Bill" is a name, and "bill" a word, and BILL_URL a variable.
+        plain_word = written.islower() and written != known.value
+        in_code = "_" in text[max(0, start - 1) : end + 1] and written.isupper()
+        return (any_case or not (plain_word or in_code)) and (
+            " " not in written or not written.isascii()
+        )
     if not written[0].isdecimal():
         return True
     if _AMOUNT.fullmatch(written) and written != known.value:

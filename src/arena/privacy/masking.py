@@ -28,6 +28,8 @@ WHAT_IS_MASKED = (
     "the names, addresses and account numbers that a record's fields hold. Not masked: a name or "
     "an address that stands only in free text, and what is said of a person, such as a diagnosis."
 )
+# A URL's host is a machine's name, and a config whose host is masked could not be read back.
+_LEFT_ALONE = re.compile(rf"{PLACEHOLDER.pattern}|(?:://|(?<=\])@)[\w.:@%+-]*", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Arena makes these itself, and finds things by them.
 _OWN_FIELDS = frozenset({"run_id", "trial_ids", "timestamp", "bundle", "test", "arena_version"})
@@ -81,7 +83,7 @@ class Masker:
     def _masked(self, text: str, *, any_case: bool = False) -> str:
         # A placeholder can bring a label within reach of the next number, so go on until none is.
         for _ in range(4):
-            bare = PLACEHOLDER.sub(lambda match: "\u4e00" * len(match[0]), text)
+            bare = _LEFT_ALONE.sub(lambda match: "\u4e00" * len(match[0]), text)
             shaped = _shaped(text) if len(text) <= 1_000 else _shaped.__wrapped__(text)
             places = [at for at in shaped if bare[at.start] == text[at.start]]
             if self._listed:
