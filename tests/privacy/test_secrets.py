@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from arena.config import load_config
+from arena.errors import ConfigError
 from reliable_agent.redaction import redact
 
 
@@ -53,6 +54,21 @@ def test_what_the_config_states_openly_or_names_on_disk_is_no_secret(project):
     learn(command=command, model="gpt-5-mini", tools=[{"name": "get_order"}])
 
     assert redact(" ".join(command)) == " ".join(command)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [{"env": ["A=Tr0ub4dor"]}, {"env": "A=Tr0ub4dor"}, {"command": ["-k", "Tr0ub4dor", []]}],
+)
+def test_a_config_that_does_not_load_has_no_secret_quoted(agent):
+    with pytest.raises(ConfigError, match="but must be") as refused:
+        learn(**agent)
+
+    assert "Tr0ub4dor" not in str(refused.value)
+
+
+def test_a_variable_in_place_of_a_password_stays():
+    assert redact("postgresql://app:${DB_PW}@db/shop") == "postgresql://app:${DB_PW}@db/shop"
 
 
 def test_a_password_that_is_a_word_leaves_longer_words_alone():

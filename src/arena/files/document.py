@@ -20,6 +20,8 @@ from arena.models.values import clip
 M = TypeVar("M", bound=BaseModel)
 Location = Sequence[str | int]
 _MOST_ERRORS = 8
+# A config that does not load has not had its secrets learned, so these are never quoted.
+_MAY_HOLD_SECRETS = frozenset({"env", "headers", "command"})
 _WANTED = {
     "int": "a whole number",
     "float": "a number",
@@ -100,6 +102,8 @@ def _explain(error: ErrorDetails, location: Location, model: type[BaseModel]) ->
     if kind == "value_error":
         return f"{where} {context['error']}."
     shown = "empty" if given is None else clip(repr(given), 60)
+    if given is not None and _MAY_HOLD_SECRETS.intersection(location):
+        shown = {list: "a list", dict: "keys and values"}.get(type(given), "a single value")
     if kind == "literal_error":
         return f"{where} cannot be {shown}. {nearest(str(given), _choices(error))}"
     if kind == "too_short":
