@@ -103,7 +103,7 @@ def _explain(error: ErrorDetails, location: Location, model: type[BaseModel]) ->
         return f"{where} {context['error']}."
     shown = "empty" if given is None else clip(repr(given), 60)
     if given is not None and _MAY_HOLD_SECRETS.intersection(location):
-        shown = {list: "a list", dict: "keys and values"}.get(type(given), "a single value")
+        shown = {"list": "a list", "dict": "keys and values"}.get(type(given).__name__, "one value")
     if kind == "literal_error":
         return f"{where} cannot be {shown}. {nearest(str(given), _choices(error))}"
     if kind == "too_short":
