@@ -15,7 +15,7 @@ from arena.reporter.terminal import columns, wrapped
 from arena.reporter.text import printable
 from arena.starter.nearby import likely_agent
 from arena.starter.probe import look_at
-from arena.starter.sketch import Sketch, ToolSketch
+from arena.starter.sketch import BackendSketch, Sketch, ToolSketch
 from arena.starter.writing import (
     Written,
     refuse_to_overwrite,
@@ -65,7 +65,7 @@ def command(
         written = write_example(path)
         lines = [f"For your own agent: arena init {own} --config mine.yaml"]
     else:
-        sketch = look_at(entry_point)
+        sketch = look_at(entry_point, real_writes=allow_real_writes)
         if not allow_real_writes and sys.stdin.isatty() and sys.stdout.isatty():
             _ask_which_only_read([t for t in sketch.tools if t.guessed_from and t.is_real])
         written = write_starter(sketch, path, prompts, real_writes=allow_real_writes)
@@ -74,7 +74,7 @@ def command(
             _advice(sketch, written, has_prompts=bool(prompts), real_writes=allow_real_writes)
         )
     named = "" if config == DEFAULT_CONFIG else f" {shlex.quote(config)}"
-    files = ", ".join(str(file) for file in (written.config, written.suite, written.code) if file)
+    files = ", ".join(str(file) for file in (written.config, written.suite, *written.code))
     steps = f"Next: `arena check{named}` tries one trial, and `arena run{named}` tests the agent."
     click.echo(wrapped("\n".join([f"Wrote {files}.", *lines, steps])))
 
@@ -142,6 +142,7 @@ def _advice(
         yield f"No run starts until you have done so for {', '.join(held)}."
     if any(tool.entry_point for tool in sketch.tools):
         yield "A tool that is missing from this list runs unseen, and for real."
+    yield from _of_the_backend(sketch.backend)
     if sketch.unguarded:
         yield (
             f"Take care: {'; '.join(sketch.unguarded)}. That is in no tool, so Arena cannot stop "
@@ -149,3 +150,16 @@ def _advice(
         )
     if not (has_prompts or sketch.prompts or sketch.world):
         yield f"The prompts in {written.suite} are made up. Reword them as your users would."
+
+
+def _of_the_backend(backend: BackendSketch) -> Iterator[str]:
+    if backend.doubt:
+        yield f"No `state` is proposed, since {backend.doubt.rstrip('.')}."
+    elif backend.variables:
+        names = ", ".join(variable.name for variable in backend.variables)
+        resets = backend.reset or backend.restores
+        yield f"Arena will observe {names}, " + (
+            "and put that back before each trial."
+            if resets
+            else "but knows no safe way to put that back. Name one in `reset`."
+        )

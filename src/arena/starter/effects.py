@@ -11,12 +11,12 @@ from types import FunctionType
 from arena.account import guesses
 from arena.account.guesses import word_set
 from arena.starter import source
+from arena.starter.uses import CHANGING, made_here, uses_in
 
 ASKS_A_MODEL = re.compile(
     r"\.(completions|responses|messages)\.(create|parse|stream)$"
     r"|generate_content|litellm\.|ollama\."
 )
-_CHANGING = word_set("append extend insert add update pop remove discard clear setdefault set")
 _SENDING = word_set(
     """write writelines write_text write_bytes dump unlink rmtree rename commit save create delete
     post put patch send sendmail send_message publish insert_one update_one delete_one put_item"""
@@ -25,11 +25,9 @@ _CHANGING_SQL = re.compile(
     r"(?is)\s*(insert\s+(or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from)"
 )
 _HARMLESS_METHODS = {*dir(str), *dir(dict), *dir(list), *dir(re.Match), *dir(re.Pattern)}
-_HARMLESS_MODULES = word_set("re json math random datetime time uuid decimal Decimal asyncio")
+_HARMLESS_MODULES = word_set("re json math random datetime time uuid copy decimal Decimal asyncio")
 _LOGGING = re.compile(r"(?i)(^|[._])(log|logs|logger|logging|audit|trace|cache|stderr|stdout)\b")
-_CONVERSATION = re.compile(
-    r"(?i)(^|[._])(history|messages|memory|turns|transcript|conversation)s?$"
-)
+CONVERSATION = re.compile(r"(?i)(^|[._])(history|messages|memory|turns|transcript|conversation)s?$")
 _STARTS_A_PROGRAM = re.compile(
     r"subprocess\.|os\.(system|popen|exec|spawn)|asyncio\.create_subprocess"
 )
@@ -42,10 +40,16 @@ def guess_writes(
     """The guess and its grounds."""
     sounds = guesses.guess_writes(name, description)
     change = next(changes(function), None) if function else None
+    if function and sounds is not False and not change:  # A log may be all that a write leaves.
+        logs = sorted(use.part.variable.name for use in uses_in(function) if use.kind != "reads")
+        if logs:
+            return sounds, f"its code changes {logs[0]}"
     if change and sounds is False:
         return None, f"its name says that it reads, but its code {change}"
     if change:
         return True, f"its code {change}"
+    if function and _only_selects(function):
+        return False, "its SQL only selects"
     if sounds is not None:
         return sounds, "its name" if sounds is guesses.guess_writes(name) else "its description"
     if function and not reaches_out(function):
@@ -55,14 +59,14 @@ def guess_writes(
 
 def changes(function: FunctionType) -> Iterator[str]:
     """Each sign, in it or in what it calls, that it changes something that outlives the call."""
-    for each in _with_callees(function):
+    for each in with_callees(function):
         yield from own_changes(each)
 
 
 def own_changes(function: FunctionType) -> Iterator[str]:
     yield from changes_outside(function)
     nodes = source.nodes_of(function)
-    fresh = _made_here(nodes)
+    fresh = made_here(nodes)
     for node in nodes:
         if isinstance(node, (ast.Subscript, ast.Attribute)):
             target = source.dotted(node.value)
@@ -72,20 +76,29 @@ def own_changes(function: FunctionType) -> Iterator[str]:
             yield f"changes {node.names[0]}"
         elif isinstance(node, ast.Call):
             owner, _, method = source.dotted(node.func).rpartition(".")
-            if method in _CHANGING and _outlives(owner, fresh):
+            if method in CHANGING and _outlives(owner, fresh):
                 yield f"changes {owner}"
 
 
-def changes_outside(function: FunctionType) -> Iterator[str]:
-    """The signs that it changes a file, a database or a service. What it calls is not read."""
+def changes_outside(function: FunctionType, *, by_text: bool = True) -> Iterator[str]:
+    """The signs that it changes a file, a database or a service. What it calls is not read.
+
+    Without `by_text`, SQL or an HTTP method is no sign: it may only be words for a tool.
+    """
     own = {f.__name__ for f in map(source.users_function, source.values_used(function)) if f}
     for node in source.nodes_of(function):
         if isinstance(node, ast.Call):
             owner, _, method = (called := source.dotted(node.func)).rpartition(".")
             harmless = method in own or _LOGGING.search(owner) or ASKS_A_MODEL.search(called)
-            if _STARTS_A_PROGRAM.match(called) or (owner and method in _SENDING and not harmless):
+            sends = "." in called and method in _SENDING and not harmless
+            if _STARTS_A_PROGRAM.match(called) or sends:
                 yield f"calls {called}"
-        elif (text := source.text_of(node)) in ("POST", "PUT", "PATCH", "DELETE"):
+        elif (text := source.text_of(node) if by_text else None) in (
+            "POST",
+            "PUT",
+            "PATCH",
+            "DELETE",
+        ):
             yield f"sends a {text}"
         elif text and _CHANGING_SQL.match(text):
             yield f"runs an SQL {text.split()[0].upper()}"
@@ -93,7 +106,7 @@ def changes_outside(function: FunctionType) -> Iterator[str]:
 
 def reaches_out(function: FunctionType) -> bool:
     """Whether it calls anything that is not known to be harmless."""
-    family = _with_callees(function)
+    family = with_callees(function)
     own = {each.__name__ for each in family}
     for each in family:
         if source.syntax(each) is None:
@@ -117,29 +130,26 @@ def _is_library(function: FunctionType, name: str) -> bool:
 
 
 def _outlives(target: str, fresh: set[str]) -> bool:
-    kept_apart = _LOGGING.search(target) or _CONVERSATION.search(target)
-    return bool(target) and target.split(".")[0] not in fresh and not kept_apart
+    return bool(target) and target.split(".")[0] not in fresh and not is_bookkeeping(target)
 
 
-def _made_here(nodes: list[ast.AST]) -> set[str]:
-    """The variables that hold a new list, set or dict."""
-    new = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
-    fresh = set()
-    for node in nodes:
-        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
-            maker = source.dotted(node.value) if isinstance(node.value, ast.Call) else ""
-            copied = maker.split(".")[-1] in ("dict", "list", "set", "sorted", "copy", "deepcopy")
-            if copied or isinstance(node.value, new):
-                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                fresh |= {target.id for target in targets if isinstance(target, ast.Name)}
-    return fresh
+def is_bookkeeping(variable: str) -> bool:
+    return bool(_LOGGING.search(variable) or CONVERSATION.search(variable))
 
 
-def _with_callees(function: FunctionType) -> list[FunctionType]:
+def _only_selects(function: FunctionType) -> bool:
+    """Whether it spells out a SELECT. One that changes data has been seen by now."""
+    nodes = (node for each in with_callees(function) for node in source.nodes_of(each))
+    return any(re.match(r"(?is)\s*select\s.+\sfrom\s", source.text_of(n) or "") for n in nodes)
+
+
+def with_callees(function: FunctionType, *, logging_too: bool = False) -> list[FunctionType]:
     found = [function]
     for each in found:
-        used = filter(None, map(source.users_function, source.values_used(each)))
-        found += [
-            f for f in dict.fromkeys(used) if f not in found and not _LOGGING.search(f.__name__)
-        ]
+        used = dict.fromkeys(filter(None, map(source.users_function, source.values_used(each))))
+        found += [f for f in used if f not in found and (logging_too or not _only_logs(f))]
     return found
+
+
+def _only_logs(function: FunctionType) -> bool:
+    return bool(_LOGGING.search(function.__name__))

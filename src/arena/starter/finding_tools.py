@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from types import FunctionType
 
 from arena.account.guesses import DEEDS, READING, name_words, word_set
+from arena.adapters.handlers import handles_failures
 from arena.starter import effects, source
+from arena.starter.stores import stores_of
+from arena.starter.uses import Use, changes_a_variable, own_uses, uses_in
+from arena.starter.variables import Variable, database_of
 
 _HELPER_WORDS = word_set(
     """parse extract format render normalize normalise classify detect route log audit retry
@@ -19,6 +24,7 @@ _HELPER_WORDS = word_set(
 _LOGS = word_set("log audit trace")
 _PLUMBING = word_set("get post put patch delete request execute query call load save db api http")
 _PROMPT_NAMES = word_set("prompt messages user_input user_message utterance")
+_LOST = re.compile(r"Timeout|ConnectionError|OSError")
 _DEEPEST_TABLE = 4
 _LARGEST_TABLE = 500
 
@@ -37,7 +43,8 @@ def find_tools(
         if not search.is_tool(function):
             # No entry point can name a function that is defined inside another.
             nested = "<" in function.__qualname__ and function in search.tabled
-            signs = (effects.own_changes if nested else effects.changes_outside)(function)
+            outside = effects.changes_outside(function, by_text=not search.passes_work_on(function))
+            signs = effects.own_changes(function) if nested else outside
             unguarded += [f"{function.__name__} {sign}" for sign in islice(signs, 1)]
         elif function not in known:
             taken = function.__name__ in tools
@@ -53,6 +60,10 @@ class _Search:
         self._used: dict[FunctionType, list[FunctionType]] = {}
         self.tabled: set[FunctionType] = set()
         self._visit(agent)
+        changed = stores_of(self._used).in_memory
+        self._data = {v for v in changed if not effects.CONVERSATION.search(v.name)}
+        self._fallible = set(self._expected_to_fail())
+        self._records = {v for v in changed if not effects.is_bookkeeping(v.name)}
 
     def outside_tools(
         self, start: FunctionType, seen: dict[FunctionType, None]
@@ -67,16 +78,79 @@ class _Search:
     def is_tool(self, function: FunctionType) -> bool:
         if function in self._known:
             return True
-        if function is self._agent or "<" in function.__qualname__ or _is_part_of_agent(function):
+        if function is self._agent or "<" in function.__qualname__ or _converses(function):
             return False
         if function in self.tabled:
-            return True
-        if function.__name__.startswith("_"):
-            return any(effects.changes_outside(function)) and not _is_plumbing(function)
+            return not _is_named_as_a_helper(function) or self._serves_data(function)
         # Faults must strike beneath the agent's own error handling, so a mere step is no tool.
-        others = [f for f in self._used[function] if f is not function and not _is_plumbing(f)]
-        is_step = any(_acts(f) for f in others if not f.__name__.startswith("_"))
-        return any(effects.own_changes(function)) or (_acts(function) and not is_step)
+        if self.passes_work_on(function):
+            return False
+        if _is_private(function):
+            return any(effects.changes_outside(function)) and not _is_plumbing(function)
+        if _is_named_as_a_helper(function) and not self._serves_data(function):
+            return False
+        steps = [f for f in self._public_callees(function) if not _is_plumbing(f)]
+        if any(map(self._acts, steps)) and not self._is_at_the_backend(function):
+            return changes_a_variable(function) or any(effects.changes_outside(function))
+        return self._acts(function) or any(effects.own_changes(function))
+
+    def passes_work_on(self, function: FunctionType) -> bool:
+        """Whether it leaves the backend to other functions, and is there to handle their errors."""
+        helpers = (f for f in self._reached(function) if _is_private(f) or not self._acts(f))
+        handles = any(map(_catches, [function, *helpers]))
+        return (
+            (handles or _is_private(function) or _converses(function))
+            and not self._is_at_the_backend(function)
+            and any(map(self._acts, self._public_callees(function)))
+        )
+
+    def _is_at_the_backend(self, function: FunctionType) -> bool:
+        called = (source.dotted(call.func) for call in source.calls_in(function))
+        runs_sql = any(name.endswith(".execute") for name in called)
+        own = "execute" in (callee.__name__ for callee in self._used[function])
+        return (runs_sql and not own) or _touches(own_uses(function), self._records)
+
+    def _reached(self, function: FunctionType) -> list[FunctionType]:
+        """Those that it calls, itself or through private helpers."""
+        found = [function]
+        for each in found:
+            if each is function or _is_private(each):
+                found += [f for f in dict.fromkeys(self._used[each]) if f not in found]
+        return found[1:]
+
+    def _public_callees(self, function: FunctionType) -> list[FunctionType]:
+        return [f for f in self._reached(function) if not _is_private(f)]
+
+    def _expected_to_fail(self) -> Iterator[str]:
+        """What the agent hands to a retry helper, or calls alone in a `try` for a timeout."""
+        retrying = {f.__name__ for f in self._used if _catches(f)}
+        own = {f.__name__ for f in self._used}
+        for node in (node for function in self._used for node in source.nodes_of(function)):
+            if isinstance(node, ast.Call) and _last_name(node.func) in retrying:
+                named = (a for a in node.args[:1] if isinstance(a, (ast.Name, ast.Attribute)))
+                yield from map(_last_name, named)
+            elif isinstance(node, ast.Try) and any(
+                _LOST.search(ast.unparse(handler.type)) for handler in node.handlers if handler.type
+            ):
+                inside = (n for line in node.body for n in ast.walk(line) if type(n) is ast.Call)
+                called = own.intersection(_last_name(call.func) for call in inside)
+                yield from called if len(called) == 1 else ()
+
+    def _serves_data(self, function: FunctionType) -> bool:
+        """Whether it works on the backend and gives a reply, whatever it is called."""
+        returns = (n.value for n in source.nodes_of(function) if isinstance(n, ast.Return))
+        replies = any(value and not isinstance(value, ast.Constant) for value in returns)
+        asked = set(inspect.signature(function).parameters) - {"self", "cls"}
+        meant = bool(asked) or not _is_named_as_a_helper(function)
+        return replies and meant and _touches(uses_in(function), self._data)
+
+    def _acts(self, function: FunctionType) -> bool:
+        if _converses(function):
+            return False
+        if self._serves_data(function):
+            return True
+        fallible = function.__name__ in self._fallible and not _catches(function)
+        return not _is_named_as_a_helper(function) and (fallible or _looks_like_a_tool(function))
 
     def _visit(self, function: FunctionType) -> None:
         if function in self._used:
@@ -90,9 +164,24 @@ class _Search:
             self._visit(other)
 
 
-def _acts(function: FunctionType) -> bool:
-    if _is_part_of_agent(function):
-        return False
+def _catches(function: FunctionType) -> bool:
+    return handles_failures(function.__code__)
+
+
+def _is_private(function: FunctionType) -> bool:
+    return function.__name__.startswith("_")
+
+
+def _last_name(node: ast.AST) -> str:
+    return source.dotted(node).rpartition(".")[2]
+
+
+def _touches(uses: set[Use], kept: set[Variable]) -> bool:
+    variables = {use.part.variable for use in uses}
+    return bool(variables & kept) or any(database_of(variable.value) for variable in variables)
+
+
+def _looks_like_a_tool(function: FunctionType) -> bool:
     if any(effects.changes(function)) or effects.reaches_out(function):
         return True
     # Its code is harmless, so it is a placeholder for a tool, a look-up, or only a helper.
@@ -111,21 +200,28 @@ def _is_records(value: ast.expr | None) -> bool:
     return any(isinstance(item, ast.Dict) for item in items)
 
 
-def _is_part_of_agent(function: FunctionType) -> bool:
-    """Whether it reads the prompt, asks the model, words the answer or runs the other tools."""
-    words = name_words(function.__name__)
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        return True
+def _converses(function: FunctionType) -> bool:
+    """Whether it reads the prompt, asks the model or streams the answer."""
+    names = [name for name in inspect.signature(function).parameters if name != "self"]
+    # `post(channel, messages)` takes no prompt, though `work(prompt)` may keep notes.
+    telling = names[:1] if changes_a_variable(function) else names
     return (
-        (not _HELPER_WORDS.isdisjoint(words) and not any(effects.changes_outside(function)))
-        or bool(_LOGS.intersection(words[:1]))
-        or not _PROMPT_NAMES.isdisjoint(inspect.signature(function).parameters)
+        inspect.isgeneratorfunction(function)
+        or inspect.isasyncgenfunction(function)
+        or not _PROMPT_NAMES.isdisjoint(telling)
         or _asks_a_model(function)
-        or (
-            words[:1] in (["run"], ["call"], ["use"], ["execute"])
-            and words[-1] in ("tool", "tools")
-        )
+        or _runs_the_tools(name_words(function.__name__))
     )
+
+
+def _runs_the_tools(words: list[str]) -> bool:
+    return words[:1] in (["run"], ["call"], ["use"], ["execute"]) and words[-1] in ("tool", "tools")
+
+
+def _is_named_as_a_helper(function: FunctionType) -> bool:
+    words = name_words(function.__name__)
+    helps = not _HELPER_WORDS.isdisjoint(words) and not any(effects.changes_outside(function))
+    return helps or bool(_LOGS.intersection(words[:1]))
 
 
 def _is_plumbing(function: FunctionType) -> bool:

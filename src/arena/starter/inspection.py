@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import os
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 
+from arena.account import guesses
 from arena.adapters.registry import adapter_class
 from arena.engine.reaper import end_children
 from arena.errors import ArenaError
@@ -15,30 +17,35 @@ from arena.files.code import load_module, users_traceback
 from arena.intercept import ambient
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
-from arena.models.tools import ToolInfo
+from arena.models.tools import KEY_NAME, ToolInfo
 from arena.starter import samples, source
 from arena.starter.effects import guess_writes
 from arena.starter.finding_agent import SETTING, Found, find_agent, prompts_given_to
+from arena.starter.finding_state import propose_backend
 from arena.starter.finding_tools import find_tools, tools_asked_for
-from arena.starter.sketch import Sketch, ToolSketch, Wrapper
+from arena.starter.sketch import BackendSketch, Sketch, ToolSketch, Wrapper
 from arena.worlds.registry import WORLDS, world_class
 from reliable_agent.schemas import description_of, is_async, schema_of
 
 
-def main(entry_point: str, answer_file: str) -> None:
-    answer: dict[str, object]
+def main(entry_point: str, answer_file: str, real_writes: str) -> None:
+    def answer(**fields: object) -> None:
+        Path(answer_file).write_text(json.dumps(fields), encoding="utf-8")
+
     try:
-        answer = {"sketch": sketch_of(entry_point).model_dump(mode="json")}
+        sketch, find_backend = sketch_of(entry_point)
+        answer(sketch=sketch.model_dump(mode="json"))  # In case reading the backend never ends.
+        sketch.backend = find_backend(real_writes=bool(real_writes))
+        answer(sketch=sketch.model_dump(mode="json"))
     except ArenaError as error:
-        answer = {"error": str(error)}
+        answer(error=str(error))
     except BaseException as error:
-        answer = {"error": f"The agent failed to load:\n{users_traceback(error)}"}
-    Path(answer_file).write_text(json.dumps(answer), encoding="utf-8")
+        answer(error=f"The agent failed to load:\n{users_traceback(error)}")
     end_children(os.getpid())
     os._exit(0)  # The agent's threads would keep the process alive.
 
 
-def sketch_of(entry_point: str) -> Sketch:
+def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
     # Before the import, so that `@arena.tool` is heard.
     toolbox = ambient.toolbox = Toolbox(_config("custom", entry_point).agent, Path.cwd())
     found = find_agent(entry_point)
@@ -53,13 +60,17 @@ def sketch_of(entry_point: str) -> Sketch:
     own = [tool for tool in toolbox.own.values() if not tool.info.delegates]
     known = [(tool.info, source.users_function(tool.function)) for tool in own]
     sketch.tools = [_tool(info, function) for info, function in known]
+    functions = {info.name: function for info, function in known}
     agent = source.users_function(getattr(found.agent, found.method or "", found.agent))
     if found.kind == "custom" and agent:
         tools, sketch.unguarded = find_tools(agent, [function for _, function in known])
         sketch.tools += [_own(name, f) for name, f in tools.items() if name not in toolbox.own]
+        functions = {**tools, **functions}
     if sketch.takes_tools:
         _add_handed_tools(sketch, tools_asked_for(agent) if agent else [])
-    return sketch
+    code = ((functions.get(tool.name) or _beside(tool.name), tool) for tool in sketch.tools)
+    writes = {function: tool.writes for function, tool in code if function}
+    return sketch, partial(propose_backend, writes, agent)
 
 
 def _config(kind: str, entry_point: str) -> ArenaConfig:
@@ -81,7 +92,21 @@ def _tool(
     )
     if tool.writes is None:
         tool.writes, tool.guessed_from = guess_writes(info.name, info.description, function)
+    if tool.writes is not False:
+        tool.suggestions = list(_suggestions(info))
     return tool
+
+
+def _suggestions(info: ToolInfo) -> Iterator[str]:
+    key = guesses.guess_key(info.argument_names)
+    if key and not (info.idempotency_arg or KEY_NAME.fullmatch(key)):
+        yield f"idempotency_arg: {key}  # If calls with the same value take effect once."
+    if guesses.sounds_like_handoff(info.name):
+        yield "handoff: true  # If it hands the case to a person."
+    elif guesses.sounds_like_message(info.name):
+        yield "role: message  # If it only tells somebody something."
+    elif guesses.sounds_like_undo(info.name):
+        yield "undoes: TOOL  # If it takes back what another tool did."
 
 
 def _own(name: str, function: FunctionType) -> ToolSketch:
@@ -97,8 +122,7 @@ def _add_handed_tools(sketch: Sketch, asked_for: list[str]) -> None:
         worlds = (w for w in WORLDS if world_class(w).tools().keys() >= set(names))
         sketch.world = next((world for world in worlds if world in ("shop", "office")), None)
     for name in () if sketch.world else names:
-        beside = (source.users_function(vars(m).get(name)) for m in source.users_modules())
-        if function := next(filter(None, beside), None):
+        if function := _beside(name):
             sketch.tools.append(_own(name, function))
         else:
             tool = _tool(ToolInfo(name), None)
@@ -106,19 +130,20 @@ def _add_handed_tools(sketch: Sketch, asked_for: list[str]) -> None:
             sketch.tools.append(tool)
 
 
+def _beside(name: str) -> FunctionType | None:
+    found = (source.users_function(vars(module).get(name)) for module in source.users_modules())
+    return next(filter(None, found), None)
+
+
 def _entry_point(function: FunctionType) -> str:
-    file = Path(function.__globals__["__file__"]).resolve()
-    near = file.is_relative_to(Path.cwd().resolve())
-    target = file.relative_to(Path.cwd().resolve()).as_posix() if near else str(file)
-    return f"{target}::{function.__qualname__}"
+    return f"{source.from_here(Path(function.__globals__['__file__']))}::{function.__qualname__}"
 
 
 def _wrapper(found: Found, method: str) -> Wrapper:
     module = load_module(found.target, Path.cwd(), SETTING)
-    root = Path(inspect.getfile(module)).resolve().parents[module.__name__.count(".")]
     return Wrapper(
         module=module.__name__,
-        folder=Path(os.path.relpath(root)).as_posix() if found.target.endswith(".py") else ".",
+        folder=source.import_root(module.__name__) if found.target.endswith(".py") else ".",
         class_name=found.name,
         method=method,
         awaits=is_async(getattr(found.agent, method)),

@@ -15,20 +15,21 @@ from arena.files.env_file import load_env
 from arena.starter.sketch import Sketch
 
 _START = (
-    "import sys; asked = sys.argv[1:3]; sys.path[:] = sys.argv[3:]; del sys.argv[1:]; "
+    "import sys; asked = sys.argv[1:4]; sys.path[:] = sys.argv[4:]; del sys.argv[1:]; "
     "from arena.starter.inspection import main; main(*asked)"
 )
 _KEPT_OUTPUT = 2_000
 
 
-def look_at(entry_point: str, *, timeout_seconds: float = 120) -> Sketch:
+def look_at(entry_point: str, *, real_writes: bool = False, timeout_seconds: float = 120) -> Sketch:
     """Imports the agent, and never gives it a prompt. A URL is not contacted."""
     if entry_point.startswith(("http://", "https://")):
         return Sketch(name=urlsplit(entry_point).hostname or "agent", type="http", url=entry_point)
     load_env(Path.cwd())
     with tempfile.TemporaryDirectory() as folder:
         answer_file, output = Path(folder, "answer.json"), Path(folder, "output")
-        command = [sys.executable, "-c", _START, entry_point, str(answer_file), *sys.path]
+        asked = [entry_point, str(answer_file), "yes" * real_writes]
+        command = [sys.executable, "-c", _START, *asked, *sys.path]
         ending = _run(command, output, timeout_seconds)
         if not answer_file.is_file():
             printed = output.read_bytes()[-_KEPT_OUTPUT:].decode("utf-8", "replace").strip()

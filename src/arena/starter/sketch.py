@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -16,6 +16,8 @@ class ToolSketch(BaseModel):
     writes: bool | None = None
     guessed_from: str | None = None
     """The grounds for `writes`, or for having no guess. None once it is declared."""
+    suggestions: list[str] = []
+    """Settings that its names hint at, for the user to switch on."""
     stand_in: Any = None
     """A reply of the right shape, to be served in place of the real tool."""
     request: str = ""
@@ -41,6 +43,34 @@ class Wrapper(BaseModel):
     awaits: bool
 
 
+class KeptVariable(BaseModel):
+    """One place where the tools keep data."""
+
+    kind: Literal["mapping", "sequence", "value", "connection", "engine", "path", "file"]
+    """A `path` is a variable that names an SQLite file. A `file` is named by `name` itself."""
+    name: str
+    module: str = ""
+    folder: str = "."
+    """Where the module is imported from."""
+
+    @property
+    def code(self) -> str:
+        return f"{self.module}.{self.name}"
+
+
+class BackendSketch(BaseModel):
+    variables: list[KeptVariable] = []
+    state: str | None = None
+    """An address for all of them. Without one, a function is generated."""
+    reset: str | None = None
+    restores: bool = False
+    """Whether a reset is to be generated."""
+    fill: KeptVariable | None = None
+    """A function that gives the backend its first records, which the import leaves out."""
+    doubt: str | None = None
+    """Why no state is proposed, though the tools keep some."""
+
+
 class Sketch(BaseModel):
     name: str
     type: str = "custom"
@@ -50,6 +80,7 @@ class Sketch(BaseModel):
     tools: list[ToolSketch] = []
     unguarded: list[str] = []
     """Signs of a write in code that is no tool, and which Arena therefore cannot stop."""
+    backend: BackendSketch = BackendSketch()
     takes_tools: bool = False
     world: str | None = None
     prompts: list[str] = []

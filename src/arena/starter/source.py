@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import inspect
+import os
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -64,21 +65,21 @@ def nodes_of(function: FunctionType) -> list[ast.AST]:
     """Every node of its body. Decorators and annotations are left out."""
     tree = syntax(function)
     body = getattr(tree, "body", [tree] if tree else [])
+    body = body if isinstance(body, list) else [body]  # A lambda's is one expression.
     return [node for statement in body for node in ast.walk(statement)]
 
 
 def names_in(function: FunctionType) -> list[str]:
     """The variables and attributes that it names."""
     names = [getattr(n, "id", None) or getattr(n, "attr", None) for n in nodes_of(function)]
+    if _looks_names_up(sys.modules[function.__module__]):
+        names += map(text_of, nodes_of(function))
     return list(dict.fromkeys(filter(None, [*names, *_compiled_names(function.__code__)])))
 
 
 def values_used(function: FunctionType) -> Iterator[Any]:
     """What its names stand for: in its module, its closure, and the user's modules and objects."""
-    names, scope = names_in(function), dict(function.__globals__)
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):
-            scope[name] = cell.cell_contents
+    names, scope = names_in(function), {**function.__globals__, **closure_of(function)}
     yield from function.__defaults__ or ()
     pending = [scope[name] for name in names if name in scope] + _imported_inside(function)
     seen = set()
@@ -87,7 +88,28 @@ def values_used(function: FunctionType) -> Iterator[Any]:
             seen.add(id(value))
             yield value
             pending += [member for name, member in _members(value).items() if name in names]
-    yield from (method for name in names for method in _methods().get(name, ()))
+    yield from (method for name in names for method in methods().get(name, ()))
+
+
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
+
+
+def from_here(file: Path) -> str:
+    """The file's path for a config: relative, if it is in the current folder."""
+    file, here = file.resolve(), Path.cwd().resolve()
+    return file.relative_to(here).as_posix() if file.is_relative_to(here) else str(file)
+
+
+def import_root(module_name: str) -> str:
+    """The folder from which the module is imported, relative to the current one."""
+    file = Path(inspect.getfile(sys.modules[module_name])).resolve()
+    depth = module_name.count(".") + (file.stem == "__init__")
+    return Path(os.path.relpath(file.parents[depth])).as_posix()
 
 
 def dotted(node: ast.AST) -> str:
@@ -105,6 +127,17 @@ def calls_in(function: FunctionType) -> list[ast.Call]:
 
 def text_of(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+@cache
+def _looks_names_up(module: ModuleType) -> bool:
+    """Whether a text in it may name a function, as in `getattr(api, name)(...)`."""
+    calls = (node for node in ast.walk(module_syntax(module)) if isinstance(node, ast.Call))
+    return any(
+        dotted(call.func) == "globals"
+        or (dotted(call.func) == "getattr" and not any(map(text_of, call.args[1:2])))
+        for call in calls
+    )
 
 
 def _members(value: object) -> dict[str, Any]:
@@ -135,8 +168,13 @@ def _imported_inside(function: FunctionType) -> list[ModuleType]:
     return found
 
 
-def _methods() -> dict[str, list[FunctionType]]:
+def methods() -> dict[str, list[FunctionType]]:
     """The methods of the user's classes, by name. Which object a call is on cannot be known."""
+    return _methods(len(sys.modules))
+
+
+@cache
+def _methods(_modules_loaded: int) -> dict[str, list[FunctionType]]:
     methods: dict[str, list[FunctionType]] = {}
     for module in users_modules():
         for kind in list(vars(module).values()):

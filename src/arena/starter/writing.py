@@ -16,7 +16,7 @@ import yaml
 from arena.errors import ConfigError
 from arena.schemas import schema_text
 from arena.scorers.judge import default_provider
-from arena.starter.sketch import Sketch, ToolSketch
+from arena.starter.sketch import BackendSketch, Sketch, ToolSketch
 from arena.suites.loader import builtin_suites
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -29,7 +29,7 @@ _TRIALS_A_TASK = 6
 class Written:
     config: Path
     suite: Path
-    code: Path | None
+    code: list[Path]
 
 
 def refuse_to_overwrite(config: Path) -> None:
@@ -50,17 +50,24 @@ def write_example(config: Path) -> Written:
         config: _config(sketch, suite, tasks=2, real_writes=False),
     }
     _create(files)
-    return Written(config, suite, code)
+    return Written(config, suite, [code])
 
 
 def write_starter(
     sketch: Sketch, config: Path, prompts: Sequence[str], *, real_writes: bool
 ) -> Written:
-    suite, code, files = _free("suite.yaml"), None, {}
+    suite, files = _free("suite.yaml"), {}
     if sketch.wrapper:
         code = _free("arena_agent.py")
         files[code] = _render("wrapper.py", wrapper=sketch.wrapper)
         sketch = sketch.model_copy(update={"entry_point": f"{code}::run"})
+    backend = sketch.backend
+    if backend.restores or (backend.variables and not backend.state):
+        code = _free("arena_backend.py")
+        files[code] = _backend_code(backend)
+        reset = f"{code}::reset" if backend.restores else backend.reset
+        named = {"state": backend.state or f"{code}::snapshot", "reset": reset}
+        sketch = sketch.model_copy(update={"backend": backend.model_copy(update=named)})
     if sketch.world and not prompts:
         tasks = builtin_suites()[_SUITE_OF_WORLD[sketch.world]].read_text(encoding="utf-8")
         files[suite] = _render("header.yaml", kind="suite") + tasks
@@ -71,7 +78,24 @@ def write_starter(
     count = len(yaml.safe_load(files[suite])["tasks"])
     files[config] = _config(sketch, suite, tasks=count, real_writes=real_writes)
     _create(files)
-    return Written(config, suite, code)
+    return Written(config, suite, [path for path in files if path.suffix == ".py"])
+
+
+def _backend_code(backend: BackendSketch) -> str:
+    kept = backend.variables
+    names = [variable.name for variable in kept]
+    restored = kept if backend.restores else []
+    imported = [variable for variable in (*kept, backend.fill) if variable and variable.module]
+    return _render(
+        "backend.py",
+        backend=backend,
+        labelled={v.name if names.count(v.name) == 1 else v.code: v for v in kept},
+        data=[v for v in restored if v.kind in ("mapping", "sequence", "value")],
+        databases=[v for v in restored if v.kind in ("connection", "engine")],
+        files=[v for v in kept if v.kind in ("path", "file")],
+        modules=sorted({v.module for v in imported}),
+        folders=sorted({v.folder for v in imported} - {"."}),
+    )
 
 
 def stands_in(tool: ToolSketch, *, real_writes: bool) -> bool:
