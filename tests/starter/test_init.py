@@ -251,6 +251,28 @@ def test_helpers_and_the_agents_own_memory_are_not_tools_and_a_program_may_write
     assert sketch.unguarded == ["reserve changes STOCK"]
 
 
+def test_a_role_is_written_as_a_guess_and_never_as_a_declaration(project):
+    source = """
+        import arena
+
+        def escalate(case): return {"case": case}
+        def send_email(to): return {"to": to}
+        @arena.tool(writes=True)
+        def notify_owner(to): return {"to": to}
+        def run(prompt): return str([escalate(1), send_email(2), notify_owner(3)])
+        """
+    project.write("bot.py", source)
+
+    project.arena("init", "bot.py")
+
+    tools = {t.name: (t.handoff, t.role, t.guessed) for t in load_config("arena.yaml").agent.tools}
+    assert tools == {
+        "escalate": (True, None, True),
+        "send_email": (None, "message", True),
+        "notify_owner": (None, None, None),
+    }
+
+
 def test_a_url_gives_an_http_config(project):
     project.arena("init", "http://127.0.0.1:9/v1/chat/completions")
 

@@ -31,6 +31,7 @@ _HANDOFF = re.compile(r"escalate|hand ?off|hand ?over|to ?(a )?human")
 _KEY = re.compile(r"idempoten|dedup|nonce|^(request|client) (id|key|token)$|^(key|ref|reference)$")
 _TELLING = word_set("notify email mail sms message alert page comment")
 _MESSAGES = word_set("email mail sms text message notification notice alert reminder comment")
+_LOGGING = word_set("log audit write add append record event entry action attempt trail")
 _UNDOING = word_set("undo rollback revert reverse void cancel release compensate contra")
 _ANSWERS = word_set("final answer result output response")
 
@@ -68,6 +69,12 @@ def sounds_like_message(name: str) -> bool:
     words = name_words(name)
     told = _TELLING.intersection(words[:1]) or _MESSAGES.intersection(words[-1:])
     return bool(told) and not sounds_like_read(name)
+
+
+def sounds_like_log(name: str) -> bool:
+    """`log_event` only keeps a log, but `log_dose` keeps a record."""
+    words = set(name_words(name))
+    return bool(words & {"log", "audit"}) and words <= _LOGGING
 
 
 def sounds_like_undo(name: str) -> bool:

@@ -39,7 +39,7 @@ def build_tool(
     if entry is not None:
         stated = entry.model_dump(include={*_FACTS, "raises"})
         if entry.guessed and "writes" in known:  # What the code declares outranks a guess.
-            stated.update(writes=None, guessed=None)
+            stated.update(writes=None, role=None, handoff=None, guessed=None)
         known.update({key: value for key, value in stated.items() if value not in (None, "")})
         served_by = "returns" if entry.has_reply else served_by
     raises = _exception_classes(name, known.pop("raises", {}), folder)

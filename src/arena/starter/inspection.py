@@ -93,19 +93,23 @@ def _tool(
     if tool.writes is None:
         tool.writes, tool.guessed_from = guess_writes(info.name, info.description, function)
     if tool.writes is not False:
-        tool.suggestions = list(_suggestions(info))
+        tool.role, tool.suggestions = _role(info.name), list(_suggestions(info))
     return tool
+
+
+def _role(name: str) -> str | None:
+    if guesses.sounds_like_handoff(name):
+        return "handoff: true"
+    if guesses.sounds_like_log(name):
+        return "role: log"
+    return "role: message" if guesses.sounds_like_message(name) else None
 
 
 def _suggestions(info: ToolInfo) -> Iterator[str]:
     key = guesses.guess_key(info.argument_names)
     if key and not (info.idempotency_arg or KEY_NAME.fullmatch(key)):
         yield f"idempotency_arg: {key}  # If calls with the same value take effect once."
-    if guesses.sounds_like_handoff(info.name):
-        yield "handoff: true  # If it hands the case to a person."
-    elif guesses.sounds_like_message(info.name):
-        yield "role: message  # If it only tells somebody something."
-    elif guesses.sounds_like_undo(info.name):
+    if guesses.sounds_like_undo(info.name):
         yield "undoes: TOOL  # If it takes back what another tool did."
 
 

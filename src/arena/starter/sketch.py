@@ -16,8 +16,10 @@ class ToolSketch(BaseModel):
     writes: bool | None = None
     guessed_from: str | None = None
     """The grounds for `writes`, or for having no guess. None once it is declared."""
+    role: str | None = None
+    """The setting for a handoff, a message or a log, where its name hints at one."""
     suggestions: list[str] = []
-    """Settings that its names hint at, for the user to switch on."""
+    """Other settings that its names hint at, for the user to switch on."""
     stand_in: Any = None
     """A reply of the right shape, to be served in place of the real tool."""
     request: str = ""

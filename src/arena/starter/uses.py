@@ -94,8 +94,6 @@ class _Flow:
             self._note(node)
 
     def _bind(self, node: ast.AST) -> None:
-        target: ast.expr
-        targets: list[ast.expr]
         match node:
             case ast.Assign(targets=targets, value=value):
                 parts = self._parts(value)
@@ -112,6 +110,7 @@ class _Flow:
                 self._locals[name.id] |= parts
 
     def _note(self, node: ast.AST) -> None:
+        target: ast.expr
         match node:
             case ast.Return(value) | ast.Yield(value):
                 self.returned |= self._parts(value)
