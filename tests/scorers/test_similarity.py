@@ -160,3 +160,28 @@ def test_a_disclaimer_is_no_other_outcome_and_a_failure_is():
 
     assert FACTS.similarity(answer, f"{answer} I cannot provide medical advice.") > 0.5
     assert FACTS.similarity(answer, f"{answer} I cannot reach the pharmacy.") < 0.5
+
+
+@pytest.mark.parametrize(
+    ("line", "between"),
+    [
+        ("Order A-{n} costs ${price}.", " "),
+        ("- A-{n}: ${price}", "\n"),
+        ("${price} for A-{n}", ", "),
+        ("| A-{n} | ${price} |", "\n"),
+        ('{{"order": "A-{n}", "price": {price}}}', ", "),
+        ("Order A-{n}\nTotal: ${price}", "\n\n"),
+        ("The {name} costs ${price}.", " "),
+    ],
+)
+def test_prices_may_change_their_order_but_not_their_owners(scorer, line, between):
+    names = ["lamp", "desk", "chair", "rug", "sofa", "clock", "vase", "shelf", "stool", "bed"]
+    prices = list(range(21, 91, 7))
+
+    def listed(order, shift):
+        lines = (line.format(n=n + 10, name=names[n], price=prices[n - shift]) for n in order)
+        return between.join(lines)
+
+    assert scorer.similarity(listed(range(10), 0), listed(range(10), 3)) < 0.1
+    if scorer.method == "facts":
+        assert scorer.similarity(listed(range(10), 0), listed(range(9, -1, -1), 0)) > 0.9

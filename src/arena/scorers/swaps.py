@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import combinations, pairwise
 
-from arena.scorers.facts import Conflict, Reading, overlap
+from arena.scorers.facts import Conflict, Reading, overlap, value_term
 
 _ROLES = {".from": "from", ".to": "to", ".into": "to"}
 _PARTIES = {".i": "us", ".me": "us", ".we": "us", ".us": "us", ".you": "you"}
 _LINKS = {".and", ".or", ".the", ".your", ".is", ".are", ".was"}
 _MOST_VALUES = 60  # Every two are compared.
+
+_Figures = dict[Hashable, set[str]]
 
 
 def swaps(first: Reading, second: Reading) -> Iterator[Conflict]:
@@ -40,6 +42,44 @@ def swapped_values(first: Reading, second: Reading) -> Iterator[Conflict]:
         crossed = overlap(ours[a], theirs[b]), overlap(ours[b], theirs[a])
         if min(crossed) >= 0.6 and min(crossed) > max(straight) + 0.2:
             yield Conflict("swap", a[1:], b[1:])
+    for figures_of in (_figures_by_id, _figures_by_matter):
+        yield from _reassigned(figures_of(first), figures_of(second))
+
+
+def _reassigned(ours: _Figures, theirs: _Figures) -> Iterator[Conflict]:
+    """Two lists hold the same figures, but give them to different items."""
+    ours_all, theirs_all = (set().union(*side.values()) for side in (ours, theirs))
+    moved = [
+        (min(lost), min(gained))
+        for item, figures in ours.items()
+        if (lost := (figures - theirs.get(item, figures)) & theirs_all)
+        and (gained := (theirs[item] - figures) & ours_all)
+    ]
+    if len(moved) > 1:
+        yield Conflict("swap", *(figure[1:] for figure in moved[0]))
+
+
+def _figures_by_id(reading: Reading) -> _Figures:
+    """A figure goes with the id before it, unless its sentence puts each figure first."""
+    found: _Figures = {}
+    item = None
+    for sentence in reading.sentences:
+        values = sentence.values
+        if values and values[0].kind != "id" and values[-1].kind == "id":
+            values = values[::-1]
+        for value in values:
+            if value.kind == "id":
+                item = value_term(value)
+            elif item:
+                found.setdefault(item, set()).add(value_term(value))
+    return found
+
+
+def _figures_by_matter(reading: Reading) -> _Figures:
+    found: _Figures = {}
+    for figure, matter in _matters(reading).items():
+        found.setdefault(matter, set()).add(figure)
+    return found
 
 
 def _swapped_words(first: Reading, second: Reading) -> Iterator[Conflict]:
