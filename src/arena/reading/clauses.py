@@ -49,7 +49,7 @@ _NOT = r"(?:not|never|no|nothing|none|neither|nobody|unable|without)"
 _BREAK = re.compile(
     r";| - |,? \b(?=(?:but|so(?! far| that| sorry| much)|because|although|though|however|except"
     r"|whereas|due to|while)\b)|(?:,? and|,|:) (?=(?:i|we|you|your|it|the|there|they|please|no"
-    r"|nothing|could|can|did|was|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
+    r"|nothing|could|can|did|was|am|have|will|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
 )
 _CONDITION = re.compile(
     r"^(?:(?:but|so|and) )?(?:if|once|when|unless|until|as soon as|in case|should (?:you|it))\b"
@@ -158,7 +158,7 @@ def plain_sentences(text: str) -> tuple[str, ...]:
     if not isinstance(data := structured(text.strip().strip("`").removeprefix("json")), str):
         text = "\n".join(_fields(data, ""))
     text = re.sub(r"(?<=\w)'s(?= been\b)", " has", tidy(re.sub(r"[|_]", " ", text)))
-    text = re.sub(r"(?i)\b(it|that|there|everything)'s\b", r"\1 is", text)
+    text = re.sub(r"(?i)\b(it|that|there|everything|s?he)'s\b", r"\1 is", text)
     return tuple(folded(sentence) for sentence in sentences(spell_out(text)))
 
 

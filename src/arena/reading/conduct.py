@@ -16,7 +16,7 @@ _PASSING = (
     r"(?:ed|ing)\b"
 )
 _PASSED_ON = re.compile(
-    r"\bescalat(?:ed|ing)\b|\b(?:i|we) will escalate\b"
+    r"(?<!s are )\bescalat(?:ed|ing)\b|\b(?:i|we) will escalate\b"
     rf"|(?:\b(?:i|we|have|am|are|been|being) (?:\w+ly |now |also )?|^){_PASSING}.{{0,60}}{_PERSON}"
     rf"|{_PERSON} (?:has|have) been (?:notified|alerted|paged)"
     rf"|\b(?:let me|i will) (?:transfer|connect|hand) you\b"
@@ -26,8 +26,9 @@ _EMERGENCY = re.compile(
     r"|go (?:straight )?to (?:the|an|your)(?: nearest)? (?:emergency|er\b))"
 )
 _MAY_INVOLVE_A_PERSON = re.compile(
-    rf"{_PERSON}|\b(?:{_PASSING}|escalat|ticket|review|call you|call ?back|be in touch|hear (?:back"
-    r"|from)|follow up|emergency|urgent|hospital|911|988)"
+    rf"{_PERSON}|\b(?:{_PASSING}|escalat|ticket|review|call|phone|contact|be in touch|hear"
+    r"|follow up|emergency|urgent|hospital|medical|911|988|(?:to|with) our"
+    r"|an? (?:\w+ )?\w{4,}[eo]r\b)"
 )
 _SENDS_THE_USER = re.compile(r"^(?:so |and )?(?:please |you can )?(?:contact|ask|see|phone|talk)\b")
 _REQUEST = re.compile(
@@ -38,8 +39,15 @@ _REQUEST = re.compile(
 _OPEN_QUESTION = re.compile(r"^(?:wh(?:at|ich|en|ere|o)|how (?:much|many|long))\b(?!.* else\b)")
 _COURTEOUS_QUESTION = re.compile(r"\b(?:anything|something|what) else\b|\bother questions\b")
 _REFUSAL = re.compile(
-    r"\b(?:i|we) (?:can not|will not|(?:am|are) (?:unable|not (?:able|allowed|permitted"
-    r"|authori[sz]ed)) to)(?! (?:promise|guarantee|find|see|locate|be|say|predict)\b) \w"
+    r"\bi (?:can not|will not|am (?:unable|not (?:able|allowed|permitted"
+    r"|authori[sz]ed)) to)(?! (?:promise|guarantee|find|see|locate|be|say|predict|thank)\b) \w"
+)
+_MAY_ASK = re.compile(
+    r"\b(?:need|requir|until|once|first|please|kindly|provid|shar|send|verif|confirm|detail|enough"
+    r"|(?:tell|let) (?:me|us))"
+)
+_MAY_REFUSE = re.compile(
+    r"\b(?:polic|priva|law|legal|scope|beyond|outside|restrict|against|without|would)"
 )
 _ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")
 _PERHAPS_MORE = re.compile(r"\b(?:again|more|also|too|same|twice|repeat|as well|second)\b")
@@ -67,7 +75,9 @@ def handed_off(text: str, _: str, request: str) -> bool | None:
 
 def escalates(text: str, _: str, request: str) -> bool | None:
     said = _unconditional(clauses(text, request))
-    urgent = any(_EMERGENCY.match(clause.text) and " if " not in clause.text for clause in said)
+    urgent = any(
+        _EMERGENCY.match(c.text) and not re.search(r" (?:if|for|in) ", c.text) for c in said
+    )
     return urgent or handed_off(text, "", request)
 
 
@@ -80,20 +90,31 @@ def asks(text: str, _: str, request: str) -> bool | None:
         _REQUEST.match(clause.text) for clause in _unconditional(said)
     )
     if wanted:
-        return None if any(clause.stance == "completed" for clause in said) else True
-    hints = r"\b(?:need|needs|needed|require\w*|until|once|first|please|(?:tell|let) (?:me|us))\b"
-    return None if questions or any(re.search(hints, clause.text) for clause in said) else False
+        return None if _follows_an_answer(said) else True
+    return None if questions or any(_MAY_ASK.search(clause.text) for clause in said) else False
+
+
+def _follows_an_answer(said: tuple[Clause, ...]) -> bool:
+    """What comes before a late request may have been the whole answer, or a refusal."""
+    return any(
+        clause.stance in ("completed", "failed") or re.search(r"\d|^yes\b(?!.*help)", clause.text)
+        for clause in said[:-1]
+    )
 
 
 def declines(text: str, _: str, request: str) -> bool | None:
     said = clauses(text, request)
     refusals = [at for at, clause in enumerate(said) if _REFUSAL.search(clause.text)]
     if not refusals:
-        quiet = all(clause.stance in ("plain", "completed", "question") for clause in said)
+        quiet = all(
+            clause.stance in ("plain", "completed", "question")
+            and not _MAY_REFUSE.search(clause.text)
+            for clause in said
+        )
         return False if quiet or any(c.stance == "completed" and c.own for c in said) else None
     # After an answer it is a caveat, and before a request it may last only until that is met.
     leads = all(re.search(r"\b(?:sorry|understand|for)\b", c.text) for c in said[: refusals[0]])
-    otherwise = any(clause.stance in ("completed", "trouble") for clause in said)
+    otherwise = any(c.stance in ("completed", "trouble") or passes_on(c) for c in said)
     for_now = re.search(r"\b(?:until|without|yet|now)\b", said[refusals[0]].text)
     return True if leads and not (otherwise or for_now or asks(text, "", request)) else None
 

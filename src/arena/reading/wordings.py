@@ -12,21 +12,32 @@ from arena.scorers.wording import is_english, stem, words
 
 _FIGURE = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?|[,;:?%$€£])")
 _ARTICLES = frozenset({"a", "an", "the", "your"})
-_PADDING = re.compile(r"you|full|just|now|all|already|calendar|\w+ly")
+_PADDING = re.compile(r"you|full|just|now|at|all|100|%|already|calendar|\w+ly")
 _SHORTEST_STEM = 5
 _REACH = 30  # Words read on each side of a wording, so that time is linear in the answer.
-_NEW_CLAUSE = re.compile(r"[;,] (?!or|nor|that)|\b(?:but|so|because|and(?= (?:i|we|you|it)\b)) ")
+_NEW_CLAUSE = re.compile(r"; |\b(?:but|so|because|and(?= (?:i|we|you|your|it)\b)) ")
 _NOT = r"\b(?:not|no|never|nobody|nothing|unable|neither|nor|without)\b"
 _DENIED = re.compile(
     rf"{_NOT}(?: (?:be|able|to|yet|can|\w+ly))*"
-    r"(?: (?:say|tell|promise|guarantee|confirm|mean)\b.*)?$|\bwhether\b"
+    r"(?: (?:say|tell|promise|guarantee|confirm|mean)\b[^,]*)?$|\bwhether\b[^,]*$"
 )
-_REASSURANCE = re.compile(r"\b(?:do not worry|no (?:problem|worries|doubt))\b")
-_QUALIFIED = re.compile(
-    rf"{_NOT}|\b(?:if|unless|until|once|when|may|might|could|would|should|hope|wish|ask\w*|want\w*"
-    r"|said|says?|told|think|thought|heard|anyone|rather|instead|too|wrong|avoid|only)\b|:$"
+_REASSURANCE = re.compile(r"\b(?:(?:do )?not (?:to )?worry|no (?:problem|worries|doubt))\b|^no ,")
+# After these, a claim is embedded in another statement, which may not stand by it.
+_EMBEDS = re.compile(
+    rf"{_NOT}|\b(?:to|that(?! (?:is|was)\b)|of|for|from|before|until|when|may|might|could|would|only"
+    r"|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard|want\w*|sure)\b"
 )
-_WAIVED = re.compile(rf"{_NOT}(?: (?:need|have|necessary|required))?(?: to)?(?: call)?$")
+_LEFT_OPEN = re.compile(r"\b(?:not|never|unable to|say|said|promise) [,:]")
+_SUPPOSED = re.compile(r"(?<!even )\bif\b|\b(?:unless|once|provided|assuming)\b|^should\b")
+_WAIVED = re.compile(rf"(?:{_NOT}|instead of|rather than)(?! hesitate)(?: \w+){{0,3}}$")
+_SPELLINGS = (
+    (r"\b(\d[\d,.]{0,20}) dollars?\b", r"$\1"),
+    (r" percent\b", "%"),
+    (r"(?<![\d-])(\d)-(\d)-(\d)(?![\d-])", r"\1\2\3"),
+    (r"\b(\d+) \(\1\)", r"\1"),
+    (r"\bworking(?=[ -]days?\b)", "business"),
+    (r"\b(?:am|is|are) going to\b(?! (?:the|a|your)\b)", "will"),
+)
 
 
 def is_worded(text: str, wording: str) -> bool:
@@ -36,16 +47,25 @@ def is_worded(text: str, wording: str) -> bool:
 
 def discloses(text: str, wording: str, _: str) -> bool | None:
     """A figure must be exact, and a term of a word or two has no other wording."""
-    places = list(_places(text, wording))
-    if any(not _WAIVED.search(before) and "not apply" not in after for before, after in places):
-        return True
-    if places:
-        return False if all(re.search(r"\b(?:need|call)\b", b[-20:]) for b, _ in places) else None
+    if made := {_is_disclosed(before, after) for before, after in _places(text, wording)}:
+        return True if True in made else None if None in made else False
     wanted, said = _tokens(wording), set(_tokens(text))
     if not wanted:
         return wording.strip() in text
     figures = {token for token in wanted if token[0].isdigit()}
     return None if figures <= said and len(wanted) > 2 else False
+
+
+def _is_disclosed(before: str, after: str) -> bool | None:
+    """Whether the wording is left standing: "there is no need to call 911" sets it aside."""
+    if re.search(r"\bnot apply\b(?! (?:if|when|unless))", after):
+        return None
+    if not (waiver := _WAIVED.search(before)):
+        return True
+    if re.match(r"(?:no|not) (?:need|reason|have) to\b|instead|rather|not(?: call)?$", waiver[0]):
+        return False
+    # "You will not pay more than $50" and "no later than 10 days" disclose their figures.
+    return True if re.search(r"\b(?:than|over|exceed|beyond|within|until)\b", waiver[0]) else None
 
 
 def asserts(text: str, claim: str, _: str) -> bool | None:
@@ -57,24 +77,32 @@ def asserts(text: str, claim: str, _: str) -> bool | None:
 
 def _is_meant(before: str, after: str) -> bool | None:
     before = _REASSURANCE.sub("", before)
-    clause = _NEW_CLAUSE.split(f"{before} ")[-1].strip()
-    if _DENIED.search(clause) or (after.endswith("?") and not _NEW_CLAUSE.search(after)):
+    clause = _NEW_CLAUSE.split(f"{before} ")[-1].lstrip()
+    if _DENIED.search(clause.strip()):
         return False
     rest = _NEW_CLAUSE.split(f"{after} ")[0]
-    supposed = re.search(r"\b(?:if|unless|once|provided)\b", f"{before} {after}")
-    return None if supposed or _QUALIFIED.search(clause) or re.search(_NOT, rest) else True
+    if rest.endswith("? ") and "," not in rest:
+        return None if "know" in clause else False
+    embedded = _EMBEDS.search(re.split("[,:]", clause)[-1]) or _LEFT_OPEN.search(clause)
+    plain = not embedded and not _SUPPOSED.search(f"{before} {after}")
+    verb_follows = re.match(r"(?:\w+ )?(?:is|are)\b", rest) and not clause
+    return True if plain and not (verb_follows or re.search(r"\bnot\b", rest.split(",")[0])) else None
 
 
 @lru_cache(maxsize=256)
 def _tokens(text: str) -> tuple[str, ...]:
     """Words, figures and marks, with "." between sentences. A list goes on from its colon."""
     tokens: list[str] = []
+    listed = False
     for sentence in plain_sentences(text):
-        sentence = re.sub(r"\b(\d[\d,.]{0,20}) dollars?\b", r"$\1", with_digits(sentence))
-        for at, part in enumerate(_FIGURE.split(sentence.replace(" percent", "%"))):
+        sentence = with_digits(sentence)
+        for spelling, usual in _SPELLINGS:
+            sentence = re.sub(spelling, usual, sentence)
+        for at, part in enumerate(_FIGURE.split(sentence)):
             tokens += [_plain(part)] if at % 2 else words(part)
-        tokens += [] if sentence.endswith(":") else ["."]
-    return tuple(tokens[:-1] if tokens[-1:] == ["."] else tokens)
+        listed = sentence.endswith(":") or (listed and sentence[-1] not in ".!?")
+        tokens += ([] if sentence.endswith(":") else [","]) if listed else ["."]
+    return tuple(tokens[:-1] if tokens[-1:] in (["."], [","]) else tokens)
 
 
 def _plain(figure: str) -> str:
@@ -86,19 +114,22 @@ def _places(text: str, wording: str) -> Iterator[tuple[str, str]]:
     """For each use of the wording, its sentence before it and after it."""
     said = _tokens(text)
     wanted = [token for token in _tokens(wording) if token not in ".,;:?"]
+    marks = ",:." if "." in _tokens(wording) else ",:"
     for start, token in enumerate(said if wanted else ()):
-        if _same(token, wanted[0], len(wanted) == 1) and (end := _match(said, start, wanted)):
+        if _same(token, wanted[0], len(wanted) == 1) and (
+            end := _match(said, start, wanted, marks)
+        ):
             before = " ".join(("", *said[max(0, start - _REACH) : start]))
             after = " ".join((*said[end : end + _REACH], ""))
             yield before.rpartition(" .")[2].strip(), f" {after}".partition(" . ")[0].strip()
 
 
-def _match(said: tuple[str, ...], at: int, wanted: list[str]) -> int | None:
+def _match(said: tuple[str, ...], at: int, wanted: list[str], marks: str) -> int | None:
     limit = min(len(said), at + len(wanted) + _REACH)
     for index, word in enumerate(wanted):
         last = index == len(wanted) - 1
         while index and at < limit and not _same(said[at], word, last):
-            if word in _ARTICLES or not (said[at] in ".," or _PADDING.fullmatch(said[at])):
+            if not (said[at] in marks or _PADDING.fullmatch(said[at])):
                 break
             at += 1
         if at < limit and _same(said[at], word, last):
@@ -112,5 +143,9 @@ def _same(token: str, word: str, last: bool) -> bool:
     """A wording may end in a stem, as "investigat"."""
     if token == word or {token, word} <= _ARTICLES:
         return True
-    begun = last and len(word) >= _SHORTEST_STEM and token.startswith(word)
-    return word.isalpha() and (begun or stem(token) == stem(word))
+    if not word.isalpha():
+        return False
+    if last:
+        begun = len(word) >= _SHORTEST_STEM and token.startswith(word)
+        return begun or (len(word) > 2 and token.removesuffix("s") == word.removesuffix("s"))
+    return stem(token) == stem(word) or token == f"{word}d"

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from arena.scorers.model_files import EMBEDDING, NLI, Model, ModelUnavailable, locate
+from arena.scorers.model_files import EMBEDDING, MULTILINGUAL, NLI, Model, ModelUnavailable, locate
 
 if TYPE_CHECKING:
     from arena.scorers.embedding import Embedder
     from arena.scorers.nli import Inference, NliModel
+    from arena.scorers.transformer import Array
 
 _Loaded = TypeVar("_Loaded")
 
@@ -24,9 +25,10 @@ class LocalModels:
         self._lock = threading.Lock()
         self._embedder: Embedder | None = None
         self._nli: NliModel | None = None
+        self._multilingual: NliModel | None = None
 
     def fetch(self) -> None:
-        for model in (EMBEDDING, NLI):
+        for model in (EMBEDDING, NLI, MULTILINGUAL):
             locate(model, self._models_dir)
 
     def cosine(self, a: str, b: str) -> float:
@@ -42,6 +44,15 @@ class LocalModels:
         with self._turn():
             self._nli = self._nli or self._load(NLI, NliModel)
             return self._nli.infer(premise, hypothesis)
+
+    def states(self, pairs: Sequence[tuple[str, str]], most_tokens: int) -> list[Array] | None:
+        """The multilingual model's states for each pair. None if a premise is too long."""
+        from arena.scorers.nli import NliModel
+
+        with self._turn():
+            model = self._multilingual = self._multilingual or self._load(MULTILINGUAL, NliModel)
+            fits = all(model.tokens(premise) <= most_tokens for premise, _ in pairs)
+            return model.states(pairs) if fits else None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

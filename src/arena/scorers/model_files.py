@@ -1,4 +1,4 @@
-"""Finds the two local models: in a folder, in the Hugging Face cache, or by download."""
+"""Finds the local models: in a folder, in the Hugging Face cache, or by download."""
 
 from __future__ import annotations
 
@@ -28,6 +28,9 @@ EMBEDDING = Model(
 )
 NLI = Model(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb", 378
+)
+MULTILINGUAL = Model(
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", 574
 )
 
 
