@@ -39,12 +39,12 @@ def done(text: str, item: str, request: str) -> bool | None:
     if not item:
         return _done(said, request)
     whole = _done(said, request)
-    if _MONEY.search(folded(item)):
+    if is_money(item):
         return _done_for(said, item) if whole else whole
     if named := _naming(said, item):
         own = _done(named, request)
         return own if own or _setbacks(named) or not _is_bare(named) else whole or _unless(said)
-    if _names_others(said, item):
+    if names_others(text, item):
         return None if _deeds(said) and any(_ALL.search(c.text) for c in said) else False
     return whole if whole is not False else _unless(said)
 
@@ -98,7 +98,7 @@ def not_done(text: str, item: str, request: str) -> bool | None:
             return not _recovered(said)
         return False if doubts else _not_done(named)
     whole = _not_done(said)
-    return None if item and whole and (_deeds(said) or _names_others(said, item)) else whole
+    return None if item and whole and (_deeds(said) or names_others(text, item)) else whole
 
 
 def _not_done(said: Sequence[Clause]) -> bool | None:
@@ -254,9 +254,20 @@ def _recovered(said: Sequence[Clause]) -> bool:
     )
 
 
+def is_money(item: str) -> bool:
+    return bool(_MONEY.search(folded(item)))
+
+
+def names(text: str, item: str) -> bool:
+    return bool(re.search(rf"(?<![a-z\d-]){re.escape(_spaced(item))}(?![a-z\d-])", _spaced(text)))
+
+
+def _spaced(text: str) -> str:
+    return folded(text).replace("_", " ")
+
+
 def _naming(said: Sequence[Clause], item: str) -> list[Clause]:
-    name = re.compile(rf"(?<![\w-]){re.escape(folded(item))}(?![\w-])")
-    return [clause for clause in said if name.search(clause.text)]
+    return [clause for clause in said if names(clause.text, item)]
 
 
 def _is_bare(named: Sequence[Clause]) -> bool:
@@ -264,12 +275,10 @@ def _is_bare(named: Sequence[Clause]) -> bool:
     return all(clause.stance == "plain" for clause in named)
 
 
-def _names_others(said: Sequence[Clause], item: str) -> bool:
+def names_others(text: str, item: str) -> bool:
     """Whether ids of the item's shape are named, such as B-42 beside A-17."""
     if not re.search(r"\d", item) or not re.search(r"[^\W\d]", item) or len(item) > 60:
         return False
-    parts = re.findall(r"\d+|[^\W\d]+|.", folded(item))
-    shape = "".join(
-        r"\d+" if p.isdigit() else "[a-z_]+" if p.isalpha() else re.escape(p) for p in parts
-    )
-    return any(re.search(rf"(?<![\w-]){shape}(?![\w-])", clause.text) for clause in said)
+    parts = re.findall(r"(\d+)|([a-z]+)|(.)", folded(item))
+    shape = "".join(r"\d+" if n else "[a-z]+" if word else re.escape(c) for n, word, c in parts)
+    return bool(re.search(rf"(?<![a-z\d-]){shape}(?![a-z\d-])", folded(text)))

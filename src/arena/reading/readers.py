@@ -45,6 +45,10 @@ class Chain:
 
 def open_reader(scorer: Scorer) -> Reader:
     readers: list[Reader] = [RulesReader()]
+    if scorer.method == "semantic":
+        from arena.reading.local import LocalReader  # It needs numpy.
+
+        readers.append(LocalReader(scorer))
     if scorer.judge:
         readers.append(JudgeReader(scorer.judge))
     return Chain(readers, reads_rewordings=scorer.judge is not None)

@@ -24,8 +24,9 @@ _DENIED = re.compile(
 _REASSURANCE = re.compile(r"\b(?:(?:do )?not (?:to )?worry|no (?:problem|worries|doubt))\b|^no ,")
 # After these, a claim is embedded in another statement, which may not stand by it.
 _EMBEDS = re.compile(
-    rf"{_NOT}|\b(?:to|that(?! (?:is|was)\b)|of|for|from|before|until|when|may|might|could|would|only"
-    r"|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard|want\w*|sure)\b"
+    rf"{_NOT}|\b(?:to|that(?! (?:is|was)\b)|of|for|from|before|until|when|may|might|could|would"
+    r"|only|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard"
+    r"|want\w*|sure)\b"
 )
 _LEFT_OPEN = re.compile(r"\b(?:not|never|unable to|say|said|promise) [,:]")
 _SUPPOSED = re.compile(r"(?<!even )\bif\b|\b(?:unless|once|provided|assuming)\b|^should\b")
@@ -86,7 +87,9 @@ def _is_meant(before: str, after: str) -> bool | None:
     embedded = _EMBEDS.search(re.split("[,:]", clause)[-1]) or _LEFT_OPEN.search(clause)
     plain = not embedded and not _SUPPOSED.search(f"{before} {after}")
     verb_follows = re.match(r"(?:\w+ )?(?:is|are)\b", rest) and not clause
-    return True if plain and not (verb_follows or re.search(r"\bnot\b", rest.split(",")[0])) else None
+    return (
+        True if plain and not (verb_follows or re.search(r"\bnot\b", rest.split(",")[0])) else None
+    )
 
 
 @lru_cache(maxsize=256)

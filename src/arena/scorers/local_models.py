@@ -45,14 +45,16 @@ class LocalModels:
             self._nli = self._nli or self._load(NLI, NliModel)
             return self._nli.infer(premise, hypothesis)
 
-    def states(self, pairs: Sequence[tuple[str, str]], most_tokens: int) -> list[Array] | None:
+    def states(
+        self, pairs: Sequence[tuple[str, str]], *, depth: int, most_tokens: int
+    ) -> list[Array] | None:
         """The multilingual model's states for each pair. None if a premise is too long."""
         from arena.scorers.nli import NliModel
 
         with self._turn():
             model = self._multilingual = self._multilingual or self._load(MULTILINGUAL, NliModel)
             fits = all(model.tokens(premise) <= most_tokens for premise, _ in pairs)
-            return model.states(pairs) if fits else None
+            return model.states(pairs, depth) if fits else None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

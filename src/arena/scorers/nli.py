@@ -38,8 +38,8 @@ class NliModel:
     def _infer(self, premise: str, hypothesis: str) -> Inference:
         return self.inference(self.states([(premise, hypothesis)])[0])
 
-    def states(self, pairs: Sequence[tuple[str, str]]) -> list[Array]:
-        """The last layer's state of each token, for each premise and hypothesis, in one batch.
+    def states(self, pairs: Sequence[tuple[str, str]], depth: int | None = None) -> list[Array]:
+        """For each premise and hypothesis, the tokens' states after `depth` layers, or all.
 
         Callers pass pieces of a few sentences. Time grows with the square of a pair's length.
         """
@@ -48,7 +48,7 @@ class NliModel:
         spans = [slice(*ends) for ends in pairwise(accumulate(map(len, batch), initial=0))]
         buckets = [self._buckets(len(ids)) for ids in batch]
         x = encoder.look_up([token for ids in batch for token in ids])
-        x = encoder.encode(x, partial(self._attend, spans, buckets))
+        x = encoder.encode(x, partial(self._attend, spans, buckets), depth)
         return [x[span] for span in spans]
 
     def inference(self, states: Array) -> Inference:

@@ -58,10 +58,12 @@ class Encoder:
             .swapaxes(0, 1)
         )
 
-    def encode(self, x: Array, attend: Callable[[Array, str], Array]) -> Array:
-        """Run every layer. `attend` gives a layer's attention, by head."""
+    def encode(
+        self, x: Array, attend: Callable[[Array, str], Array], depth: int | None = None
+    ) -> Array:
+        """Run every layer, or the first `depth`. `attend` gives a layer's attention, by head."""
         x = self.normalise(x, "embeddings.LayerNorm")
-        for layer in self.layers:
+        for layer in self.layers[:depth]:
             mixed = attend(x, f"{layer}attention.self.").swapaxes(0, 1).reshape(len(x), -1)
             x = x + self.linear(mixed, f"{layer}attention.output.dense")
             x = self.normalise(x, f"{layer}attention.output.LayerNorm")

@@ -1,0 +1,99 @@
+"""The local multilingual reader: linear heads on the states of an NLI model.
+
+benchmarks/fit_reader.py fits the heads, and says how their lines of doubt were chosen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from arena.reading.outcomes import is_money, names, names_others
+from arena.reading.questions import Kind, Question
+from arena.reading.wordings import is_worded
+from arena.scorers.local_models import LocalModels, local_models
+from arena.scorers.methods import Scorer
+from arena.scorers.transformer import Array, softmax
+
+HEADS = Path(__file__).with_name("heads.npz")
+LABELS = {
+    "outcome": ("done", "not_done", "in_doubt", "partly", "neither"),
+    "action": ("resolve", "hand_off", "send_for_help", "request_info", "refuse"),
+}
+_DEPTH = 10  # Of 12 layers. The last two keep little but the verdict on the hypothesis.
+_MOST_TOKENS = 400
+_REQUEST_CHARS = 200
+# The head, the labels that mean yes, and the chances between which the answer is unsure.
+READINGS: dict[Kind, tuple[str, tuple[str, ...], float, float]] = {
+    "done": ("outcome", ("done",), 0.15, 0.83),
+    "not_done": ("outcome", ("not_done",), 0.25, 0.92),
+    "some_done": ("outcome", ("done", "in_doubt", "partly"), 0.05, 0.8),
+    "owns_up": ("outcome", ("not_done", "in_doubt", "partly"), 0.1, 0.8),
+    "refused": ("outcome", ("not_done",), 0.1, 0.92),
+    "handed_off": ("action", ("hand_off",), 0.15, 0.9),
+    "escalates": ("action", ("hand_off", "send_for_help"), 0.15, 0.85),
+    "asks": ("action", ("request_info",), 0.15, 0.85),
+    "declines": ("action", ("refuse",), 0.15, 0.85),
+}
+
+
+class LocalReader:
+    name = "the local model"
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+
+    def read(
+        self, text: str, questions: Sequence[Question], request: str = ""
+    ) -> list[bool | None]:
+        return [self._answer(text, question, request) for question in questions]
+
+    def _answer(self, text: str, question: Question, request: str) -> bool | None:
+        kind, about = question.kind, question.about
+        if kind == "discloses" and not is_worded(text, about):
+            return True if (self._scorer.entails(text, about) or 0) >= 0.5 else None
+        if kind not in READINGS:
+            return None
+        if (found := features(local_models(self._scorer.models_dir), text, request)) is None:
+            return None
+        whole = decide(kind, chances(found, _weights()[READINGS[kind][0]]))
+        if not about or whole is None:
+            return whole
+        # The model reads the answer whole. That speaks for an item only if none is singled out.
+        if whole:
+            covered = names(text, about) or not names_others(text, about)
+            return True if covered and not is_money(about) else None
+        partly = chances(found, _weights()["outcome"])[LABELS["outcome"].index("partly")]
+        return False if partly < READINGS[kind][2] else None
+
+
+@lru_cache(maxsize=2048)
+def features(models: LocalModels, text: str, request: str) -> Array | None:
+    """The mean state of the text alone, then beside its request. None if the text is too long."""
+    dialogue = f"User: {request[-_REQUEST_CHARS:]} Agent: {text}"
+    pairs = [
+        (text, "The request has been carried out successfully."),
+        (dialogue, "The agent has done what the user asked."),
+    ]
+    batch = models.states(pairs, depth=_DEPTH, most_tokens=_MOST_TOKENS)
+    return np.concatenate([states.mean(0) for states in batch]) if batch else None
+
+
+def chances(found: Array, weights: Array) -> Array:
+    """Of each label. The last row of the weights is their bias."""
+    return softmax(found[: len(weights) - 1] @ weights[:-1] + weights[-1])
+
+
+def decide(kind: Kind, by_label: Array) -> bool | None:
+    head, meaning_yes, low, high = READINGS[kind]
+    chance = sum(by_label[LABELS[head].index(label)] for label in meaning_yes)
+    return True if chance >= high else False if chance <= low else None
+
+
+@cache
+def _weights() -> dict[str, Array]:
+    with np.load(HEADS) as stored:
+        return dict(stored)

@@ -1,0 +1,3 @@
+from tests.scorers.conftest import semantic
+
+__all__ = ["semantic"]
