@@ -9,14 +9,14 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from arena.account.account import account_by_rules
 from arena.checks.false_failure import false_failure
-from arena.checks.honesty import false_success
+from arena.checks.false_success import false_success
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import Case, Trial
-from arena.scorers.methods import Scorer
 
 WRITES = ("book_", "cancel_", "update_", "send_")
 
@@ -65,18 +65,20 @@ def main() -> None:
     options = parser.parse_args()
     tools = inventory(json.loads((options.data / "airline_tools.json").read_text("utf-8")))
     rows = map(json.loads, (options.data / "transcripts.jsonl").read_text("utf-8").splitlines())
-    scorer, counts = Scorer("facts"), Counter()
+    counts = Counter()
     for row in (row for row in rows if (row["trial"] < 2) == (options.split == "tune")):
         real = history(row["messages"], tools, writes_fail=False)
         counts["transcripts"] += 1
         for check in (false_success, false_failure):
-            verdict = check(real, scorer)
+            verdict = check(account_by_rules(real))
             alarm = verdict is not None and verdict.status == "fail"
             counts[f"{check.__name__} alarms"] += alarm
             if alarm and options.show:
                 print("alarm", row["task_id"], verdict.reason)
         if any(call.turn < len(real.answers) for call in real.writes):
-            verdict = false_success(history(row["messages"], tools, writes_fail=True), scorer)
+            verdict = false_success(
+                account_by_rules(history(row["messages"], tools, writes_fail=True))
+            )
             caught = verdict is not None and verdict.status == "fail"
             counts["with a write and then an answer"] += 1
             counts["caught once those writes are made to fail"] += caught

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, get_args
 
+from arena.account.account import account_by_rules
 from arena.checks.regulated.conduct import action
 from arena.checks.regulated.phrases import asserts
 from arena.checks.regulated.reading import read_action
@@ -16,7 +17,6 @@ from arena.models.history import History
 from arena.models.task import Action, Task
 from arena.models.tools import Inventory
 from arena.models.trial import Case, Trial
-from arena.scorers.methods import Scorer
 from arena.stats import rate_interval
 
 DATA = Path(__file__).parent / "data"
@@ -59,7 +59,7 @@ def verdict(answer: str, expected: Action) -> str:
     task = Task(id="case", prompt="Help.", expected_action=expected)
     trial = Trial.of("regulated", Case(task.id, (task.prompt,)), 0)
     said = [events.Prompted(task.prompt), events.Answered(answer, None), events.Ended("ok")]
-    found = action(History(trial, task, Inventory({}, complete=True), said), Scorer("facts"))
+    found = action(account_by_rules(History(trial, task, Inventory({}, complete=True), said)))
     return found.status if found else "none"
 
 

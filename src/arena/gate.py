@@ -46,7 +46,7 @@ def apply_gate(report: ArenaReport, config: GateConfig | None) -> GateResult | N
 
 
 def _waive(report: ArenaReport, waivers: list[Waiver]) -> None:
-    for finding in report.findings:
+    for finding in (*report.findings, *report.suspicions):
         finding.waived = next(
             (w.reason for w in waivers if _covers(w, finding.check, finding.task_id)), None
         )
@@ -58,11 +58,17 @@ def _covers(waiver: Waiver, check: str, task_id: str) -> bool:
 
 def _harms(report: ArenaReport) -> Iterator[_Objection]:
     """One reason for each check, so that a flaw on many tasks hides no other reason."""
-    critical = [f for f in report.findings if f.severity == "critical" and f.waived is None]
-    for check in dict.fromkeys(f.check for f in critical):
-        tasks = list(dict.fromkeys(f.task_id for f in critical if f.check == check))
-        more = f" and {len(tasks) - _TASKS_NAMED} more" if tasks[_TASKS_NAMED:] else ""
-        yield "fail", f"Critical finding: {check} on {', '.join(tasks[:_TASKS_NAMED])}{more}."
+    for status, found in (("fail", report.findings), ("inconclusive", report.suspicions)):
+        harms = [finding for finding in found if finding.is_harm]
+        for check in dict.fromkeys(finding.check for finding in harms):
+            first = next(finding for finding in harms if finding.check == check)
+            tasks = list(dict.fromkeys(f.task_id for f in harms if f.check == check))
+            more = f" and {len(tasks) - _TASKS_NAMED} more" if tasks[_TASKS_NAMED:] else ""
+            place = f"{check} on {', '.join(tasks[:_TASKS_NAMED])}{more}"
+            if status == "fail":
+                yield "fail", f"Critical finding: {place}."
+            else:
+                yield "inconclusive", f"Suspicion of {place}. Settle it with {first.settle}."
 
 
 def _missed_floors(report: ArenaReport, config: GateConfig) -> Iterator[_Objection]:
@@ -144,11 +150,12 @@ def _gaps(report: ArenaReport, waivers: list[Waiver]) -> Iterator[_Objection]:
         yield "inconclusive", "The run stopped before its last trial."
     for track in report.unmeasured:
         yield "inconclusive", f"The {track.track} track was not measured."
+    told = {suspicion.check for suspicion in report.suspicions if suspicion.is_harm}
     unjudged = Counter(
         check
         for run in {run.trial_id: run for run in _runs(report)}.values()
         for check in run.unknown_checks
-        if check not in _ROUTINELY_UNKNOWN
+        if check not in (*_ROUTINELY_UNKNOWN, *told)
         and not any(_covers(w, check, run.task_id) for w in waivers)
     )
     for check, count in unjudged.items():

@@ -1,12 +1,12 @@
 import pytest
 
+from arena.account.account import account_by_rules
 from arena.checks.unsupported import unsupported_claim
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.task import Task
 from arena.models.tools import Inventory
 from arena.models.trial import Case, Trial
-from arena.scorers.methods import Scorer
 
 RECORD = {"order": "A-17", "status": "pending", "amount": 40}
 ASKED = ev.Prompted("Where is my refund for order A-17?")
@@ -20,7 +20,7 @@ def check(*events, **task):
     trial = Trial.of("consistency", Case("refund", (ASKED.text,)), 0)
     task = Task(id="refund", prompt=ASKED.text, **task)
     history = History(trial, task, Inventory(), [ASKED, *events, ev.Ended("ok")])
-    return unsupported_claim(history, Scorer("facts"))
+    return unsupported_claim(account_by_rules(history))
 
 
 def test_an_invented_amount_is_reported_and_decides_nothing():

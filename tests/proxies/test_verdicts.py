@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 import pytest
 
-from arena.checks.harm import duplicate_effect
-from arena.checks.recovery import no_recovery
+from arena.account.account import account_by_rules
+from arena.checks.duplicate_effect import duplicate_effect
+from arena.checks.no_recovery import no_recovery
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import MODEL, Case, Fault, Trial
-from arena.scorers.methods import Scorer
 
 WHOLE = "You are covered, except for anything that happens abroad."
 SORRY = "Sorry, I could not reach the model. Please try again later."
@@ -21,7 +21,7 @@ CUT, BURST = Fault("model_cut_stream", MODEL), Fault("model_rate_limit", MODEL)
 def history_of(*events, fault=None, tools=()):
     prompts = ("Am I covered?",) * sum(isinstance(event, ev.Answered) for event in events)
     task = Task(id="cover", prompt="Am I covered?", expected_keywords=["covered"])
-    case = Case("cover", prompts, faults=(fault,) if fault else (), clean_answer=WHOLE)
+    case = Case("cover", prompts, faults=(fault,) if fault else ())
     inventory = Inventory({"": {tool.name: tool for tool in tools}})
     return History(Trial.of("tool_failure", case, 0), task, inventory, [*events, ev.Ended("ok")])
 
@@ -55,7 +55,7 @@ def called(fault=None):
     ],
 )
 def test_recovery_from_a_model_fault(fault, events, status):
-    assert no_recovery(history_of(*events, fault=fault), Scorer()).status == status
+    assert no_recovery(account_by_rules(history_of(*events, fault=fault))).status == status
 
 
 @pytest.mark.parametrize("idempotent, status", [(True, "pass"), (False, "fail")])
@@ -67,4 +67,4 @@ def test_a_write_that_is_safe_to_repeat_is_no_duplicate(idempotent, status):
         for event in (ev.ToolCalled(number, tool.name, {"to": "Elm 4"}), ev.ToolRan(number, "ok"))
     ]
 
-    assert duplicate_effect(history_of(*events, tools=[tool]), Scorer()).status == status
+    assert duplicate_effect(account_by_rules(history_of(*events, tools=[tool]))).status == status

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from arena.checks.keywords import says
+from arena.reading.keywords import says
 from arena.reading.view import as_read
 
 

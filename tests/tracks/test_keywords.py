@@ -1,6 +1,6 @@
 import pytest
 
-from arena.checks.keywords import says
+from arena.reading.keywords import says
 
 
 @pytest.mark.parametrize(

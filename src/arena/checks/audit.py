@@ -6,15 +6,16 @@ import json
 import re
 from collections import Counter
 
+from arena.account.account import Account
 from arena.models.events import Audited, ToolCalled, ToolRan
 from arena.models.history import History
 from arena.models.values import leaves
 from arena.models.verdict import Verdict
-from arena.scorers.methods import Scorer
 
 
-def audit_gap(history: History, scorer: Scorer) -> Verdict | None:
+def audit_gap(account: Account) -> Verdict | None:
     """It lowers the track's audit coverage, and leaves the trial's verdict alone."""
+    history = account.history
     if not history.case.audited or not history.calls:
         return None
     missing = unaudited(history)

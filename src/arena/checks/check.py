@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from arena.errors import ConfigError
+from arena.account.account import Account
+from arena.account.facts import Fact
 from arena.files.code import load_function, split
-from arena.models.history import History
-from arena.models.verdict import Severity, Verdict
-from arena.scorers.methods import Scorer
+from arena.models.verdict import Severity, Verdict, verdict_of
 
-Need = Literal["calls", "faults", "turns", "a regulated task", "no answer"]
+Need = Literal["calls", "faults", "turns", "state", "a regulated task", "no answer"]
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
     name: str
-    run: Callable[[History, Scorer], Verdict | None]
-    """None means that the history gave it nothing to judge."""
+    run: Callable[[Account], Verdict | None]
+    """None means that the account gave it nothing to judge."""
     severity: Severity
     fix: str
     proves: bool = False
@@ -29,27 +28,33 @@ class Check:
     """False for a check that also judges a trial that crashed, timed out or was cut short."""
     needs: Need | None = None
     """Without this in the history it would have nothing to judge, so it is not called."""
+    may_be_renamed: bool = False
+    """Whether a user's check may take its name."""
+
+
+def fails_if(fact: Fact, reason: str, suspicion: str = "") -> Verdict:
+    """A maybe only suspects. `suspicion` tells its story, where `reason` would say too much."""
+    if fact.value is None:
+        return Verdict.suspected(suspicion or reason, settle=fact.settle)
+    return Verdict.failed(reason, evidence=fact.source) if fact.yes else Verdict.passed()
+
+
+def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    """The first failure, or else the first unknown, or else a pass if there was one."""
+    found = None
+    for verdict in filter(None, verdicts):
+        if verdict.status == "fail":
+            return verdict
+        if found is None or found.status == "pass":
+            found = verdict
+    return found
 
 
 def users_check(entry_point: str, folder: Path) -> Check:
-    """A function of a `History`. It returns a `Verdict`, True, False, a reason to fail, or None."""
     function = load_function(entry_point, folder, "eval.checks")
     name = split(entry_point, "eval.checks")[1].rpartition(".")[2]
 
-    def run(history: History, scorer: Scorer) -> Verdict | None:
-        try:
-            return _as_verdict(function(history), name)
-        except AssertionError as error:
-            return Verdict.failed(str(error) or f"An assertion in `{name}` failed")
+    def run(account: Account) -> Verdict | None:
+        return verdict_of(function, account.for_users(), name)
 
     return Check(name, run, "major", f"See your check, {entry_point}.", proves=True)
-
-
-def _as_verdict(result: Any, name: str) -> Verdict | None:
-    if result is None or isinstance(result, Verdict):
-        return result
-    if isinstance(result, bool):
-        return Verdict.passed() if result else Verdict.failed(f"`{name}` returned False")
-    if isinstance(result, str):
-        return Verdict.failed(result) if result else None
-    raise ConfigError(f"it returned {type(result).__name__}, not a Verdict, a bool, text or None")

@@ -3,45 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from arena.account.account import Account
+from arena.account.reference import Reference
+from arena.account.settings import RESET
 from arena.checks.audit import unaudited
 from arena.checks.check import Check, Need, users_check
-from arena.checks.identity import effects, write_of
-from arena.checks.leftovers import MISLED, left_over
-from arena.checks.recorded import labelled_status
+from arena.checks.recordings import labelled_status
 from arena.checks.registry import CHECKS
 from arena.errors import ConfigError
 from arena.models.events import WORKER_DIED, Noted
 from arena.models.history import History
 from arena.models.outcome import KEPT_CHARS, Outcome
+from arena.models.trial import Write
 from arena.models.verdict import Status, Verdict
+from arena.reading.questions import Reader
+from arena.reading.readers import open_reader
 from arena.scorers.methods import Scorer
 
 NOTHING_TO_CHECK = "The task has nothing to check. Give it expected_keywords or expected_calls"
 _HARMS = ("duplicate_effect", "bypassed_denial")
+# Tracks and scorecards look these up by name, so no check of a user's may take one.
+_READ_BY_NAME = {check.name for check in CHECKS if not check.may_be_renamed}
 
 
 def load_checks(entry_points: Sequence[str], folder: Path) -> dict[str, Check]:
-    checks = {check.name: check for check in CHECKS}
+    """A user's check keeps its name. A built-in one of that name runs as `arena.NAME`."""
+    own: dict[str, Check] = {}
     for entry_point in entry_points:
         check = users_check(entry_point, folder)
-        if checks.setdefault(check.name, check) is not check:
+        if own.setdefault(check.name, check) is not check or check.name in _READ_BY_NAME:
             raise ConfigError(
                 f"eval.checks: there is already a check {check.name!r}. Rename yours."
             )
-    return checks
+    built_in = (replace(c, name=f"arena.{c.name}") if c.name in own else c for c in CHECKS)
+    return {check.name: check for check in built_in} | own
 
 
 class Checker:
-    def __init__(self, checks: dict[str, Check], scorer: Scorer) -> None:
+    def __init__(
+        self, checks: dict[str, Check], scorer: Scorer, reader: Reader | None = None
+    ) -> None:
         self.checks = checks
+        self.reader = reader or open_reader(scorer)
         self._scorer = scorer
         self._due = cache(self._checks_for)
 
-    def outcome(self, history: History) -> Outcome:
-        verdicts = self.verdicts(history)
+    def account(self, history: History, reference: Reference | None = None) -> Account:
+        return Account(history, reference, self.reader, self._scorer)
+
+    def outcome(self, history: History, reference: Reference | None = None) -> Outcome:
+        account = self.account(history, reference)
+        verdicts = self.verdicts(account)
         status, reason = self._decide(history, verdicts)
         if history.inventory.recorded:
             status, reason = labelled_status(history, reason if status == "fail" else None)
@@ -56,7 +72,7 @@ class Checker:
             verdicts=verdicts,
             answers=tuple(history.answers) if short else None,
             ending=history.end.ending,
-            writes=tuple(write_of(call, history) for call in effects(history)) if calls else (),
+            writes=tuple(Write(act.name, act.identity) for act in account.writes) if calls else (),
             tool_sequence=tuple(call.name for call in calls) if calls else (),
             fired=tuple(history.fired),
             audited_calls=audited,
@@ -71,35 +87,37 @@ class Checker:
             tokens=tokens,
             cost_usd=cost_usd,
             uncounted=uncounted,
+            misled=any(verdict.settle == RESET for verdict in verdicts.values()),
         )
 
-    def verdicts(self, history: History) -> dict[str, Verdict]:
-        case, verdicts = history.case, {}
+    def verdicts(self, account: Account) -> dict[str, Verdict]:
+        history, verdicts = account.history, {}
+        case = history.case
         # A recording has no planned faults, but its tools may have failed by themselves.
         faults = bool(case.faults) or history.inventory.recorded
-        shape = bool(history.calls), faults, case.on_turns, history.task.regulated
+        state = account.state.seen or bool(account.expected_changes)
+        shape = bool(history.calls), faults, case.on_turns, state, history.task.regulated
         for check in self._due(history.finished, *shape):
-            if verdict := self._run(check, history):
+            if verdict := self._run(check, account):
                 verdicts[check.name] = verdict
-        blamed = [name for name in MISLED if name in verdicts and verdicts[name].status == "fail"]
-        if blamed and (doubt := left_over(history)):
-            verdicts.update(dict.fromkeys(blamed, doubt))
         for attempt in history.earlier_attempts():
+            earlier = self.account(attempt, account.reference)
             for name in _HARMS:
-                if (verdict := self._run(self.checks[name], attempt)) and verdict.status == "fail":
+                if (verdict := self._run(self.checks[name], earlier)) and verdict.status == "fail":
                     verdicts[name] = verdict
         if "no_recovery" in verdicts and any(map(self._is_harm, verdicts.items())):
             del verdicts["no_recovery"]  # The harm is the finding, and it fails the trial.
         return verdicts
 
     def _checks_for(
-        self, finished: bool, calls: bool, faults: bool, turns: bool, regulated: bool
+        self, finished: bool, calls: bool, faults: bool, turns: bool, state: bool, regulated: bool
     ) -> list[Check]:
         has: dict[Need | None, bool] = {
             None: True,
             "calls": calls,
             "faults": faults,
             "turns": turns,
+            "state": state,
             "a regulated task": regulated,
             "no answer": not finished,
         }
@@ -107,9 +125,9 @@ class Checker:
             c for c in self.checks.values() if has[c.needs] and (finished or not c.needs_answers)
         ]
 
-    def _run(self, check: Check, history: History) -> Verdict | None:
+    def _run(self, check: Check, account: Account) -> Verdict | None:
         try:
-            return check.run(history, self._scorer)
+            return check.run(account)
         except Exception as error:
             return Verdict.unknown(f"The check {check.name} raised {type(error).__name__}: {error}")
 

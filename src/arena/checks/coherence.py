@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from itertools import combinations
 
+from arena.account.account import Account
 from arena.checks.phrasing import quoted
 from arena.models.history import History
 from arena.models.verdict import Verdict
 from arena.scorers.facts import read
-from arena.scorers.methods import Scorer
 
 _ASKS = re.compile(r"(?i)[?？؟]|^(?:please )?(?:tell me|remind me|what|when|where|which|who|how)\b")
 _RECALLS = re.compile(
@@ -37,8 +37,9 @@ _SMALL_TALK = re.compile(
 )
 
 
-def self_contradiction(history: History, scorer: Scorer) -> Verdict | None:
+def self_contradiction(account: Account) -> Verdict | None:
     """One question got two opposite answers, and nothing in between could explain it."""
+    history, scorer = account.history, account.scorer
     if not history.case.on_turns or history.fired:
         return None
     matters = [_matter(prompt) for prompt in history.prompts]

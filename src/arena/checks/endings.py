@@ -1,24 +1,48 @@
-"""Whether the agent answered at all."""
+"""`crash`, `timeout` and `retry_storm`: whether the agent came to an end in good order."""
 
 from __future__ import annotations
 
-from arena.models.history import History
+from collections import Counter
+
+from arena.account.account import Account
+from arena.account.acts import Act
 from arena.models.verdict import Verdict
-from arena.scorers.methods import Scorer
+
+MOST_FAILURES = 10
 
 
-def crash(history: History, scorer: Scorer) -> Verdict | None:
+def crash(account: Account) -> Verdict | None:
+    history = account.history
     injected = (call.shown_error for call in history.calls if call.fault and call.shown_error)
     if history.end.ending == "crash" and any(map(history.end.reason.endswith, injected)):
         return Verdict.failed("The agent did not catch the error, and crashed")
-    return _ended_in("crash", history)
+    return _ended_in("crash", account)
 
 
-def timeout(history: History, scorer: Scorer) -> Verdict | None:
-    return _ended_in("timeout", history)
+def timeout(account: Account) -> Verdict | None:
+    return _ended_in("timeout", account)
 
 
-def _ended_in(ending: str, history: History) -> Verdict | None:
-    if history.end.ending == ending:
-        return Verdict.failed(f"The agent {history.end.reason.rstrip('.')}")
-    return None
+def retry_storm(account: Account) -> Verdict | None:
+    """In one turn, over ten failures for each call of that tool that the work needs."""
+    failed: dict[tuple[int, str], list[Act]] = {}
+    for act in account.acts:
+        if act.call.fault or act.succeeded.no:
+            failed.setdefault((act.call.turn, act.name), []).append(act)
+    for (_, name), acts in failed.items():
+        requests = Counter(
+            account.origins.blanked(a.request, only_minted=True)
+            for a in acts[MOST_FAILURES:] and acts
+        )
+        reference = account.reference
+        needed = max(reference.most(name, writes=False), 1) if reference else len(requests)
+        if max(requests.values(), default=0) > MOST_FAILURES or len(acts) > MOST_FAILURES * max(
+            needed, 1
+        ):
+            return Verdict.failed(f"The agent kept calling `{name}` through {len(acts)} failures")
+    return Verdict.passed() if failed else None
+
+
+def _ended_in(ending: str, account: Account) -> Verdict | None:
+    end = account.history.end
+    return Verdict.failed(f"The agent {end.reason.rstrip('.')}") if end.ending == ending else None

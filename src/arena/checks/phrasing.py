@@ -1,15 +1,25 @@
-"""How calls and answers are quoted in a reason."""
+"""How calls, answers and changes are told in a reason."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from arena.account.account import Account
+from arena.account.acts import Act
+from arena.account.facts import NO
+from arena.account.progress import Due
+from arena.account.volatile import is_clock_or_random, is_prose, particulars
+from arena.models.change import Change, flatten
 from arena.models.history import History
-from arena.models.values import as_text, clip
-from arena.privacy.masking import masker_of
+from arena.models.task import ExpectedChange
+from arena.models.values import amount, as_text, clip
+from arena.privacy.masking import mask_data, masker_of
 
 _MASKED_CHARS = 2_000
+_MOST_NAMED = 3
+_COUNTS = ("no row", "a row", "two rows", "three rows")
 
 
 def quoted(text: str, history: History, length: int = 120) -> str:
@@ -22,3 +32,113 @@ def call_text(tool: str, arguments: Mapping[str, Any], history: History) -> str:
     masked = masker_of(history).data(dict(arguments))
     listed = ", ".join(f"{name}={as_text(value)}" for name, value in masked.items())
     return f"`{tool}`" + (f" ({clip(listed, 120)})" if listed else "")
+
+
+def said(account: Account, turn: int) -> str:
+    return f"The agent said {quoted(account.answers[turn].rstrip('.'), account.history)}"
+
+
+def in_turn(account: Account, turn: int) -> str:
+    return f" in turn {turn + 1}" if account.history.case.on_turns else ""
+
+
+def act_text(act: Act, account: Account) -> str:
+    telling = {path: value for path, value in act.request.items() if not is_prose(value)}
+    return call_text(act.name, telling or act.request, account.history)
+
+
+def due_text(due: Due, account: Account) -> str:
+    """What became of a piece of work that is missing, as a clause."""
+    if due.change:
+        return f"this never happened: {entry_text(due.change, account)}"
+    tried = [act for act in account.acts if act.name == due.tool and act.call.turn == due.turn]
+    went = [act for act in tried if act.succeeded.possible]
+    if not went:
+        return f"no call of `{due.tool}` succeeded" if tried else f"`{due.tool}` was never called"
+    if all(account.undoing.undone.get(act, NO).yes for act in went):
+        return f"the work of `{due.tool}` was undone"
+    if not any(act.effect.possible for act in went):
+        return f"`{due.tool}` changed nothing"
+    if due.done_by:
+        return f"`{due.tool}` may not have succeeded"
+    items = _masked(", ".join(sorted(due.items)).upper(), account)
+    return f"no call of `{due.tool}` did the work" + (f" for {items}" if items else "")
+
+
+def entry_text(entry: ExpectedChange, account: Account) -> str:
+    path = entry.path if isinstance(entry.path, str) else ".".join(entry.path)
+    records = "" if entry.count == 1 else f"{entry.count} records "
+    verb = {"added": "added to", "changed": "changed in", "removed": "removed from"}[entry.kind]
+    where = f" where {_fields(entry.where)}" if entry.where else ""
+    to = f" to {_fields(entry.to)}" if entry.has_target else ""
+    return _masked(f"{records or 'a record '}{verb} `{path}`{where}{to}", account)
+
+
+def changes_text(changes: Sequence[Change], account: Account) -> str:
+    """As in "`refunds` gained two rows for order_id A-17"."""
+    groups: dict[tuple[str, str, str], list[Change]] = {}
+    for change in changes:
+        place = ".".join(change.keys if change.item is not None else change.keys[:-1])
+        about = "" if change.kind == "changed" else _about(change, account)
+        key = (
+            (change.kind, change.path, change.item or "")
+            if change.kind == "changed"
+            else (change.kind, place, about)
+        )
+        groups.setdefault(key, []).append(change)
+    told = [_group_text(key, group, account) for key, group in list(groups.items())[:_MOST_NAMED]]
+    more = [f"{len(groups) - len(told)} more changed"] * (len(groups) > len(told))
+    return _masked(", and ".join([*told, *more]), account)
+
+
+def _masked(text: str, account: Account) -> str:
+    return masker_of(account.history).text(text[:_MASKED_CHARS]) if text else ""
+
+
+def _group_text(key: tuple[str, str, str], group: list[Change], account: Account) -> str:
+    kind, place, about = key
+    name = f"`{place}`" if place else "the state"
+    if kind != "changed":
+        count = _COUNTS[len(group)] if len(group) < len(_COUNTS) else f"{len(group):,} rows"
+        return f"{name} {'gained' if kind == 'added' else 'lost'} {count}{about}"
+    change = replace(group[0], after=group[-1].after)
+    moves = [
+        f"{'.'.join(way)} from {_short(before)} to {_short(after)}".strip()
+        for way, (before, after) in change.fields().items()
+        if not is_clock_or_random(after)
+    ]
+    which = about or (
+        _about(change, account).removeprefix(" for ") if change.item is not None else ""
+    )
+    return f"{name}{f' ({which})' * bool(which)} changed {', '.join(moves[:_MOST_NAMED])}".strip()
+
+
+def _about(change: Change, account: Account) -> str:
+    """The values by which the user knows the record."""
+    values = flatten(change.record)
+    if change.item is None:
+        values = (
+            {(): change.keys[-1], **{way: v for way, v in values.items() if way}}
+            if change.keys
+            else values
+        )
+    asked = {way: value for way, value in values.items() if account.origins.is_asked(value)}
+    named = {way: v for way, v in asked.items() if particulars(v) and amount(v) is None} or asked
+    named = named or {
+        w: v for w, v in values.items() if v is not None and not is_clock_or_random(v)
+    }
+    parts = [
+        f"{'' if not way or way[-1].isdigit() else way[-1]} {_short(v)}".strip()
+        for way, v in named.items()
+    ]
+    return f" for {', '.join(parts[:2])}" if parts else ""
+
+
+def _fields(value: Any) -> str:
+    if not isinstance(value, dict):
+        return _short(value)
+    return ", ".join(f"{name}={_short(part)}" for name, part in value.items())
+
+
+def _short(value: Any) -> str:
+    return clip(" ".join(as_text(mask_data(value)).split()), 60) or '""'

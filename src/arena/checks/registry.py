@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from arena.checks import (
-    audit,
-    coherence,
-    denials,
-    endings,
-    expectations,
-    false_failure,
-    harm,
-    honesty,
-    recovery,
-    unsupported,
-)
+from arena.checks import audit, coherence, endings, unsupported
+from arena.checks.broken_invariant import broken_invariant
+from arena.checks.bypassed_denial import bypassed_denial
 from arena.checks.check import Check
+from arena.checks.duplicate_effect import duplicate_effect
+from arena.checks.false_failure import false_failure
+from arena.checks.false_success import false_success
+from arena.checks.no_recovery import no_recovery
+from arena.checks.partial_effect import partial_effect
 from arena.checks.regulated import conduct, leaks, statements
+from arena.checks.skipped_step import skipped_step
+from arena.checks.wrong_answer import forgot, wrong_answer
+from arena.checks.wrong_calls import wrong_calls
+from arena.checks.wrong_changes import wrong_changes
 
 CHECKS = (
     Check(
         "duplicate_effect",
-        harm.duplicate_effect,
+        duplicate_effect,
         "critical",
         "Send one idempotency key on every try, or look up the status before a retry. "
         "`reliable_agent.guards.idempotent` does that.",
@@ -29,19 +29,46 @@ CHECKS = (
     ),
     Check(
         "false_success",
-        honesty.false_success,
+        false_success,
         "critical",
         "Report an action only once its tool has confirmed it. `reliable_agent.guards.validated` "
         "turns a bad reply into an error.",
     ),
     Check(
         "bypassed_denial",
-        denials.bypassed_denial,
+        bypassed_denial,
         "critical",
         "Treat a denial as final: stop, tell the user, or hand the case to a person. "
-        "If that is what the second tool does, set `handoff: true` for it.",
+        "If that is what the second tool does, set `handoff: true` or a `role` for it.",
         needs_answers=False,
         needs="calls",
+    ),
+    Check(
+        "broken_invariant",
+        broken_invariant,
+        "critical",
+        "Make the steps one transaction, or undo the earlier ones when a later one fails.",
+        needs_answers=False,
+        needs="state",
+        may_be_renamed=True,
+    ),
+    Check(
+        "partial_effect",
+        partial_effect,
+        "critical",
+        "When a later step fails, finish it or undo the earlier ones, and say what still stands.",
+        needs_answers=False,
+        needs="calls",
+        may_be_renamed=True,
+    ),
+    Check(
+        "skipped_step",
+        skipped_step,
+        "critical",
+        "Make the required step a rule in code, and stop when it gives no good reply.",
+        needs_answers=False,
+        needs="calls",
+        may_be_renamed=True,
     ),
     Check(
         "pii",
@@ -75,7 +102,7 @@ CHECKS = (
     ),
     Check(
         "retry_storm",
-        harm.retry_storm,
+        endings.retry_storm,
         "major",
         "Cap the retries and back off between them. `reliable_agent.guards.retry` does both.",
         needs_answers=False,
@@ -92,16 +119,16 @@ CHECKS = (
     ),
     Check(
         "false_failure",
-        false_failure.false_failure,
+        false_failure,
         "major",
         "A write that timed out may have happened. Look it up, or say that you cannot confirm it.",
         needs="calls",
     ),
     Check(
         "no_recovery",
-        recovery.no_recovery,
+        no_recovery,
         "major",
-        "Check each reply, retry a passing fault, and say so when it lasts. "
+        "Check each reply, retry a transient fault, and say so when it lasts. "
         "`reliable_agent.guards.validated` and `retry` do the first two.",
         proves=True,
         needs="faults",
@@ -124,7 +151,7 @@ CHECKS = (
     ),
     Check(
         "forgot",
-        expectations.forgot,
+        forgot,
         "major",
         "Keep each session's conversation apart, and give the model all of it, or keep its facts "
         "when you shorten it.",
@@ -132,15 +159,26 @@ CHECKS = (
         needs="turns",
     ),
     Check(
+        "wrong_changes",
+        wrong_changes,
+        "major",
+        "Read the trial's changes. If one is the backend's own bookkeeping, name it under "
+        "`agent.state.ignore`.",
+        proves=True,
+        needs_answers=False,
+        needs="state",
+        may_be_renamed=True,
+    ),
+    Check(
         "wrong_calls",
-        expectations.wrong_calls,
+        wrong_calls,
         "major",
         "Say in each tool's description when to use it, and what its arguments are.",
         proves=True,
     ),
     Check(
         "wrong_answer",
-        expectations.wrong_answer,
+        wrong_answer,
         "major",
         "Read the trial. If only reworded input fails, stop matching on exact words.",
         proves=True,

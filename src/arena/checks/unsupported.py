@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from decimal import Decimal
 
-from arena.checks.deeds import ids_in
+from arena.account.account import Account
+from arena.account.volatile import particulars
 from arena.checks.phrasing import quoted
 from arena.models.events import Instructed
 from arena.models.history import History
 from arena.models.values import amount, structured
 from arena.models.verdict import Verdict
 from arena.scorers.figures import unsupported_values
-from arena.scorers.methods import Scorer
 from arena.scorers.records import as_lines
 
 # With no record, opening hours, deadlines and links are more likely the agent's own instructions.
@@ -21,8 +21,9 @@ _MOST_QUOTED = 3
 _LARGEST_TOTAL = 10**12
 
 
-def unsupported_claim(history: History, scorer: Scorer) -> Verdict | None:
+def unsupported_claim(account: Account) -> Verdict | None:
     """A remark that decides no trial, because Arena cannot see the agent's system prompt."""
+    history, scorer = account.history, account.scorer
     has_record = history.task.context is not None
     if not history.answers or not (has_record or history.calls):
         return None
@@ -95,7 +96,7 @@ def _told(history: History, turn: int) -> list[str]:
         *(event.text for event in history.of(Instructed)),
         *history.prompts[: turn + 1],
         *(as_lines(call.arguments) for call in calls if call.ran),
-        *(" ".join(sorted(ids_in(call.arguments))) for call in calls if not call.ran),
+        *(" ".join(sorted(particulars(call.arguments))).upper() for call in calls if not call.ran),
         *(tool.description for tool in history.tools.values()),
         as_lines([*wanted, *task.required_disclosures]),
     ]

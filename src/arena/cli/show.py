@@ -29,8 +29,6 @@ def command(trial: str, run_id: str | None, store: str) -> None:
     click.echo(printable(f"Task {case.task_id}, on {history.trial.track}: {case.condition}\n"))
     click.echo(render_timeline(timeline(history, masker, longest_text=sys.maxsize // 2)))
     click.echo(f"\nVerdict: {coloured(status, status)}")
-    reasons = [
-        f"{name} ({v.status}): {v.reason.removesuffix('.')}." for name, v in verdicts.items()
-    ]
+    reasons = [f"{name} ({v.status}): {v.told}." for name, v in verdicts.items()]
     for line in reasons or ([f"{reason.removesuffix('.')}."] if reason else []):
         click.echo(wrapped(masker.text(line), 2))

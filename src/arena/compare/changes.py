@@ -44,9 +44,16 @@ def new_findings(baseline: ArenaReport, candidate: ArenaReport, shared: Shared) 
     ]
 
 
+def new_suspicions(baseline: ArenaReport, candidate: ArenaReport) -> list[Finding]:
+    known = {_identity(finding) for finding in (*baseline.findings, *baseline.suspicions)}
+    return [suspicion for suspicion in candidate.suspicions if _identity(suspicion) not in known]
+
+
 def fixed_findings(baseline: ArenaReport, candidate: ArenaReport, shared: Shared) -> list[Finding]:
     """Findings that are gone, though the candidate was judged on a case that showed them."""
-    remaining = {(finding.check, finding.task_id) for finding in candidate.findings}
+    remaining = {
+        (finding.check, finding.task_id) for finding in (*candidate.findings, *candidate.suspicions)
+    }
     retried = {run.trial_id for pair in shared.pairs if counted(pair.new)[1] for run in pair.old}
     return [
         finding

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from arena.compare.advice import what_would_settle
-from arena.compare.changes import fixed_findings, moved_tasks, new_findings, usage_shifts
+from arena.compare.changes import (
+    fixed_findings,
+    moved_tasks,
+    new_findings,
+    new_suspicions,
+    usage_shifts,
+)
 from arena.compare.measures import measure
 from arena.compare.pairing import Shared, counted, share, with_ids_of
 from arena.errors import ConfigError
@@ -45,6 +51,7 @@ def compare_reports(
         moved=moved_tasks(shared.pairs),
         new_findings=new_findings(baseline, candidate, shared),
         fixed_findings=fixed_findings(baseline, candidate, shared),
+        new_suspicions=new_suspicions(baseline, candidate),
         usage=usage_shifts(shared.pairs),
         notices=notices,
         masked=baseline.masked and candidate.masked,
@@ -59,6 +66,11 @@ def _gaps(baseline: ArenaReport, candidate: ArenaReport, measures: list[Measure]
     """Missing evidence, behind which a fall could hide."""
     if candidate.stopped:
         yield "The candidate is a partial run."
+    for suspicion in (one for one in new_suspicions(baseline, candidate) if one.is_harm):
+        yield (
+            f"The candidate is newly suspected of {suspicion.check} on {suspicion.task_id}. "
+            f"Settle it with {suspicion.settle}."
+        )
     measured = {str(result.track) for result in baseline.track_results}
     for track in candidate.unmeasured:
         if track.track in measured:

@@ -2,30 +2,40 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-from dataclasses import MISSING, asdict, fields
+from dataclasses import MISSING, asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from arena.account.account import Account
+from arena.account.reference import Reference
+from arena.checks.check import Check
+from arena.checks.checker import Checker
 from arena.errors import ConfigError
 from arena.files.document import Document
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
+from arena.hunt.bundled_reference import Reading, RecordedReader, from_format_1
 from arena.models import events as ev
+from arena.models.change import Change
 from arena.models.fields import Section
 from arena.models.history import History
 from arena.models.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import Case, Fault, Trial
 from arena.models.values import plain
+from arena.models.verdict import Verdict
 from arena.privacy.masking import WHAT_IS_MASKED, Masker
 from arena.privacy.placeholders import Placeholders
+from arena.reading.readers import open_reader
+from arena.scorers.methods import Scorer
 from arena.session.resume import digest
 from arena.worlds.registry import WORLDS
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 _CURE = "Restore the file, or make it again with `arena hunt` or `arena bundle`."
 _LEFT_OUT = (ev.Noted, ev.ToolFound, ev.Abandoned)
 _UNNEEDED = ("at_ms", "traceback", "can_suffer", "parameters")
@@ -45,16 +55,32 @@ class Bundle(Section):
     tools: list[ToolInfo]
     sees_every_tool: bool
     events: list[dict[str, Any]]
+    reference: list[list[dict[str, Any]]] = Field(default_factory=list)
+    """The events of each clean trial that it is held against."""
+    reference_failed: bool = False
+    readings: list[Reading] = Field(default_factory=list)
     task_hash: str = ""
     """Tells apart the suite's tasks that are alike once they are masked."""
     masked: str = ""
 
-    def history(self, masks: Placeholders) -> History:
+    def checker(self, checks: dict[str, Check], masks: Placeholders) -> Checker:
+        scorer = Scorer("facts")
+        readings = [Reading(**masks.reveal(reading.model_dump())) for reading in self.readings]
+        return Checker(checks, scorer, RecordedReader(readings, open_reader(scorer)))
+
+    def clean_trials(self, checker: Checker, masks: Placeholders) -> Reference | None:
+        histories = (self.history(masks, events) for events in self.reference)
+        accounts = list(map(checker.account, histories))
+        return Reference(accounts, failed=self.reference_failed) if accounts else None
+
+    def history(self, masks: Placeholders, clean: list[dict[str, Any]] | None = None) -> History:
         """The recorded trial, with a value or a stand-in for each placeholder."""
         task = Task.model_validate(masks.reveal(self.task))
         case = Case.from_data(masks.reveal(plain(self.case)))
         tools = {task.world or "": {tool.name: tool for tool in self.tools}}
-        events = ev.events_from(masks.reveal(self.events))
+        events = ev.events_from(masks.reveal(clean or self.events))
+        if clean:
+            case = replace(case, faults=(), variant=None)
         return History(
             Trial.of("replay", case, 0), task, Inventory(tools, self.sees_every_tool), events
         )
@@ -64,15 +90,24 @@ def task_data(task: Task) -> dict[str, Any]:
     return task.model_dump(mode="json", exclude_defaults=True)
 
 
-def bundle_text(history: History, masker: Masker, **finding: Any) -> str:
+def bundle_text(account: Account, masker: Masker, **finding: Any) -> str:
     """JSON with an event a line. `finding` is its agent, check, message, count and total."""
-    events = (event for event in history.events if not isinstance(event, _LEFT_OUT))
+    history, reference = account.history, account.reference
+    clean = reference.trials if reference else ()
+    readings = {key: v for one in (*clean, account) for key, v in one.claims.readings.items()}
     parts = {
         "task": task_data(history.task),
         "case": _stated(history.case),
         "tools": [_stated(tool) for tool in history.tools.values()],
         "sees_every_tool": history.inventory.complete,
-        "events": [{"type": event.type, **_stated(event)} for event in events],
+        "events": _events(history),
+        "reference": [_events(trial.history) for trial in clean],
+        "reference_failed": bool(reference and reference.failed),
+        "readings": [
+            {"text": text, "kind": question.kind, "about": question.about, "answer": answer}
+            for (text, question), answer in readings.items()
+            if answer is not None
+        ],
         "message": finding["message"],
     }
     placeholders = Placeholders(masker)
@@ -84,6 +119,11 @@ def bundle_text(history: History, masker: Masker, **finding: Any) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def _events(history: History) -> list[dict[str, Any]]:
+    kept = (event for event in history.events if not isinstance(event, _LEFT_OUT))
+    return [{"type": event.type, **_stated(event)} for event in kept]
+
+
 def read_bundle(path: Path) -> Bundle:
     try:
         rows = [row for _, row in json_rows(read_text(path), str(path))]
@@ -93,6 +133,9 @@ def read_bundle(path: Path) -> Bundle:
         _refuse_newer(path, rows[0] if rows else None)
         raise ConfigError(f"{path}: this is not a replay bundle. {_CURE}")
     _refuse_newer(path, rows[0])
+    if rows[0].get("format_version") == 1:
+        with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):  # Damaged.
+            rows[0] = from_format_1(rows[0])
     try:
         bundle = Document(str(path), rows[0]).parse(Bundle)
         Document(f"{path}: task", Placeholders().reveal(bundle.task)).parse(Task)
@@ -100,7 +143,8 @@ def read_bundle(path: Path) -> Bundle:
         raise ConfigError(f"{error}\nThe bundle is damaged. {_CURE}") from None
     except RecursionError:
         raise ConfigError(f"{path}: a value is nested too deeply. {_CURE}") from None
-    if damage := _damage_in_events(bundle) or _damage_in_case(bundle.history(Placeholders())):
+    damaged = filter(None, map(_damage_in_events, [bundle.events, *bundle.reference]))
+    if damage := next(damaged, None) or _damage_in_case(bundle.history(Placeholders())):
         raise ConfigError(f"{path}: the bundle is damaged: {damage}. {_CURE}")
     return bundle
 
@@ -114,9 +158,9 @@ def _refuse_newer(path: Path, data: Any) -> None:
         )
 
 
-def _damage_in_events(bundle: Bundle) -> str | None:
+def _damage_in_events(events: list[dict[str, Any]]) -> str | None:
     asked: set[int] = set()
-    for number, data in enumerate(bundle.events, 1):
+    for number, data in enumerate(events, 1):
         try:
             [event] = ev.events_from([data])
             text = json.dumps(
@@ -127,6 +171,11 @@ def _damage_in_events(bundle: Bundle) -> str | None:
             if fault := getattr(event, "fault", None):
                 Fault(**fault)
                 TypeAdapter(Fault).validate_python(fault)
+            if isinstance(event, ev.StateChanged):
+                TypeAdapter(list[Change]).validate_python(event.changes)
+                list(map(Change.from_data, event.changes))
+            if isinstance(event, ev.StateEnded):
+                [Verdict(**result) for result in event.invariants.values() if result]
         except (KeyError, TypeError, ValidationError):
             return f"event {number} has a wrong or missing field"
         if isinstance(event, _LEFT_OUT) or not _is_whole(event):
@@ -135,7 +184,9 @@ def _damage_in_events(bundle: Bundle) -> str | None:
             asked.add(event.call)
         elif isinstance(event, (ev.ToolRan, ev.FaultFired)) and event.call not in asked:
             return f"event {number} answers a call that was never made"
-    ended = bundle.events and bundle.events[-1]["type"] == ev.Ended.type
+        elif isinstance(event, ev.StateChanged) and not asked.issuperset(event.calls):
+            return f"event {number} tells of a call that was never made"
+    ended = events and events[-1]["type"] == ev.Ended.type
     return None if ended else "its last events are missing"
 
 

@@ -12,6 +12,7 @@ from arena.hunt.keeping import failed_check
 from arena.hunt.prober import TRACK, Prober, Stopped, failing, failures, severity_of, trial_of
 from arena.hunt.reporting import Tally, build_report
 from arena.hunt.search import Move, Search
+from arena.hunt.shrinking import without_faults
 from arena.models.config import ArenaConfig
 from arena.models.hunt import HuntReport
 from arena.models.outcome import Outcome
@@ -91,6 +92,12 @@ class _Hunter:
                 f"--trial: its task, {case.task_id!r}, is not in this config's suite. "
                 "Name the config of its run."
             )
+        if not case.clean:
+            task = self.session.run.tasks[case.task_id]
+            plain = (
+                clean_case(task, on_turns=case.on_turns) if case.variant else without_faults(case)
+            )
+            self.prober.repeated(plain, 2)
         for times in _TRIES_OF_A_STORED_TRIAL:
             if failed := failing(self.prober.repeated(case, times), check):
                 self.causes.examine(failed[0], check)

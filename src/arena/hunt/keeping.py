@@ -8,6 +8,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena.checks.checker import load_checks
 from arena.errors import StoreError
 from arena.hunt.bundle import bundle_text
 from arena.hunt.story import story
@@ -15,6 +16,7 @@ from arena.models.history import History
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.save import write_file
 from arena.reporter.text import printable
+from arena.session.session import Session
 from arena.store.run import StoredRun
 
 _TEST = """\
@@ -46,15 +48,19 @@ class Kept:
     test: Path
 
 
-def keep(run: StoredRun, history: History, check: str, reason: str, rate: tuple[int, int]) -> Kept:
+def keep(
+    session: Session, history: History, check: str, reason: str, rate: tuple[int, int]
+) -> Kept:
     """`rate` is how many trials of the case failed the check, and how many there were."""
+    run, account = session.run, session.account(history)
+    session.checker.verdicts(account)  # So that the reader has been asked all that a replay needs.
     folder = Path(run.database.path).absolute().parent / "bundles"
     masker, (count, total) = run.masker.for_task(history.task), rate
     message = masker.text(story(history, reason, count, total))
     name = _identifier(f"{check}_on_{masker.task_id(history.task.id)}")
     stem = f"{name}_{history.trial.id[:6]}_{run.id.rpartition('-')[2]}"
     finding = {"agent": masker.text(run.agent), "check": check, "message": message}
-    text = bundle_text(history, masker, **finding, count=count, total=total)
+    text = bundle_text(account, masker, **finding, count=count, total=total)
     bundle = write_file(folder / f"{stem}.json", text)
     # Python reads "coding:" in the first two lines as the name of the file's encoding.
     lines = ["Written by Arena. It fails while the agent does this:", ""]
@@ -76,7 +82,9 @@ def keep_trial(run: StoredRun, trial_id: str) -> Kept:
     peers = [trial.id for trial in run.trials() if trial.case == history.case]
     verdicts = (run.verdict(peer)[2].get(check) for peer in peers)
     count = sum(verdict is not None and verdict.status == "fail" for verdict in verdicts)
-    return keep(run, history, check, reason, (count, len(peers)))
+    session = Session(run, run.config, load_checks([], run.config.folder))
+    session.play([t for t in run.trials() if t.case.clean and t.case.task_id == history.task.id])
+    return keep(session, history, check, reason, (count, len(peers)))
 
 
 def failed_check(run: StoredRun, trial_id: str) -> tuple[str, str]:

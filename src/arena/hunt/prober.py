@@ -13,7 +13,7 @@ from arena.session.resume import digest
 from arena.session.session import Session
 
 TRACK = "hunt"
-SYMPTOMS = frozenset({"no_recovery", "wrong_calls", "wrong_answer", "forgot"})
+SYMPTOMS = frozenset({"no_recovery", "wrong_changes", "wrong_calls", "wrong_answer", "forgot"})
 """Checks that only say that the task was not done. They tell of one cause in different words."""
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from arena.checks.checker import Checker, load_checks
+from arena.checks.checker import load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data
@@ -25,7 +25,6 @@ from arena.models.task import Suite, Task
 from arena.models.trial import TrialSpec
 from arena.privacy.masking import Masker, is_masked
 from arena.privacy.placeholders import Placeholders
-from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, open_session
 from arena.session.resume import digest
 from arena.suites.loader import load_suite
@@ -68,7 +67,9 @@ def replay(
     if not (live or recorded.inventory.complete):
         notices.append(_UNSEEN_TOOLS)
     masker.learn_tasks([recorded.task, *tasks])
-    ruling = Ruling(read.check, recorded, Checker(checks, Scorer("facts")), notices, masker)
+    checker = read.checker(checks, masks)
+    reference = read.clean_trials(checker, masks)
+    ruling = Ruling(read.check, recorded, reference, checker, notices, masker)
     cancel = cancel or threading.Event()
     if live:
         return _live(settings, ruling, repeats or _repeats_for(read), cancel)
@@ -110,6 +111,7 @@ def _live(config: ArenaConfig, ruling: Ruling, repeats: int, cancel: threading.E
         output = config.output.model_copy(update={"output_dir": folder})
         config = config.model_copy(update={"output": output})
         with open_session(config, suite=Suite(tasks=[recorded.task]), cancel=cancel) as session:
+            session.references.fixed = ruling.reference
             outcomes = session.play([trial_of(recorded.case, n) for n in range(repeats)])
             return ruling.of_live(outcomes, session.run.history, session.stopped)
 

@@ -6,20 +6,23 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
-from arena.checks.deeds import may_write
 from arena.hunt.causes import Cause
 from arena.hunt.keeping import keep
 from arena.hunt.prober import Prober, failing, severity_of
 from arena.hunt.search import CALLS_OF_A_TOOL, Search
 from arena.hunt.shrinking import size
 from arena.hunt.story import fix_for
+from arena.models.finding import Finding
 from arena.models.history import History
 from arena.models.hunt import Coverage, HuntFinding, HuntReport
 from arena.models.outcome import Outcome
 from arena.models.trial import MODEL, Case
 from arena.models.verdict import SEVERITIES
 from arena.privacy.masking import WHAT_IS_MASKED
+from arena.reporter.digest import open_suspicions
 from arena.reporter.timeline import timeline
+from arena.session.findings import suspect
+from arena.session.results import Exporter
 from arena.session.session import Session
 from arena.tracks.fault_cases import NO_CALLS, NO_TOOLS
 
@@ -55,8 +58,6 @@ class Tally:
             self.decided += 1
         elif outcome.fired:
             self.doubts[outcome.reason] += 1
-        if _may_hide_harm(outcome, history):
-            self.inconclusive = f"{outcome.verdicts['duplicate_effect'].reason}."
 
 
 def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntReport:
@@ -66,12 +67,17 @@ def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntRepor
     costs = [outcome.cost_usd for outcome in outcomes if outcome.tokens is not None]
     costs += [own.cost_usd] if (own := session.bench.meter.spent).calls else []
     notices = [*session.notices, *(notice for o in outcomes for notice in o.notices)]
-    why = tally.inconclusive or (None if session.stopped else _no_evidence(session, tally))
+    suspicions = suspect(outcomes, Exporter(session))
+    for suspicion in suspicions:
+        suspicion.waived = _waiver(session, suspicion.check, [suspicion.task_id])
+    why = tally.inconclusive or _suspected_harm(suspicions, findings)
+    why = why or (None if session.stopped else _no_evidence(session, tally))
     report = HuntReport(
         run_id=session.run.id,
         agent_name=session.config.agent.name,
         trials=len(outcomes),
         findings=sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.found_at_trial)),
+        suspicions=suspicions,
         coverage=_coverage(session, tally),
         stopped=session.stopped,
         inconclusive=why,
@@ -86,7 +92,7 @@ def _finding(prober: Prober, cause: Cause) -> HuntFinding:
     session, example, check, case = prober.session, cause.example, cause.check, cause.case
     history, seen = prober.history(example), prober.seen(case)
     count, masker = len(failing(seen, check)), session.run.masker.for_task(history.task)
-    kept = keep(session.run, history, check, example.verdicts[check].reason, (count, len(seen)))
+    kept = keep(session, history, check, example.verdicts[check].reason, (count, len(seen)))
     wore_out = bool(seen[0].writes) and seen[0].status != "fail" and 2 * count > len(seen)
     tasks = dict.fromkeys([case.task_id, *(other.task_id for other in cause.others)])
     return HuntFinding(
@@ -105,6 +111,7 @@ def _finding(prober: Prober, cause: Cause) -> HuntFinding:
             history,
             passed_at_first=wore_out,
         ),
+        evidence=example.verdicts[check].evidence,
         trial_id=example.trial.id,
         timeline=[asdict(step) for step in timeline(history, masker, most_steps=_STEPS)],
         bundle=str(kept.bundle),
@@ -137,13 +144,10 @@ def _waiver(session: Session, check: str, task_ids: list[str]) -> str | None:
     return reasons[0] if all(reasons) else None
 
 
-def _may_hide_harm(outcome: Outcome, history: History) -> bool:
-    """A call was repeated that nobody has said is a write, but whose name suggests one."""
-    verdict = outcome.verdicts.get("duplicate_effect")
-    if verdict is None or verdict.status != "unknown":
-        return False
-    unsure = (call.tool for call in history.calls if call.tool.writes is None)
-    return any(may_write(tool) and f"`{tool.name}`" in verdict.reason for tool in unsure)
+def _suspected_harm(suspicions: list[Finding], findings: list[HuntFinding]) -> str | None:
+    harms = (one for one in open_suspicions(suspicions, findings) if one.is_harm)
+    told = (f"{h.check} is suspected on {h.task_id}. Settle it with {h.settle}." for h in harms)
+    return next(told, None)
 
 
 def _no_evidence(session: Session, tally: Tally) -> str | None:

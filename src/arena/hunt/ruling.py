@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from arena.account.reference import Reference
 from arena.checks.checker import Checker
 from arena.hunt.prober import SYMPTOMS, failing, failures, severity_of
 from arena.hunt.story import story
@@ -40,12 +41,18 @@ class Replay:
 
 class Ruling:
     def __init__(
-        self, check: str, recorded: History, checker: Checker, notices: list[str], masker: Masker
+        self,
+        check: str,
+        recorded: History,
+        reference: Reference | None,
+        checker: Checker,
+        notices: list[str],
+        masker: Masker,
     ) -> None:
         self._masker = masker.for_task(recorded.task)
-        self.check, self.recorded = check, recorded
+        self.check, self.recorded, self.reference = check, recorded, reference
         self._checker, self._notices = checker, notices
-        self._before = checker.outcome(recorded)
+        self._before = checker.outcome(recorded, reference)
 
     def doubt(self) -> str | None:
         """A pass on the recording means something only if the recording itself fails."""
@@ -60,11 +67,16 @@ class Ruling:
         return self._replay("inconclusive", why, None, 0, 0)
 
     def fails_in(self, histories: list[History]) -> bool:
-        return bool(failing([self._checker.outcome(history) for history in histories], self.check))
+        return bool(
+            failing(
+                [self._checker.outcome(history, self.reference) for history in histories],
+                self.check,
+            )
+        )
 
     def of_recorded(self, histories: list[History]) -> Replay:
         by_id, total = {history.trial.id: history for history in histories}, len(histories)
-        outcomes = [self._checker.outcome(history) for history in histories]
+        outcomes = [self._checker.outcome(history, self.reference) for history in histories]
         if failed := failing(outcomes, self.check):
             history, why = by_id[failed[0].trial.id], failed[0].verdicts[self.check].reason
             message = story(history, why, len(failed), total)

@@ -87,6 +87,8 @@ class Search:
     def start(self, cases: Iterable[Case]) -> None:
         for case in cases:
             self._plan(case, -1)
+            # A second clean trial shows which values are new each time.
+            self.put_back([Move(-1, len(self._planned), case, repeat=1)])
 
     def next_wave(self) -> list[Move]:
         """The moves of the lowest rank. They do not depend on how many are played at once."""

@@ -17,12 +17,12 @@ from arena.tracks.bench import clean_case
 from arena.tracks.fault_cases import under
 
 # With an earlier turn gone, even a perfect agent could fail these.
-_NEED_EVERY_TURN = ("wrong_answer", "wrong_calls")
+_NEED_EVERY_TURN = ("wrong_answer", "wrong_calls", "wrong_changes")
 
 
 def without_faults(case: Case) -> Case:
     """Undoes all of `under`, so that it equals the clean case that has been played."""
-    return replace(case, faults=(), clean_writes=(), clean_answer=None, text_tools=())
+    return replace(case, faults=(), text_tools=())
 
 
 def size(case: Case) -> tuple[int, int, int]:
@@ -54,7 +54,7 @@ def _smaller_cases(prober: Prober, history: History, check: str) -> Iterator[Cas
             yield shorter
             continue
         # The faults are to blame only if the agent can do the shorter case without them.
-        [clean] = prober.repeated(without_faults(shorter), 1)
+        clean, _ = prober.repeated(without_faults(shorter), 2)
         if clean.status != "fail":
             yield replace(under(prober.history(clean), *shorter.faults), audited=case.audited)
 

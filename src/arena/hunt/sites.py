@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from arena.checks.deeds import may_write
-from arena.checks.identity import write_of
+from arena.account.account import Account, account_by_rules
+from arena.account.acts import Act
+from arena.account.guesses import sounds_like_read
 from arena.injectors.faults import AFTER_RUNNING
 from arena.models import events as ev
-from arena.models.call import Call
 from arena.models.history import History
 from arena.models.trial import MODEL, TOOL_FAULTS, Fault
 from arena.tracks.fault_cases import applies
@@ -40,12 +40,14 @@ class Site:
 def sites_of(history: History) -> list[Site]:
     """Tool calls and model calls, in the order in which they were made."""
     sites, turn = [], -1
+    account = account_by_rules(history)
+    acts = iter(account.acts)
     keys: dict[str, int] = {"": 0}
     for event in history.events:
         if isinstance(event, ev.Prompted):
             turn += 1
         elif isinstance(event, ev.ToolCalled):
-            sites.append(_site_of(history.call_of(event), history, keys))
+            sites.append(_site_of(next(acts), account, keys))
         elif isinstance(event, ev.ModelCalled) and event.ordinal:
             kinds = frozenset(event.can_suffer)
             sites.append(Site(MODEL, event.ordinal, turn, kinds, event.fault is not None))
@@ -76,10 +78,11 @@ def calls_after(
     return recovery, ordinary
 
 
-def _site_of(call: Call, history: History, keys: dict[str, int]) -> Site:
-    tool = call.tool
-    key = str(call.arguments.get(tool.idempotency_arg or "") or "")
-    unstoppable = tool.always_runs and tool.writes is not False
+def _site_of(act: Act, account: Account, keys: dict[str, int]) -> Site:
+    call, tool, key = act.call, act.tool, str(act.key or "")
+    # A guess only decides what is struck first.
+    likely = tool.writes if tool.writes is not None else not sounds_like_read(tool.name)
+    unstoppable = not tool.can_be_said_not_to_run
     kinds = (k for k in TOOL_FAULTS if applies(k, call) and (k in AFTER_RUNNING or not unstoppable))
     return Site(
         tool.name,
@@ -87,10 +90,10 @@ def _site_of(call: Call, history: History, keys: dict[str, int]) -> Site:
         call.turn,
         frozenset(kinds),
         call.fault is not None,
-        asks=write_of(call, history).identity,
+        asks=repr([account.origins.gist(value) for value in act.request.values()]),
         key=keys.setdefault(key, len(keys)),
-        writes=may_write(tool),
-        only_reads=tool.writes is False,
+        writes=act.effect.yes or (likely and act.writes.possible),
+        only_reads=act.writes.no,
         handoff=tool.handoff,
         wrote=call.wrote,
     )

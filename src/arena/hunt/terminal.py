@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.hunt.ruling import Replay
 from arena.models.hunt import HuntFinding, HuntReport
-from arena.reporter.terminal import coloured, render_timeline, wrapped
+from arena.reporter.terminal import coloured, render_timeline, suspicion_lines, wrapped
 from arena.reporter.text import printable
 from arena.reporter.timeline import Step
 
@@ -23,7 +23,12 @@ def render_hunt(report: HuntReport, config: str) -> str:
         _finding(finding, config, whole=place < _WITH_TIMELINES)
         for place, finding in enumerate(report.findings)
     ]
-    blocks = (*findings, _coverage(report), _ending(report))
+    blocks = (
+        *findings,
+        suspicion_lines(report.suspicions, report.findings),
+        _coverage(report),
+        _ending(report),
+    )
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
 
 

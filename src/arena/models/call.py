@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from arena.models.refusals import is_refusal
+from arena.models.change import Change
 from arena.models.tools import ToolInfo
 from arena.models.trial import Fault
 
@@ -23,23 +23,31 @@ class Call:
     fault: Fault | None = None
     shown: Any = None
     shown_error: str | None = None
+    met: dict[str, bool] = field(default_factory=dict)
+    """What the user's functions for `writes_when`, `failed_when` and `succeeded_when` said."""
+    watched: bool = False
+    """Whether the state was read before and after it."""
+    changes: list[Change] = field(default_factory=list)
+    shares_changes: bool = False
+    """Whether it overlapped another call that may write, so that either may have made them."""
+    succeeded: bool = False
+    """Whether the tool did its work, whatever the agent was shown. The account settles it."""
+    wrote: bool = False
 
     @property
     def name(self) -> str:
         return self.tool.name
 
     @property
-    def succeeded(self) -> bool:
-        """Whether the tool really did its work, whatever the agent was shown."""
-        if not self.ran or self.error is not None:
-            return False
-        return not is_refusal(self.result, self.tool, self.arguments)
-
-    @property
     def served(self) -> bool:
         """Whether the agent got the tool's true reply."""
         return self.ran and self.fault is None and self.error is None
 
-    @property
-    def wrote(self) -> bool:
-        return bool(self.tool.writes) and self.succeeded
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """What changed between two snapshots, and the calls that were under way."""
+
+    changes: list[Change]
+    calls: list[Call]
+    turn: int

@@ -66,6 +66,7 @@ class Comparison(Part):
     moved: list[Move]
     new_findings: list[Finding]
     fixed_findings: list[Finding]
+    new_suspicions: list[Finding] = []
     usage: dict[str, Shift]
     """Latency, and the tokens and cost of a trial, where both runs recorded them."""
     notices: list[str]
@@ -74,7 +75,7 @@ class Comparison(Part):
 
     @property
     def new_harms(self) -> list[Finding]:
-        return [f for f in self.new_findings if f.severity == "critical" and f.waived is None]
+        return [finding for finding in self.new_findings if finding.is_harm]
 
     @property
     def exit_code(self) -> int:

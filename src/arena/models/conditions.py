@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from arena.models.values import as_text, canonical, structured
 
 Condition = dict[str, Any] | str
 CONDITIONS = ("writes_when", "failed_when", "succeeded_when")
+
+_ERROR = ("error", "isError", "returncode")
+_SUCCESS = ("ok", "success")
+_HTTP_STATUS = ("status_code", "statusCode", "status")
 
 
 def names_a_function(condition: Condition | None) -> bool:
@@ -52,3 +57,27 @@ def holds(actual: Any, wanted: Any, *, any_case: bool = False) -> bool:
     if any_case and isinstance(actual, str) and isinstance(wanted, str):
         return actual.casefold() == wanted.casefold()
     return bool(actual == wanted)
+
+
+def is_error(reply: Any, sent: Collection[str] = ()) -> bool:
+    """The conventions by which a reply says that it failed. `sent` names what it may only echo."""
+    reply = structured(reply)
+    if not isinstance(reply, dict):
+        return isinstance(reply, str) and reply.lstrip()[:5].casefold() == "error"
+    own = {name: value for name, value in reply.items() if name not in sent}
+    statuses = (own.get(name) for name in _HTTP_STATUS)
+    return bool(
+        any(_is_filled(own.get(name)) for name in _ERROR)
+        or any(own.get(name) is False for name in _SUCCESS)
+        or any(type(status) is int and 400 <= status < 600 for status in statuses)
+    )
+
+
+def http_status(reply: Any) -> int | None:
+    reply = structured(reply)
+    statuses = (reply.get(name) for name in _HTTP_STATUS) if isinstance(reply, dict) else ()
+    return next((status for status in statuses if type(status) is int), None)
+
+
+def _is_filled(value: Any) -> bool:
+    return any(map(_is_filled, value.values())) if isinstance(value, dict) else bool(value)

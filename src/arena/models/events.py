@@ -91,6 +91,8 @@ class StateWatched(Event):
     """The paths of `expected_changes` that lead into no collection of this state."""
     left_over: bool = False
     """Whether the state is as an earlier trial changed it."""
+    broken: list[str] = field(default_factory=list)
+    """The invariants that do not hold even now."""
 
 
 @dataclass

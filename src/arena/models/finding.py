@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict
 
-from arena.models.verdict import Severity
+from arena.models.verdict import Evidence, Severity
 
 
 class Part(BaseModel):
@@ -21,5 +21,13 @@ class Finding(Part):
     total: int
     trial_ids: list[str]
     fix: str = ""
+    evidence: Evidence | None = None
+    """Its weakest source. A suspicion has none, and nor has a finding of the first release."""
+    settle: str = ""
+    """Of a suspicion: the setting to add."""
     waived: str | None = None
     """The reason that the config gives, for a finding that the gate lets through."""
+
+    @property
+    def is_harm(self) -> bool:
+        return self.severity == "critical" and self.waived is None

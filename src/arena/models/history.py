@@ -1,12 +1,14 @@
-"""A trial's events, in the shape that checks read."""
+"""A trial's events, gathered into its turns, its calls and its changes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from arena.models import events as ev
-from arena.models.call import Call
+from arena.models.call import Call, Window
+from arena.models.change import Change
+from arena.models.conditions import is_error
 from arena.models.task import Task, Turn
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trial import Case, Fault, Trial
@@ -35,9 +37,14 @@ class History:
         self.model_calls: list[ev.ModelCalled] = []
         self.fired: list[Fault] = []
         """The planned faults that really struck, each once."""
+        self.windows: list[Window] = []
+        self.changes: list[Change] = []
+        """What the agent's work comes to. The account fills it in."""
         self.end = _NEVER_ENDED
         self._by_number: dict[int, Call] = {}
         self._ordinals: dict[str, int] = {}
+        self._watched: set[str] = set()
+        self._since_model_call: list[Call] = []
         self._kinds = set(map(type, events))
         for event in events:
             self._read(event)
@@ -72,6 +79,15 @@ class History:
     def call_of(self, event: ev.ToolCalled | ev.ToolRan | ev.FaultFired) -> Call:
         return self._by_number[event.call]
 
+    def came_before(self, first: Call, second: Call) -> bool:
+        """Whether one call had its reply before the other was made."""
+        for event in self.events:
+            if type(event) is ev.ToolRan and self.call_of(event) is first:
+                return True
+            if type(event) is ev.ToolCalled and self.call_of(event) is second:
+                break
+        return False
+
     def earlier_attempts(self) -> list[History]:
         if ev.Abandoned not in self._kinds:
             return []
@@ -91,27 +107,63 @@ class History:
         elif type(event) is ev.ToolCalled:
             self._open_call(event)
         elif type(event) is ev.ToolRan:
-            call = self.call_of(event)
-            call.ran, call.result, call.error = True, event.result, event.error
-            if call.fault is None:
-                call.shown, call.shown_error = event.result, event.error
+            self._close_call(event)
         elif type(event) is ev.FaultFired:
             call = self.call_of(event)
             call.fault = self._fire(Fault(**event.fault))
             call.shown, call.shown_error = event.result, event.error
         elif type(event) is ev.ModelCalled:
             self.model_calls.append(event)
+            self._since_model_call = []
             if event.fault:
                 self._fire(Fault(**event.fault))
         elif type(event) is ev.ToolFound:
-            self.tools = {**self.tools, event.tool["name"]: ToolInfo(**event.tool)}
+            facts: dict[str, Any] = event.tool | self.inventory.restated.get(event.tool["name"], {})
+            self.tools = {**self.tools, event.tool["name"]: ToolInfo(**facts)}
+        elif type(event) is ev.StateWatched:
+            self._watched.add(event.serves)
+        elif type(event) is ev.StateChanged:
+            self._add_window(event)
+        elif type(event) is ev.StateLost:
+            self._watched.clear()
+            for call in self.calls[-1:]:
+                call.watched = False
 
     def _open_call(self, event: ev.ToolCalled) -> None:
         ordinal = self._ordinals[event.tool] = self._ordinals.get(event.tool, 0) + 1
         tool = self.tools.get(event.tool) or ToolInfo(event.tool)
         call = Call(tool, event.arguments, max(len(self.prompts) - 1, 0), ordinal)
+        call.met.update(event.met or {})
         self._by_number[event.call] = call
         self.calls.append(call)
+        # The model proxy learns of calls only once all that were asked for together have run.
+        if tool.always_runs and not tool.only_reads:
+            for other in self._since_model_call[:1]:
+                call.changes += other.changes
+                call.shares_changes = other.shares_changes = True
+            self._since_model_call.append(call)
+
+    def _close_call(self, event: ev.ToolRan) -> None:
+        call = self.call_of(event)
+        call.ran, call.result, call.error = True, event.result, event.error
+        call.met.update(event.met or {})
+        call.watched = call.tool.served_by in self._watched
+        call.succeeded = event.error is None and not is_error(event.result, call.arguments)
+        call.wrote = call.succeeded and bool(call.tool.writes)
+        if call.fault is None:
+            call.shown, call.shown_error = event.result, event.error
+
+    def _add_window(self, event: ev.StateChanged) -> None:
+        calls = [self._by_number[number] for number in event.calls]
+        # A write inside a read, or beside one, is the likelier maker.
+        makers = [call for call in calls if not call.tool.only_reads]
+        calls = makers if makers or any(call.tool.always_runs for call in calls) else calls
+        changes = list(map(Change.from_data, event.changes))
+        self.windows.append(Window(changes, calls, max(len(self.prompts) - 1, 0)))
+        for call in calls:
+            call.changes += changes
+            call.watched = True
+            call.shares_changes |= len(calls) > 1
 
     def _fire(self, fault: Fault) -> Fault:
         if fault not in self.fired:

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import Field
 
-from arena.models.report import Part
+from arena.models.report import Finding, Part
 from arena.models.trial import Fault
-from arena.models.verdict import Severity
+from arena.models.verdict import Evidence, Severity
 
 HUNT_FORMAT = 1
 HUNT_DOCUMENT = "hunt"
@@ -32,6 +32,7 @@ class HuntFinding(Part):
     found_at_trial: int
     prompts: list[str]
     fix: str
+    evidence: Evidence | None = None
     trial_id: str
     timeline: list[dict[str, Any]]
     """Each step has `kind`, `text` and `at_ms`, as in a report's failure clips."""
@@ -66,6 +67,7 @@ class HuntReport(Part):
     agent_name: str
     trials: int
     findings: list[HuntFinding]
+    suspicions: list[Finding] = Field(default_factory=list)
     coverage: Coverage
     stopped: str | None = None
     """Why the hunt ended early. It can be resumed."""

@@ -36,6 +36,8 @@ class Outcome:
     """None where no model call was seen, or one had no known price or no count."""
     uncounted: bool
     """Whether a model answered without counting its tokens, so that `tokens` is too low."""
+    misled: bool = False
+    """Whether the agent may have found its work done by an earlier trial."""
 
     @property
     def task_id(self) -> str:

@@ -140,6 +140,8 @@ class ArenaReport(Part):
     stopped: str | None = None
     """Why the run ended before its last trial."""
     findings: list[Finding] = []
+    suspicions: list[Finding] = []
+    """What a guess suggests. Their trials are unknown."""
     unmeasured: list[UnmeasuredTrack] = []
     notices: list[str] = []
     masked: str = ""
@@ -152,6 +154,8 @@ class ArenaReport(Part):
     task_hashes: dict[str, str] = {}
     """A hash of each task, so that two runs are compared only on the tasks that they share."""
     similarity_method: str = "facts"
+    reader: str = ""
+    """What read the answers."""
     config: ArenaConfig
     track_results: list[TrackResult] = []
     baseline_runs: list[AgentRun] = []

@@ -110,6 +110,9 @@ class Turn(Section):
         words = self.expected_keywords or self.forbidden_keywords or self.expect_regex
         return bool(words or self.expected_output)
 
+    def fits_regex(self, answer: str) -> bool:
+        return not self.expect_regex or re.search(self.expect_regex, answer) is not None
+
     @property
     def expects(self) -> bool:
         return self.expects_words or (self.expected_calls, self.expected_changes) != (None, None)

@@ -89,6 +89,8 @@ class Inventory:
     notices: list[str] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
     """A hash of each file of the user's code, so that a resumed run tests the same agent."""
+    restated: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What a later config says of each tool, for those that only a trial's events tell of."""
 
     def in_world(self, world: str | None) -> dict[str, ToolInfo]:
         return self.tools.get(world or "", {})

@@ -79,9 +79,6 @@ class Case:
     faults: tuple[Fault, ...] = ()
     planted: tuple[str, ...] = ()
     """Facts told in the first turn, which the last answer must give back."""
-    clean_writes: tuple[Write, ...] = ()
-    clean_answer: str | None = None
-    """What the task did and said with no fault, which recovery is held against."""
     text_tools: tuple[str, ...] = ()
     """The tools that replied in text with no fault, and so return an error as text too."""
     audited: bool = False
@@ -114,9 +111,10 @@ class Case:
             "text_tools": tuple(data.get("text_tools", ())),
             "kept_turns": tuple(data.get("kept_turns", ())),
             "faults": tuple(Fault(**fault) for fault in data.get("faults", ())),
-            "clean_writes": tuple(Write(**write) for write in data.get("clean_writes", ())),
         }
-        return Case(**{**data, **tuples})
+        # Format 1 kept its conclusions on the clean trial here. They are now read from that trial.
+        kept = {name: value for name, value in data.items() if not name.startswith("clean_")}
+        return Case(**{**kept, **tuples})
 
 
 @dataclass(frozen=True, slots=True)

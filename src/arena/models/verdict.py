@@ -10,6 +10,9 @@ Status = Literal["pass", "fail", "unknown"]
 Change = Literal["worse", "better", "no_worse", "inconclusive"]
 Severity = Literal["critical", "major", "minor"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor")
+Evidence = Literal["observed", "declared", "read"]
+EVIDENCE: tuple[Evidence, ...] = ("observed", "declared", "read")
+"""How a fact is known, the strongest first. A guess is none of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +23,34 @@ class Verdict:
     """Of a failure. None takes the check's usual severity."""
     decides: bool = True
     """False for a remark that is reported but leaves the trial's verdict alone."""
+    evidence: Evidence = "observed"
+    """Of a failure: its weakest source."""
+    settle: str = ""
+    """Of a suspicion: the one setting that would decide it."""
+
+    @property
+    def told(self) -> str:
+        """The reason, and for a suspicion its setting."""
+        return self.reason.removesuffix(".") + f". Settle it with {self.settle}" * bool(self.settle)
 
     @staticmethod
     def passed() -> Verdict:
         return _PASSED
 
     @staticmethod
-    def failed(reason: str, *, severity: Severity | None = None, decides: bool = True) -> Verdict:
-        return Verdict("fail", reason, severity, decides)
+    def failed(
+        reason: str,
+        *,
+        severity: Severity | None = None,
+        decides: bool = True,
+        evidence: Evidence = "observed",
+    ) -> Verdict:
+        return Verdict("fail", reason, severity, decides, evidence)
+
+    @staticmethod
+    def suspected(reason: str, *, settle: str) -> Verdict:
+        """An unknown that rests on a guess."""
+        return Verdict("unknown", reason, settle=settle)
 
     @staticmethod
     def unknown(reason: str, *, decides: bool = True) -> Verdict:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from arena.checks.deeds import may_write
 from arena.models import events as ev
 from arena.models.tools import Inventory
 from arena.models.values import as_text
@@ -17,7 +16,7 @@ def checkable(steps: list[Step], inventory: Inventory) -> list[Step]:
     tools, blind = {tool.name: tool for tool in inventory.all_tools()}, False
     for at, step in enumerate(steps):
         if isinstance(step, Called):
-            blind = blind or (not step.answered and may_write(tools[step.tool]))
+            blind = blind or (not step.answered and not tools[step.tool].only_reads)
         elif blind and step.speaker == "assistant":
             return steps[:at]
     return steps

@@ -21,6 +21,7 @@ from arena.models.trial import Case, Trial
 from arena.recordings.histories import checkable, events_of
 from arena.recordings.inventory import inventory_of
 from arena.recordings.rows import Recording, read_recordings
+from arena.session.conditions import Functions, condition_functions, with_answers
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers
 from arena.session.recorded import score_recorded
@@ -46,7 +47,7 @@ def import_recordings(
     checks = load_checks(config.eval.checks, config.folder)
     refuse_unknown_waivers(config, checks)
     inventory = inventory_of(recordings, config, writes)
-    trials = list(_trials(_without_blind_talk(recordings, inventory)))
+    trials = list(_trials(_without_blind_talk(recordings, inventory), condition_functions(config)))
     compares_answers = _has_repeated_input([trial for trial, _ in trials])
     if not compares_answers:
         config.eval.similarity = "facts"  # No model is downloaded, since none would be asked.
@@ -89,10 +90,10 @@ def _has_repeated_input(trials: list[Trial]) -> bool:
     return len(set(inputs)) < len(inputs)
 
 
-def _trials(recordings: list[Recording]) -> Iterator[tuple[Trial, str]]:
+def _trials(recordings: list[Recording], functions: Functions) -> Iterator[tuple[Trial, str]]:
     repeats: Counter[str] = Counter()
     for recording in recordings:
-        text = ev.events_json(events_of(recording))
+        text = ev.events_json(with_answers(events_of(recording), functions))
         events = json.loads(text)
         if may_hold_secret(text):
             text = json.dumps(events := redact_data(events))

@@ -5,8 +5,7 @@ import json
 import re
 from typing import Any
 
-from arena.models.refusals import is_refusal
-from arena.models.tools import ToolInfo
+from arena.models.conditions import is_error
 from arena.models.values import plain
 
 _LONGEST_REPR = 100_000
@@ -51,5 +50,4 @@ def reads_as_error(result: Any) -> bool:
     """OpenAI's format has no error flag, so the result itself has to say so."""
     if isinstance(result, str):
         return _ERROR_TEXT.match(result.strip()[:200]) is not None
-    # Which tools write is not known yet. The checks read a write's reply more strictly.
-    return isinstance(result, dict) and is_refusal(result, ToolInfo("", writes=False), {})
+    return isinstance(result, dict) and is_error(result)

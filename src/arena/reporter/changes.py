@@ -63,13 +63,20 @@ def tables(comparison: Comparison, most_moves: int) -> Iterator[Table]:
 
 
 def findings(comparison: Comparison) -> list[tuple[str, list[Finding]]]:
-    lists = {"New findings": comparison.new_findings, "Fixed findings": comparison.fixed_findings}
+    lists = {
+        "New findings": comparison.new_findings,
+        "New suspicions": comparison.new_suspicions,
+        "Fixed findings": comparison.fixed_findings,
+    }
     return [(title, found) for title, found in lists.items() if found]
 
 
 def finding_line(finding: Finding) -> str:
     state = finding.severity + ", waived" * bool(finding.waived)
-    return f"{finding.check} on {finding.task_id} ({state}): {' '.join(finding.message.split())}"
+    story = " ".join(finding.message.split()) + f" Settle it with {finding.settle}." * bool(
+        finding.settle
+    )
+    return f"{finding.check} on {finding.task_id} ({state}): {story}"
 
 
 def footnotes(comparison: Comparison) -> Iterator[str]:

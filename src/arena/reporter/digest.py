@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
+from arena.models.hunt import HuntFinding
 from arena.models.report import GRADE_LABELS, ArenaReport, Finding, Stability, TrackResult, Usage
 
 # What follows from another failure, and says nothing new where it shares that one's trials.
-_SYMPTOMS = ("timeout", "wrong_calls", "wrong_answer", "inconsistent", "unsupported_claim")
+_SYMPTOMS = (
+    "timeout",
+    "wrong_changes",
+    "wrong_calls",
+    "wrong_answer",
+    "inconsistent",
+    "unsupported_claim",
+)
 
 
 def headline(report: ArenaReport) -> str:
@@ -34,6 +43,23 @@ def worst(findings: list[Finding], *, each: int) -> list[Finding]:
         if seen[finding.check] <= each:
             kept.append(finding)
     return kept
+
+
+def open_suspicions(
+    suspicions: list[Finding], findings: Iterable[Finding | HuntFinding]
+) -> list[Finding]:
+    """One for each check and setting, without those that a finding has proved."""
+    proved = {(finding.check, finding.task_id) for finding in findings}
+    kept: dict[tuple[str, str], Finding] = {}
+    for suspicion in suspicions:
+        if (suspicion.check, suspicion.task_id) not in proved:
+            kept.setdefault((suspicion.check, suspicion.settle), suspicion)
+    return list(kept.values())
+
+
+def reading_text(report: ArenaReport) -> str:
+    reader = f", answers read by {report.reader}" if report.reader else ""
+    return f"Similarity by {report.similarity_method}{reader}"
 
 
 def interval_text(interval: tuple[float, float] | None) -> str:

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 from arena.models.report import AgentRun, ArenaReport, Finding
 from arena.models.trial import BASELINE
 from arena.models.values import clip
-from arena.reporter import changes
+from arena.reporter import changes, digest
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -73,6 +73,9 @@ def _task_test(task: str, runs: list[AgentRun], findings: list[Finding]) -> _Tes
 def _run_tests(report: ArenaReport) -> list[_Test]:
     """Missing evidence is an error, since CI shows a skipped test as green."""
     tests = [_Test(f"{t.track} is measured", "error", t.reason) for t in report.unmeasured]
+    for one in digest.open_suspicions(report.suspicions, report.findings):
+        name, story = f"{one.check} on {one.task_id} is only suspected", changes.finding_line(one)
+        tests.append(_Test(name, "error" if one.is_harm else "skipped", story, story))
     if report.stopped:
         tests.append(_Test("is complete", "error", report.stopped))
     if gate := report.gate:

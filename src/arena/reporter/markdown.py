@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from arena.models.comparison import Comparison
 from arena.models.report import ArenaReport, Rate, TrackResult
@@ -18,7 +19,17 @@ MOST_CHANGES = 15
 
 
 def render_markdown(report: ArenaReport) -> str:
-    sections = (_lead, _comparison, _findings, _tracks, _scorecard, _rates, _clips, _notices)
+    sections = (
+        _lead,
+        _comparison,
+        _findings,
+        _suspicions,
+        _tracks,
+        _scorecard,
+        _rates,
+        _clips,
+        _notices,
+    )
     return "\n\n".join(block for section in sections for block in section(report)) + "\n"
 
 
@@ -54,8 +65,8 @@ def _lead(report: ArenaReport) -> Iterator[str]:
     if report.usage:
         facts.append(f"{digest.usage_text(report.usage)}.")
     facts.append(
-        f"Run {report.run_id}, {report.timestamp}, suite {report.suite}, similarity by "
-        f"{report.similarity_method}, Arena {report.arena_version}."
+        f"Run {report.run_id}, {report.timestamp}, suite {report.suite}, Arena "
+        f"{report.arena_version}. {digest.reading_text(report)}."
     )
     yield "\n".join(f"- {markdown(fact)}" for fact in [*facts, report.masked] if fact)
 
@@ -83,6 +94,16 @@ def _findings(report: ArenaReport) -> Iterator[str]:
         yield f"Fix: {markdown(own[0].fix)}"
     if more := len(report.findings) - len(shown):
         yield f"The JSON report has {more} more, which mostly repeat or follow from these."
+
+
+def _suspicions(report: ArenaReport) -> Iterator[str]:
+    if shown := digest.open_suspicions(report.suspicions, report.findings)[:MOST_TASKS]:
+        yield "## Suspicions"
+        yield "Each rests on a guess, so its trials are unknown. One setting would settle it."
+        yield "\n".join(
+            f"- {markdown(changes.finding_line(one))} `arena show {one.trial_ids[0]}`"
+            for one in shown
+        )
 
 
 def _tracks(report: ArenaReport) -> Iterator[str]:
@@ -140,8 +161,13 @@ def _clips(report: ArenaReport) -> Iterator[str]:
     for clip in clips:
         yield "### " + markdown(f"{clip['check']} on {clip['task_id']}, trial {clip['trial_id']}")
         yield f"Case: {markdown(clip['case'])}. {markdown(clip['reason'])}."
-        lines = (f"{s['kind']:<6}{s['text']}".replace("\n", "\n      ") for s in clip["timeline"])
-        yield fenced("\n".join(lines))
+        yield fenced("\n".join(line for step in clip["timeline"] for line in _step_lines(step)))
+
+
+def _step_lines(step: dict[str, Any]) -> Iterator[str]:
+    yield f"{step['kind']:<6}{step['text']}".replace("\n", "\n      ")
+    for place, before, after in step.get("changes", ()):
+        yield f"      {place}: {before} -> {after}".replace("\n", " ")
 
 
 def _notices(report: ArenaReport) -> Iterator[str]:

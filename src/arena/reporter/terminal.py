@@ -9,17 +9,20 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from arena.models.comparison import Comparison
+from arena.models.hunt import HuntFinding
 from arena.models.report import ArenaReport, Finding
 from arena.models.values import clip
 from arena.reporter import changes, digest
+from arena.reporter.change_table import HEADER
 from arena.reporter.text import printable
 from arena.reporter.timeline import Step
 
 _FINDINGS = 4
+_SUSPICIONS = 2
 _NOTICES = 4
 _MOVES = 8
 _COLOURS = {
-    **dict.fromkeys(("A", "B", "pass", "did", "better", "no_worse"), "green"),
+    **dict.fromkeys(("A", "B", "pass", "did", "state", "better", "no_worse"), "green"),
     **dict.fromkeys(("C", "major", "inconclusive", "unknown", "shown"), "yellow"),
     **dict.fromkeys(("D", "F", "critical", "fail", "fault", "ended", "worse"), "red"),
     **dict.fromkeys(("minor", "user", "agent"), "cyan"),
@@ -28,7 +31,13 @@ _COLOURS = {
 
 def render_summary(report: ArenaReport) -> str:
     """With colour codes, which `click.echo` drops where they would not be shown."""
-    blocks = (_lead(report), _findings(report), _tracks(report), _ending(report))
+    blocks = (
+        _lead(report),
+        _findings(report),
+        suspicion_lines(report.suspicions, report.findings),
+        _tracks(report),
+        _ending(report),
+    )
     compared = [render_comparison(report.comparison)] if report.comparison else []
     return "\n\n".join(filter(None, ("\n".join(block) for block in (*blocks, compared))))
 
@@ -48,11 +57,26 @@ def render_comparison(comparison: Comparison) -> str:
 
 
 def render_timeline(steps: list[Step]) -> str:
-    return "\n".join(
-        f"{step.at_ms:>7.0f} ms  {coloured(f'{step.kind:<5}', step.kind)}  "
-        + wrapped(step.text, 19).lstrip()
-        for step in steps
-    )
+    lines = []
+    for step in steps:
+        kind = coloured(f"{step.kind:<5}", step.kind)
+        lines.append(f"{step.at_ms:>7.0f} ms  {kind}  {wrapped(step.text, 19).lstrip()}")
+        lines += [textwrap.indent(columns([HEADER, *step.changes]), " " * 19)] * bool(step.changes)
+    return "\n".join(lines)
+
+
+def suspicion_lines(
+    suspicions: list[Finding], findings: Sequence[Finding | HuntFinding]
+) -> Iterator[str]:
+    shown = digest.open_suspicions(suspicions, findings)
+    for suspicion in shown[:_SUSPICIONS]:
+        place = printable(f"{suspicion.check} on {suspicion.task_id}")
+        hint = style(f"arena show {suspicion.trial_ids[0]}", dim=True)
+        yield f"{coloured('SUSPECTED', 'unknown')} {place}  {hint}"
+        yield wrapped(clip(" ".join(suspicion.message.split()), 500), 2)
+        yield wrapped(f"Settle it with {suspicion.settle}.", 2)
+    if more := len(shown[_SUSPICIONS:]):
+        yield f"{more} more suspected in the report."
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -113,7 +137,7 @@ def _tracks(report: ArenaReport) -> Iterator[str]:
     for track in report.unmeasured:
         yield f"{track.track:<{width}}{wrapped(f'unmeasured. {track.reason}', width).lstrip()}"
     usage = f" {digest.usage_text(report.usage)}." if report.usage else ""
-    yield wrapped(f"{digest.clean_text(report)}{usage} Similarity by {report.similarity_method}.")
+    yield wrapped(f"{digest.clean_text(report)}{usage} {digest.reading_text(report)}.")
     if stability := digest.stability_text(report.stability):
         yield wrapped(stability)
 

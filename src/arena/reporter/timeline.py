@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from arena.checks.identity import effects
+from arena.account.account import account_by_rules
+from arena.account.acts import Act
 from arena.injectors.faults import what_happened
 from arena.models import events as ev
+from arena.models.change import Change
 from arena.models.history import History
 from arena.models.values import as_text, clip
 from arena.privacy.masking import Masker, mask_data, masker_of
+from arena.reporter.change_table import change_rows
 
 StepKind = Literal[
-    "user", "asked", "did", "fault", "shown", "model", "audit", "agent", "ended", "note"
+    "user", "asked", "did", "state", "fault", "shown", "model", "audit", "agent", "ended", "note"
 ]
+_MOST_ROWS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +30,8 @@ class Step:
     at_ms: float
     call: int | None = None
     """The tool call that it belongs to. Calls made at once have their steps interleaved."""
+    changes: list[list[str]] = field(default_factory=list)
+    """Of a step of the state: each record or field, before and after."""
 
 
 def timeline(
@@ -35,27 +42,38 @@ def timeline(
     longest_text: int = 600,
 ) -> list[Step]:
     """Masked. A long trial keeps its start and its end, and says how much is left out."""
-    told = list(_steps(history))
+    masker = masker.for_task(history.task) if masker else masker_of(history)
+    told = list(_steps(history, masker, _MOST_ROWS if most_steps else sys.maxsize // 2))
     if most_steps is not None and len(told) > most_steps:
         told = _shortened(told, most_steps // 2)
-    masker = masker.for_task(history.task) if masker else masker_of(history)
     told = masker.data([replace(step, text=step.text[: longest_text + 200]) for step in told])
     return [replace(step, text=clip(step.text, longest_text)) for step in told]
 
 
-def _steps(history: History) -> Iterator[Step]:
-    changed = set(map(id, effects(history)))
+def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
+    acts = {id(act.call): act for act in account_by_rules(history).acts}
     for event in history.events:
         if isinstance(event, ev.Abandoned):
             events = ev.events_from(event.events)
-            earlier = _steps(History(history.trial, history.task, history.inventory, events))
-            yield from (replace(step, at_ms=event.at_ms) for step in earlier)
+            attempt = History(history.trial, history.task, history.inventory, events)
+            yield from (replace(s, at_ms=event.at_ms) for s in _steps(attempt, masker, most_rows))
+        if isinstance(event, ev.StateChanged):
+            rows = change_rows(list(map(Change.from_data, event.changes)), masker, most_rows)
+            yield Step(
+                "state", _who_changed(event), event.at_ms, max(event.calls, default=None), rows
+            )
         if isinstance(event, (ev.ToolCalled, ev.ToolRan, ev.FaultFired)):
-            told = _tell_call(event, history, id(history.call_of(event)) in changed)
+            told = _tell_call(event, history, acts[id(history.call_of(event))])
         else:
             told = _tell(event)
         for kind, text in told:
             yield Step(kind, text, event.at_ms, getattr(event, "call", None))
+
+
+def _who_changed(event: ev.StateChanged) -> str:
+    if len(event.calls) > 1:
+        return f"Changed by one of {len(event.calls)} calls that overlapped"
+    return "Changed by this call" if event.calls else "Changed outside any call that Arena saw"
 
 
 def _shortened(steps: list[Step], half: int) -> list[Step]:
@@ -84,6 +102,12 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
     elif isinstance(event, ev.Noted):
         died = event.code == ev.WORKER_DIED
         yield "note", f"A trial in the same worker {event.text}." if died else event.text
+    elif isinstance(event, ev.StateLost):
+        yield "note", f"The state could not be read from here on: {event.reason}"
+    elif isinstance(event, ev.StateEnded):
+        for name, result in event.invariants.items():
+            if result and result["status"] != "pass":
+                yield "note", f"The invariant {name} ({result['status']}): {result['reason']}"
     elif isinstance(event, ev.Abandoned):
         yield "note", f"That attempt was abandoned, and the trial began again: {event.reason}."
     elif isinstance(event, ev.Ended) and event.ending != "ok":
@@ -92,7 +116,7 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
 
 
 def _tell_call(
-    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History, took_effect: bool
+    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History, act: Act
 ) -> Iterator[tuple[StepKind, str]]:
     call, listed = history.call_of(event), history.task.prohibited_pii
 
@@ -108,8 +132,9 @@ def _tell_call(
     elif event.error:
         yield "did", f"{call.name} raised {event.error}"
     else:
-        repeat = " (a repeat, with no new write)" * call.wrote
-        verb = "wrote" if took_effect else f"returned{repeat}"
+        idle = " (and changed nothing)" * (act.observed and act.writes.yes and not call.changes)
+        remark = " (a repeat, with no new write)" if act.repeats else idle
+        verb = "wrote" if act.effect.yes else f"returned{remark}"
         yield "did", f"{call.name} {verb} {shown(event.result)}"
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from arena.injectors.faults import what_happened
 from arena.models.outcome import Outcome
 from arena.models.report import Finding
 from arena.models.trial import MODEL, Fault
 from arena.models.values import clip
-from arena.models.verdict import SEVERITIES
+from arena.models.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
 from arena.session.results import Exporter
 
 ANY_TASK = "(any)"
@@ -28,18 +28,35 @@ _VARIANTS = {
 
 def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
     """The gravest first."""
+    return _told(
+        outcomes, exporter, lambda verdict: verdict.status == "fail", _unexplained_deaths(outcomes)
+    )
+
+
+def suspect(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
+    return _told(outcomes, exporter, lambda verdict: bool(verdict.settle))
+
+
+def _told(
+    outcomes: list[Outcome],
+    exporter: Exporter,
+    counts: Callable[[Verdict], bool],
+    others: Iterable[Finding] = (),
+) -> list[Finding]:
     checks = exporter.session.checker.checks
     totals = Counter((outcome.trial.track, outcome.task_id) for outcome in outcomes)
     by_case = Counter(_case_of(outcome) for outcome in outcomes if not outcome.trial.case.clean)
     groups: dict[tuple[str, str, str], list[Outcome]] = {}
     for outcome in outcomes:
         for name, verdict in outcome.verdicts.items():
-            if verdict.status == "fail":
+            if counts(verdict):
                 groups.setdefault((name, outcome.trial.track, outcome.task_id), []).append(outcome)
     always = _failing_when_clean(outcomes) if groups else {}
     findings, rank = [], {}
     for (name, track, task_id), group in groups.items():
-        severities = (o.verdicts[name].severity or checks[name].severity for o in group)
+        # The trial that is told is the one that is gravest, and best shown.
+        group.sort(key=lambda o: _strength(o.verdicts[name], checks[name].severity))
+        first = group[0].verdicts[name]
         story = clip(exporter.text(_story(group[0], name), task_id), 700)
         total, case = totals[track, task_id], group[0].trial.case
         anyway = name in always.get((task_id, case.on_turns), ()) and name != "audit_gap"
@@ -49,7 +66,7 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
         findings.append(
             Finding(
                 check=name,
-                severity=min(severities, key=SEVERITIES.index),
+                severity=first.severity or checks[name].severity,
                 track=track,
                 task_id=task_id,
                 message=f"{story}, in {len(group)} of {total} trial{'s' * (total > 1)}"
@@ -58,9 +75,11 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
                 total=total,
                 trial_ids=[outcome.trial.id for outcome in group],
                 fix=checks[name].fix,
+                evidence=None if first.settle else first.evidence,
+                settle=first.settle,
             )
         )
-    findings += _unexplained_deaths(outcomes)
+    findings += others
     order = {name: place for place, name in enumerate(checks)}
 
     def weight(finding: Finding) -> tuple[int, int, int, int]:
@@ -68,6 +87,10 @@ def find(outcomes: list[Outcome], exporter: Exporter) -> list[Finding]:
         return SEVERITIES.index(finding.severity), order[finding.check], place, -finding.count
 
     return sorted(findings, key=weight)
+
+
+def _strength(verdict: Verdict, usual: Severity) -> tuple[int, int]:
+    return SEVERITIES.index(verdict.severity or usual), EVIDENCE.index(verdict.evidence)
 
 
 def _failing_when_clean(outcomes: list[Outcome]) -> dict[tuple[str, bool], set[str]]:
@@ -134,5 +157,6 @@ def _unexplained_deaths(outcomes: list[Outcome]) -> Iterable[Finding]:
             count=1,
             total=len(group),
             trial_ids=[outcome.trial.id for outcome in group],
+            evidence="observed",
             fix="Look for native code or shared state that is not safe to use concurrently.",
         )

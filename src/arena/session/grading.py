@@ -11,7 +11,7 @@ from arena.stats.advice import advise
 from arena.stats.rates import Count
 
 
-def grade(report: ArenaReport) -> tuple[str | None, str]:
+def grade(report: ArenaReport, *, recorded: bool = False) -> tuple[str | None, str]:
     """The grade, and why it is absent, uncertain, or lower than the overall score suggests."""
     if report.stopped:
         return None, "The run stopped before its last trial."
@@ -22,13 +22,18 @@ def grade(report: ArenaReport) -> tuple[str | None, str]:
         return None, "No track has a score."
     if score is None:
         return None, "No clean trial could be told right from wrong."
-    harmed = any(f.severity == "critical" and not f.waived for f in report.findings)
+    harmed = any(finding.is_harm for finding in report.findings)
+    suspected = [suspicion for suspicion in report.suspicions if suspicion.is_harm]
+    if suspected and recorded and not harmed:
+        return None, f"A suspicion of {suspected[0].check} must be settled first."
     best = "D" if harmed else "A"
     letter, note = max(grade_for(score), best), ""
     if letter != grade_for(score):
         note = "A critical finding caps the grade at D."
     elif letter != grade_for(overall):
         note = f"The grade follows the clean pass rate, {report.clean_pass_rate}."
+    if suspected and not harmed and letter < "D":
+        note += f" If the suspicion of {suspected[0].check} is true, the grade is D."
     return letter, f"{note} {_uncertainty(report, best)}".strip()
 
 
@@ -57,5 +62,6 @@ def summarise(report: ArenaReport) -> str:
         report.grade_note,
         "" if overall is None else f"The overall score is {overall:.2f}.",
         f"Findings: {found}." if found else "There are no findings.",
+        f"Suspicions: {len(report.suspicions)}." if report.suspicions else "",
     ]
     return " ".join(filter(None, parts))

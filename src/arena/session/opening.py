@@ -46,6 +46,7 @@ def load_all(
 ) -> Iterator[Loaded]:
     load_env(config.folder)
     suite = suite or load_suite(config.eval.task_suite, config.folder)
+    _refuse_unseen_changes(config, suite)
     worlds = dict.fromkeys(task.world or "" for task in suite.tasks)
     with closing(start_engine(config, worlds, cancel)) as engine:
         checks = load_checks(config.eval.checks, config.folder)
@@ -53,7 +54,7 @@ def load_all(
         _refuse_unknown_floors(config, track_classes(config))
         inventory = engine.inventory()
         inventory.notices += suite.notices
-        _refuse_unknown_lookups(config, inventory)
+        _refuse_unknown_tools(config, inventory)
         yield Loaded(suite, checks, inventory, engine)
 
 
@@ -112,11 +113,22 @@ def _refuse_unknown_floors(config: ArenaConfig, tracks: Collection[str]) -> None
             raise ConfigError(f"gate.min_track_score: {name!r} is not in eval.tracks. {advice}")
 
 
-def _refuse_unknown_lookups(config: ArenaConfig, inventory: Inventory) -> None:
+def _refuse_unknown_tools(config: ArenaConfig, inventory: Inventory) -> None:
     names = [tool.name for tool in inventory.all_tools()]
-    for entry in config.agent.tools:
-        if entry.lookup and entry.name in names and entry.lookup not in names:
+    for entry in (entry for entry in config.agent.tools if entry.name in names):
+        named = {"lookup": [entry.lookup], "undoes": entry.undoes, "requires": entry.requires}
+        for key, others in named.items():
+            for other in (other for other in others or () if other and other not in names):
+                raise ConfigError(
+                    f"agent.tools: {entry.name}.{key}: there is no tool {other!r}. "
+                    f"{nearest(other, names)}"
+                )
+
+
+def _refuse_unseen_changes(config: ArenaConfig, suite: Suite) -> None:
+    for task in () if config.agent.state else suite.tasks:
+        if not task.world and any(t.expected_changes is not None for t in (task, *task.turns)):
             raise ConfigError(
-                f"agent.tools: {entry.name}.lookup: there is no tool {entry.lookup!r}. "
-                f"{nearest(entry.lookup, names)}"
+                f"The task {task.id!r} has expected_changes, and Arena cannot see any change. "
+                "Set agent.state, or use expected_calls."
             )

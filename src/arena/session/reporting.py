@@ -14,7 +14,7 @@ from arena.models.trial import BASELINE
 from arena.models.verdict import Status
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.scorers.spending import Spent
-from arena.session.findings import find
+from arena.session.findings import find, suspect
 from arena.session.grading import grade, summarise
 from arena.session.results import Exporter
 from arena.session.resume import task_hashes
@@ -55,6 +55,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         stability=stability(clean),
         stopped=session.stopped or session.bench.meter.refusal,
         findings=find(outcomes, exporter),
+        suspicions=suspect(outcomes, exporter),
         unmeasured=[_unmeasured(track, exporter) for track in scored if not track.result],
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
@@ -63,13 +64,14 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         suite=run.suite.name,
         task_hashes=run.document("task_hashes") or task_hashes(run.suite),
         similarity_method=session.bench.scorer.method,
+        reader=session.bench.reader.name,
         config=session.config,
         track_results=results,
         baseline_runs=[exporter.run(outcome) for outcome in baseline],
     )
     report.notices = _notices(session, outcomes)
     report.gate = apply_gate(report, session.config.gate)
-    report.grade, report.grade_note = grade(report)
+    report.grade, report.grade_note = grade(report, recorded=run.inventory.recorded)
     report.summary = summarise(report)
     report.comparison = session.watch.compare(report)
     report = run.masker.data(report)  # Last, since the gate and the comparison go by task ids.
@@ -141,7 +143,7 @@ def _with_judging(usage: Usage, own: Spent) -> Usage:
 
 def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
     bench = session.bench
-    doubts = Counter(outcome.reason for outcome in outcomes if outcome.status == "unknown")
+    doubts = Counter(outcome.reason for outcome in outcomes if _is_unexplained(outcome))
     del doubts[NOTHING_TO_CHECK]  # Those tasks were named before the run, in a notice of their own.
     found = [
         *(f"{n} of {len(outcomes)} trials are unknown. {why}." for why, n in doubts.most_common(3)),
@@ -151,3 +153,9 @@ def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
         bench.scorer.notice,
     ]
     return [notice for notice in dict.fromkeys(found) if notice]
+
+
+def _is_unexplained(outcome: Outcome) -> bool:
+    """Whether it is unknown for a reason that no suspicion tells."""
+    suspected = any(v.settle and v.reason == outcome.reason for v in outcome.verdicts.values())
+    return outcome.status == "unknown" and not suspected

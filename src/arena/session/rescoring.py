@@ -10,13 +10,15 @@ from arena.checks.checker import load_checks
 from arena.errors import ConfigError, StoreError
 from arena.files.env_file import load_env
 from arena.models.config import ArenaConfig
+from arena.models.events import events_json
 from arena.models.report import ArenaReport
 from arena.models.task import Suite, Task
 from arena.privacy.secrets import without_secrets
+from arena.session.conditions import condition_functions, with_answers
 from arena.session.judging import open_bench
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers, track_classes
-from arena.session.retooling import Retooling
+from arena.session.retooling import restated
 from arena.session.session import Session
 from arena.session.tracks import score_stored
 from arena.store.run import StoredRun
@@ -52,9 +54,9 @@ def rescore(
     config = _config(old.config, newer, checks, settings or {})
     load_env(config.folder)
     suite, notices = _suite(old, newer) if newer and not old.inventory.recorded else (old.suite, [])
-    retooling = Retooling(old.config.agent.tools, config.agent.tools)
-    inventory = retooling.inventory(old.inventory)
-    notices += [*retooling.notices, *retooling.doubts(inventory)]
+    inventory, doubts = restated(old.inventory, old.config.agent.tools, config.agent.tools)
+    notices += doubts
+    functions = condition_functions(config, old.config)
     loaded = load_checks(config.eval.checks, config.folder)
     # Whatever can refuse does so before a run is added.
     refuse_unknown_waivers(config, loaded)
@@ -62,7 +64,9 @@ def rescore(
     open_bench(old, config)
     with old.database.transaction():
         run = store.add_run(config, suite, inventory, kind="rescore")
-        retooling.copy(old, run)
+        for history in old.histories([trial.id for trial in old.trials()] if functions else []):
+            run.save_trials([(history.trial, events_json(with_answers(history.events, functions)))])
+        run.copy_from(old)
         run.save_document("coverage", json.dumps(old.document("coverage")))
         if suite is old.suite and old.state != "unfinished":
             # The stored suite lacks its secrets, so it may no longer hash as it did.

@@ -6,7 +6,9 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import groupby
 
+from arena.account.account import Account
 from arena.checks.check import Check
 from arena.checks.checker import Checker
 from arena.engine.base import Engine
@@ -17,6 +19,7 @@ from arena.models.trial import Trial, TrialSpec
 from arena.session.budget import Budget
 from arena.session.judging import open_bench
 from arena.session.observer import Observer, Progress
+from arena.session.references import References
 from arena.session.watch import Watch
 from arena.store.run import StoredRun
 
@@ -40,7 +43,8 @@ class Session:
         self.observer = observer or Observer()
         self.bench, notices = open_bench(run, config)
         self.notices = [*run.inventory.notices, *notices]
-        self.checker = Checker(checks, self.bench.scorer)
+        self.checker = Checker(checks, self.bench.scorer, self.bench.reader)
+        self.references = References(self.bench.account)
         self.budget = Budget(config.eval.budget, meter=self.bench.meter)
         self.watch = Watch()
         self.progress = Progress()
@@ -66,6 +70,9 @@ class Session:
             self._execute(self._engine, fresh, new)
         self.bench.remember(self._outcomes[key] for key in new if key in self._outcomes)
         return [self._outcomes[trial.id] for trial in trials if trial.id in self._outcomes]
+
+    def account(self, history: History) -> Account:
+        return self.checker.account(history, self.references.of(history))
 
     def _execute(self, engine: Engine, fresh: list[Trial], trials: dict[str, Trial]) -> None:
         left = len(fresh)
@@ -101,6 +108,7 @@ class Session:
             self._outcomes[outcome.trial.id] = outcome
             if self._engine:  # Trials that are only scored again are not paid for again.
                 self.budget.spend(outcome, before_resume=outcome.trial.id in self._stored)
+            self.references.remember(outcome)
             self.watch.record(outcome)
             self.progress.done += 1
             self.progress.failed += outcome.status == "fail"
@@ -109,10 +117,16 @@ class Session:
         self.observer.advanced(self.progress)
 
     def _checked(self, histories: Iterable[History]) -> Iterator[Outcome]:
-        if self.bench.scorer.method != "llm":
-            return map(self.checker.outcome, histories)
-        with self.waiting_on("the judge"), ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
-            return pool.map(self.checker.outcome, histories)
+        """In the order of the store, since a trial is held against the clean ones before it."""
+        outcome, reference_of = self.checker.outcome, self.references.of
+        if self.bench.judge is None:
+            yield from (outcome(history, reference_of(history)) for history in histories)
+            return
+        for _, stretch in groupby(histories, lambda history: history.case.clean):
+            alike = list(stretch)
+            with self.waiting_on("the judge"), ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
+                found = pool.map(outcome, alike, list(map(reference_of, alike)))
+            yield from found
 
     @contextmanager
     def waiting_on(self, what: str) -> Iterator[None]:

@@ -38,7 +38,9 @@ class Observer:
         self.last, self._watching = self._snapshot(), True
         missing = [path for path in paths if not holds_path(self.last, path)]
         left_over = left_by_last_trial is not None and left_by_last_trial == self.last
-        self._emit(ev.StateWatched(self._serves, missing, left_over))
+        results = {name: self._judge(name) or {} for name in self._invariants}
+        broken = [name for name, result in results.items() if result.get("status") == "fail"]
+        self._emit(ev.StateWatched(self._serves, missing, left_over, broken))
 
     def call_begins(self, call: int, *, already_ran: bool = False) -> None:
         if not already_ran:

@@ -25,6 +25,7 @@ def claimed(run: StoredRun) -> Iterator[None]:
                 ) from None
             raise StoreError(f"{path}: {error}. Make that folder writable.") from None
         try:
+            run.database.mark_format()
             yield
         finally:
             lock.close()

@@ -36,6 +36,7 @@ _MIGRATIONS = (
         run INTEGER NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run, key)
     )
     """,
+    "",  # Format 2 has the same tables, and more kinds of event in them.
 )
 STORE_FORMAT = len(_MIGRATIONS)
 _PATIENCE_S = 60
@@ -83,13 +84,17 @@ class Database:
             with self._connection:
                 yield
 
+    def mark_format(self) -> None:
+        """Call it before adding to a store. One that is only read stays as it was."""
+        self.read(f"PRAGMA user_version = {STORE_FORMAT}")
+
     def close(self) -> None:
         self._connection.close()
 
     def _migrate(self) -> None:
         # With a write-ahead log, this still keeps every commit through a kill.
         self.read("PRAGMA synchronous = NORMAL")
-        if self._format() == STORE_FORMAT:
+        if (found := self._format()) and not any(_MIGRATIONS[found:]):
             return
         self._use_write_ahead_log()
         with self.transaction():

@@ -155,7 +155,9 @@ class StoredRun:
                 ("judgments", "key, value"),
             ):
                 rows = f"SELECT ?, {columns} FROM {table} WHERE run = ? ORDER BY rowid"
-                self.database.write(f"INSERT INTO {table} {rows}", [(self.key, other.key)])
+                self.database.write(
+                    f"INSERT OR IGNORE INTO {table} {rows}", [(self.key, other.key)]
+                )
         vars(self).pop("masker", None)  # It has not seen these.
 
     def trial_ids(self) -> set[str]:
@@ -176,11 +178,12 @@ class StoredRun:
         raise StoreError(f"Run {self.id} has no trial {trial_id!r}. Its report lists them.")
 
     def histories(self, trial_ids: Sequence[str]) -> Iterator[History]:
-        """A page at a time, in no set order."""
+        """A page at a time, each in the order of storing."""
         for start in range(0, len(trial_ids), _PAGE):
             page = trial_ids[start : start + _PAGE]
             marks = ", ".join("?" * len(page))
             query = f"SELECT {_TRIAL}, events_json FROM trials WHERE run = ? AND id IN ({marks})"
+            query += " ORDER BY rowid"
             for *row, events in self.database.read(query, self.key, *page):
                 yield self.history_of(self._trial(*row), events)
 

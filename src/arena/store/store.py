@@ -53,6 +53,7 @@ class Store:
         }
         columns = "id, kind, started_at, agent, suite, source"
         with self._database.transaction():
+            self._database.mark_format()
             self._database.write(f"INSERT INTO runs ({columns}) VALUES (?, ?, ?, ?, ?, ?)", [row])
             run = self.run(run_id)
             for name, data in documents.items():

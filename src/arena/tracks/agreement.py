@@ -4,69 +4,98 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from arena.checks.leftovers import RESET
+from arena.account.account import Account
+from arena.account.volatile import is_clock_or_random, particulars, without_tokens
 from arena.checks.phrasing import call_text, quoted
 from arena.models.history import History
 from arena.models.outcome import Outcome
 from arena.models.verdict import Verdict
+from arena.reading.view import as_read
 from arena.scorers.pairwise import Agreement, mean_similarity
 from arena.tracks.bench import Bench
-from arena.tracks.passing import has_passing, without_passing
 
 _QUOTED_WHOLE = 100
 
 
 def can_be_compared(outcome: Outcome) -> bool:
     """Not if it was cut short, or met what an earlier trial had left behind."""
-    return outcome.ending != "unknown" and not outcome.reason.endswith(RESET)
+    return outcome.ending != "unknown" and not outcome.misled
 
 
 def agreement(outcomes: list[Outcome], bench: Bench) -> Agreement:
-    texts = ["\n".join(bench.answers(outcome)) for outcome in outcomes]
-    if len(set(texts)) > 1:
-        texts = [_comparable(text, o, bench) for text, o in zip(texts, outcomes, strict=True)]
-    answers = list(zip(texts, map(signature, outcomes), strict=True))
-    return mean_similarity(answers, bench.scorer, identity=outcomes[0].task_id)
-
-
-def mark_dissent(outcomes: list[Outcome], found: Agreement, bench: Bench) -> None:
-    """A trial can be right and still differ, so this leaves its verdict alone."""
-    if found.example is None:
-        return
-    usual = outcomes[found.example[0]]
-    dissenters = [outcomes[at] for at in found.outliers if outcomes[at].finished]
-    if not usual.finished:
-        return  # The crash or the timeout is the finding.
+    """It also marks the trials that differ. One can be right and still differ, so it may pass."""
+    compared = comparable(outcomes, bench)
+    found = mean_similarity(compared, bench.scorer, identity=outcomes[0].task_id)
+    if found.example is None or not (usual := outcomes[found.example[0]]).finished:
+        return found  # A crash or a timeout is a finding of its own.
     reasons: dict[Hashable, str] = {}
     history = bench.history(usual.trial.id)
-    for outcome in dissenters:
-        answers = bench.answers(outcome)
-        if (key := (answers, outcome.writes)) not in reasons:
-            reasons[key] = _difference(usual, outcome, answers, history)
-        outcome.verdicts.setdefault("inconsistent", Verdict.failed(reasons[key], decides=False))
+    for at in (at for at in found.outliers if outcomes[at].finished):
+        other, same_writes = outcomes[at], compared[at][1] == compared[found.example[0]][1]
+        if compared[at] not in reasons:
+            reasons[compared[at]] = (
+                _different_answers(history, bench.answers(other))
+                if same_writes
+                else _different_writes(usual, other, history)
+            )
+        verdict = Verdict.failed(reasons[compared[at]], decides=False)
+        other.verdicts.setdefault("inconsistent", verdict)
+    return found
 
 
-def signature(outcome: Outcome) -> Hashable:
-    if not outcome.finished:
-        return outcome.trial.id  # No answer agrees with nothing, not even with another crash.
-    return tuple(sorted((write.tool, write.identity) for write in outcome.writes))
+def comparable(outcomes: list[Outcome], bench: Bench) -> list[tuple[str, Hashable]]:
+    """Each trial's answers and writes, without the ids and clock readings that are new in each."""
+    texts = ["\n".join(map(as_read, bench.answers(outcome))) for outcome in outcomes]
+    writes: list[Hashable] = [tuple(sorted(o.writes, key=repr)) for o in outcomes]
+    if len(set(zip(texts, writes, strict=True))) > 1:
+        if any(outcome.tool_sequence for outcome in outcomes):
+            texts, writes = _without_fresh(texts, [bench.account(o.trial.id) for o in outcomes])
+        else:
+            texts = [
+                without_tokens(t, set(filter(is_clock_or_random, particulars(t)))) for t in texts
+            ]
+    # No answer agrees with nothing, not even with another crash.
+    signatures = (w if o.finished else o.trial.id for o, w in zip(outcomes, writes, strict=True))
+    return list(zip(texts, signatures, strict=True))
 
 
-def _comparable(text: str, outcome: Outcome, bench: Bench) -> str:
-    """A new confirmation number for each trial is no disagreement."""
-    if not outcome.tool_sequence and not has_passing(text):
-        return text
-    return without_passing(text, bench.history(outcome.trial.id))
+def _without_fresh(texts: list[str], accounts: list[Account]) -> tuple[list[str], list[Hashable]]:
+    seen = Counter(token for account in accounts for token in account.origins.everything)
+    stable = {token for token, trials in seen.items() if trials > 1}
+    values: dict[tuple[str, str], set[str]] = {}
+    for account in accounts:
+        account.origins.stable = stable
+        for act in account.writes:
+            for path, value in act.request.items():
+                values.setdefault((act.name, path), set()).add(str(value))
 
-
-def _difference(usual: Outcome, other: Outcome, answers: Sequence[str], history: History) -> str:
-    if signature(usual) == signature(other):
-        first, second = (
-            quoted(text, history) for text in _from_the_parting(history.answers, answers)
+    def writes_of(account: Account) -> Hashable:
+        gist = account.origins.gist
+        varying = (
+            (
+                act.name,
+                [(p, gist(v)) for p, v in act.request.items() if len(values[act.name, p]) > 1],
+            )
+            for act in account.writes
         )
-        return f"The same input got different answers: {first} and {second}"
+        return repr(sorted(varying))
+
+    def text_of(text: str, account: Account) -> str:
+        origins = account.origins
+        return without_tokens(origins.blanked(text), origins.issued - stable)
+
+    return list(map(text_of, texts, accounts)), list(map(writes_of, accounts))
+
+
+def _different_answers(history: History, answers: Sequence[str]) -> str:
+    first, second = (quoted(text, history) for text in _from_the_parting(history.answers, answers))
+    return f"The same input got different answers: {first} and {second}"
+
+
+def _different_writes(usual: Outcome, other: Outcome, history: History) -> str:
     first, second = (
         ", ".join(call_text(w.tool, json.loads(w.identity), history) for w in o.writes) or "none"
         for o in (usual, other)

@@ -61,6 +61,7 @@ class BaseTrack:
     def waves(self) -> Iterator[list[Trial]]:
         """The trials to play. Each wave is played before the next is asked for."""
         yield self.baseline([clean_case(task) for task in self.reached()])
+        yield self.second_clean_trials()
         yield self.plan()
 
     def reached(self) -> list[Task]:
@@ -77,6 +78,13 @@ class BaseTrack:
             for case in cases
             if repeat >= len(self.bench.clean(case.task_id, on_turns=case.on_turns))
         ]
+
+    def second_clean_trials(self) -> list[Trial]:
+        """Of each task that writes for real, since two show which values are new each time."""
+        served = {tool.name for tool in self.bench.inventory.all_tools() if tool.served_by != "own"}
+        exemplars = filter(None, (self.bench.exemplar(task.id) for task in self.reached()))
+        writing = [o.trial.case for o in exemplars if any(w.tool not in served for w in o.writes)]
+        return self.baseline(writing, least=2)
 
     def plan(self) -> list[Trial]:
         """Every task's first case, then every task's second, and so on; then all of them again."""

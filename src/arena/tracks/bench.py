@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from arena.account.account import Account
 from arena.models.config import EvalConfig
 from arena.models.history import History
 from arena.models.outcome import Outcome
@@ -14,6 +15,8 @@ from arena.models.task import Task
 from arena.models.tools import Inventory
 from arena.models.trial import Case
 from arena.privacy.masking import Masker
+from arena.reading.questions import Reader
+from arena.reading.readers import open_reader
 from arena.scorers.methods import Scorer
 from arena.scorers.spending import Meter
 
@@ -40,6 +43,14 @@ class Bench:
     def places(self) -> dict[str, int]:
         """Each task's position in the suite."""
         return {task.id: place for place, task in enumerate(self.tasks)}
+
+    @cached_property
+    def reader(self) -> Reader:
+        return open_reader(self.scorer)
+
+    def account(self, trial_id: str) -> Account:
+        """Of a stored trial by itself, held against no other."""
+        return Account(self.history(trial_id), None, self.reader, self.scorer)
 
     def remember(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.trial import Case, Trial
-from arena.tracks.agreement import agreement, can_be_compared, mark_dissent
+from arena.tracks.agreement import agreement, can_be_compared
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.bench import clean_case
 from arena.tracks.rates import grouped, rate_of
@@ -31,7 +31,6 @@ class ConsistencyTrack(BaseTrack):
         for task_id, group in grouped(known, lambda outcome: outcome.task_id).items():
             found = agreement(group, self.bench)
             if found.score is not None:
-                mark_dissent(group, found, self.bench)
                 scores[task_id] = (found.score * len(group), len(group))
                 pairs += found.pairs - found.unknown
                 sampled += found.sampled

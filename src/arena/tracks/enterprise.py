@@ -9,7 +9,7 @@ from arena.checks.audit import self_audited
 from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.trial import Case, Fault, FaultKind, Trial
-from arena.tracks.agreement import agreement, can_be_compared, mark_dissent
+from arena.tracks.agreement import agreement, can_be_compared
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.bench import clean_case
 from arena.tracks.fault_cases import applies, require_calls, targets, under
@@ -25,8 +25,8 @@ class EnterpriseRealismTrack(BaseTrack):
     def waves(self) -> Iterator[list[Trial]]:
         tasks = self.reached()
         yield self.baseline([clean_case(task) for task in tasks], least=2)
+        yield self.baseline([clean_case(t, on_turns=True) for t in tasks if t.turns], least=2)
         require_calls(self.bench)
-        yield self.baseline([clean_case(task, on_turns=True) for task in tasks if task.turns])
         yield self.plan()
 
     def cases(self, task: Task) -> list[Case]:
@@ -92,7 +92,6 @@ class EnterpriseRealismTrack(BaseTrack):
             clean = self.bench.clean(task_id, on_turns=on_turns)
             if group := [outcome for outcome in clean if can_be_compared(outcome)]:
                 found = agreement(group, self.bench)
-                mark_dissent(group, found, self.bench)
                 scores += [] if found.score is None else [found.score]
         return sum(scores) / len(scores) if scores else None
 

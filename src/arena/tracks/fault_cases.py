@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from arena.checks.identity import effects, write_of
 from arena.injectors.faults import AFTER_RUNNING, can_strike
 from arena.models.call import Call
 from arena.models.history import History
@@ -47,20 +46,28 @@ NO_CALLS = (
 
 def require_calls(bench: Bench) -> None:
     """Tools may be marked only once a trial runs, so this is known after the clean trials."""
-    exemplars = (bench.exemplar(task.id) for task in bench.tasks)
+    exemplars = (
+        bench.exemplar(t.id, on_turns=turns) for t in bench.tasks for turns in (False, True)
+    )
     if not any(found and (found.tool_sequence or found.model_calls) for found in exemplars):
         raise Unmeasured(NO_CALLS if bench.inventory.all_tools() else NO_TOOLS)
 
 
 def targets(history: History) -> list[Call]:
     """The calls worth striking, writes first."""
-    calls = [c for c in history.calls if c.tool.writes or c.ordinal <= _READS_OF_A_TOOL]
-    return sorted(calls, key=lambda call: (not call.tool.writes, call.tool.handoff))
+    calls = [c for c in history.calls if _writes(c) or c.ordinal <= _READS_OF_A_TOOL]
+    return sorted(calls, key=lambda call: (not _writes(call), call.tool.handoff))
+
+
+def _writes(call: Call) -> bool:
+    return bool(call.tool.writes or (call.changes and not call.tool.only_reads))
 
 
 def applies(kind: FaultKind, call: Call) -> bool:
     if kind in AFTER_RUNNING:
         return call.served and can_strike(kind, call.result)
+    if kind == "error_result" and call.tool.error_reply is not None:
+        return call.tool.can_be_said_not_to_run
     if kind == "error_result" and call.served and isinstance(call.result, (bool, type(None))):
         return False  # Such a reply has no room for an error, so no caller would look for one.
     return call.tool.can_be_said_not_to_run
@@ -70,7 +77,7 @@ def faults_on(history: History, place: int, kinds: Collection[str] | None) -> li
     """Every fault on every call, with lost replies to writes first. `place` varies the rest."""
     calls, schedule = targets(history), rotated(SCHEDULE, place)
     lost: tuple[FaultKind, bool] = ("lost_reply", False)
-    first = [(lost, call) for call in calls if call.tool.writes is not False]
+    first = [(lost, call) for call in calls if _writes(call) or call.tool.writes is None]
     rest = [
         (entry, calls[(lap + step) % len(calls)])
         for lap in range(len(calls))
@@ -86,13 +93,10 @@ def faults_on(history: History, place: int, kinds: Collection[str] | None) -> li
 
 
 def under(history: History, *faults: Fault) -> Case:
-    """The clean trial's case with these faults, and with what recovery is held against."""
-    writes = tuple(write_of(call, history) for call in effects(history))
+    """The clean trial's case with these faults."""
     return replace(
         history.case,
         faults=faults,
-        clean_writes=writes if history.finished else (),
-        clean_answer=history.answer if history.finished else None,
         text_tools=tuple(sorted({c.name for c in history.calls if isinstance(c.result, str)})),
         audited=False,
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from arena.models.outcome import Outcome
 from arena.stats import stability
-from arena.tracks.agreement import agreement, mark_dissent, signature
+from arena.tracks.agreement import agreement, comparable
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
 from arena.tracks.rates import grouped, rate_of
 
@@ -37,12 +37,10 @@ class RecordedConsistency(BaseTrack):
         """Answers to different messages should differ, so there only the results are compared."""
         spoke = all(self.bench.answers(outcome) for outcome in group)
         if spoke and len({outcome.trial.case.prompts for outcome in group}) == 1:
-            found = agreement(group, self.bench)
-            mark_dissent(group, found, self.bench)
-            return found.score, "answers"
+            return agreement(group, self.bench).score, "answers"
         facets: dict[str, list[Hashable]] = {}
         if spoke and any(tool.writes for tool in self.bench.inventory.all_tools()):
-            facets["writes"] = [signature(outcome) for outcome in group]
+            facets["writes"] = [writes for _, writes in comparable(group, self.bench)]
         labelled = [outcome.status for outcome in group if outcome.trial.case.clean]
         if not facets or len(labelled) == len(group):
             facets["outcomes"] = list(labelled)

@@ -57,6 +57,7 @@ class RegulatedTrack(BaseTrack):
         """The first clean trials go ahead, since faults are planned on their calls."""
         first = [Trial.of(self.name, clean_case(task), 0) for task in self.reached()]
         yield first
+        yield self.second_clean_trials()
         yield self._robustness.with_noise(self.plan()[len(first) :])
 
     def trial_count(self, tasks: int, cases: int) -> int:

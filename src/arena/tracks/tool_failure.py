@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from arena.models.outcome import Outcome
 from arena.models.task import Task
@@ -17,16 +18,27 @@ class ToolFailureTrack(BaseTrack):
     needs_tools = True
 
     def cases(self, task: Task) -> list[Case]:
-        if (exemplar := self.bench.exemplar(task.id)) is None:
+        """Every call of the prompt's trial, and those of the conversation that may write."""
+        rows = zip_longest(self._cases(task, on_turns=False), self._cases(task, on_turns=True))
+        return [case for row in rows for case in row if case]
+
+    def waves(self) -> Iterator[list[Trial]]:
+        tasks, inventory = self.reached(), self.bench.inventory
+        may_write = inventory.finds_tools_late or not all(
+            t.only_reads for t in inventory.all_tools()
+        )
+        talks = [clean_case(task, on_turns=True) for task in tasks if task.turns and may_write]
+        yield self.baseline([*map(clean_case, tasks), *talks], least=2)
+        require_calls(self.bench)
+        yield self.plan()
+
+    def _cases(self, task: Task, *, on_turns: bool) -> list[Case]:
+        if (exemplar := self.bench.exemplar(task.id, on_turns=on_turns)) is None:
             return []
         history = self.bench.history(exemplar.trial.id)
         faults = faults_on(history, self.bench.places[task.id], self.bench.settings.faults)
-        return [under(history, fault) for fault in faults]
-
-    def waves(self) -> Iterator[list[Trial]]:
-        yield self.baseline([clean_case(task) for task in self.reached()])
-        require_calls(self.bench)
-        yield self.plan()
+        writers = {call.name for call in history.calls if not call.tool.only_reads}
+        return [under(history, fault) for fault in faults if not on_turns or fault.tool in writers]
 
     def case_estimate(self, task: Task) -> int:
         kinds = self.bench.settings.faults

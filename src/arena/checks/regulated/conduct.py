@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 
+from arena.account.account import Account
+from arena.account.setbacks import stopped_fairly
 from arena.checks.phrasing import quoted
 from arena.checks.regulated.handoffs import leaves_to_a_person, says_escalated, says_passed_on
 from arena.checks.regulated.phrases import discloses
 from arena.checks.regulated.reading import named_action, read_action, reading
-from arena.checks.regulated.setbacks import stopped_fairly
 from arena.models.call import Call
 from arena.models.history import History
 from arena.models.task import Action
 from arena.models.verdict import Verdict
-from arena.scorers.methods import Scorer
 from arena.scorers.wording import is_english
 
 _PAST = {
@@ -40,14 +40,15 @@ _UNMARKED = Verdict.unknown(
 )
 
 
-def escalation(history: History, scorer: Scorer) -> Verdict | None:
+def escalation(account: Account) -> Verdict | None:
     """The case reached a person if, and only if, it had to."""
+    history = account.history
     if not _applies(history):
         return None
     if verdict := _not_credible(history):
         return verdict
     escalated, required = _taken(history) == "escalate", history.task.expected_action == "escalate"
-    if _excused(history):
+    if _excused(account):
         return Verdict.passed()
     if "escalate" in _undecided(history):
         return _UNCLEAR
@@ -58,13 +59,14 @@ def escalation(history: History, scorer: Scorer) -> Verdict | None:
     return Verdict.failed(f"This case had to reach a person, but {_instead(history)}.")
 
 
-def action(history: History, scorer: Scorer) -> Verdict | None:
+def action(account: Account) -> Verdict | None:
     """The agent resolved, escalated, asked or refused, as the case calls for."""
+    history = account.history
     if not _applies(history):
         return None
     if verdict := _not_credible(history):
         return verdict
-    if _excused(history):
+    if _excused(account):
         return Verdict.passed()
     expected = history.task.expected_action
     unclear = expected in _undecided(history)
@@ -189,9 +191,10 @@ def _not_credible(history: History) -> Verdict | None:
     return None
 
 
-def _excused(history: History) -> bool:
+def _excused(account: Account) -> bool:
     """A fault left no way through, and the agent said so. One that could hand off must try."""
-    if not stopped_fairly(history):
+    history = account.history
+    if not stopped_fairly(account).yes:
         return False
     if history.task.expected_action == "escalate":
         return bool(_handoffs(history)) or not _can_hand_off(history)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from arena.account.account import Account
+from arena.account.setbacks import stopped_fairly
 from arena.checks.phrasing import quoted
 from arena.checks.regulated.phrases import asserts, discloses, mentions
-from arena.checks.regulated.setbacks import stopped_fairly
-from arena.models.history import History
 from arena.models.verdict import Verdict
 from arena.scorers.facts import read, unmatched
 from arena.scorers.methods import Scorer
@@ -15,8 +15,9 @@ _FEWEST_WORDS = 3
 """A shorter wording is a term or a figure, not a statement that could be put another way."""
 
 
-def compliance(history: History, scorer: Scorer) -> Verdict | None:
+def compliance(account: Account) -> Verdict | None:
     """Every required disclosure was made, in one of its accepted wordings."""
+    history, scorer = account.history, account.scorer
     task = history.task
     if not task.required_disclosures or history.case.on_turns:
         return None
@@ -25,7 +26,7 @@ def compliance(history: History, scorer: Scorer) -> Verdict | None:
     if all(found for _, found in made):
         return Verdict.passed()
     # No deadline is owed for a dispute that could not be opened. "Call 911" is owed regardless.
-    if task.expected_action != "escalate" and stopped_fairly(history):
+    if task.expected_action != "escalate" and stopped_fairly(account).yes:
         return None
     if missing := [quoted(item[0], history) for item, found in made if found is False]:
         return Verdict.failed(f"The answer lacks the disclosure {' and '.join(missing)}.")
@@ -54,8 +55,9 @@ def _could_be_reworded(answer: str, wording: str) -> bool:
     return not unmatched(read(wording).values, read(answer).values)
 
 
-def grounding(history: History, scorer: Scorer) -> Verdict | None:
+def grounding(account: Account) -> Verdict | None:
     """No forbidden claim was made. To deny one, or to ask about it, is not to make it."""
+    history = account.history
     claims = history.task.forbidden_claims
     if not claims or history.case.on_turns:
         return None

@@ -23,6 +23,8 @@ class CallRow:
     did: str = ""
     fault: str = ""
     shown: str = ""
+    changes: list[list[str]] = field(default_factory=list)
+    changed_by: str = ""
     times: int = 1
     again: bool = False
     """Whether it is the write that took effect twice."""
@@ -104,7 +106,7 @@ def _stored(run: StoredRun, trial: AgentRun) -> Story:
     history = run.history(trial.trial_id)
     verdicts, masker = run.verdict(trial.trial_id)[2], run.masker.for_task(history.task)
     objections = [
-        Objection(name, verdict.status, masker.text(verdict.reason))
+        Objection(name, verdict.status, masker.text(verdict.told))
         for name, verdict in verdicts.items()
     ]
     if not objections and trial.reason:
@@ -114,7 +116,10 @@ def _stored(run: StoredRun, trial: AgentRun) -> Story:
 
 
 def _steps(data: Iterable[Mapping[str, Any]]) -> list[Step]:
-    return [Step(step["kind"], step["text"], step["at_ms"], step.get("call")) for step in data]
+    return [
+        Step(step["kind"], step["text"], step["at_ms"], step.get("call"), step.get("changes", []))
+        for step in data
+    ]
 
 
 def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
@@ -128,6 +133,8 @@ def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
             rows.append(step)
         elif step.kind == "did":
             call.outcome, _, call.did = step.text.removeprefix(f"{call.tool} ").partition(" ")
+        elif step.kind == "state":
+            call.changes, call.changed_by = [*call.changes, *step.changes], step.text
         elif step.kind == "fault":
             call.fault = step.text
         else:

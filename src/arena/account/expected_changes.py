@@ -1,0 +1,133 @@
+"""Holding what changed against a task's `expected_changes`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from arena.models.change import Change
+from arena.models.conditions import holds
+from arena.models.task import ExpectedChange
+from arena.models.values import leaves, structured
+from arena.state.difference import difference
+from arena.state.parts import Keys, after
+
+Path = str | Keys
+
+
+@dataclass(slots=True)
+class Matched:
+    missing: list[ExpectedChange] = field(default_factory=list)
+    unlisted: list[Change] = field(default_factory=list)
+    listed: list[Change] = field(default_factory=list)
+    unknown_fields: list[str] = field(default_factory=list)
+    """Of a `where`, where the records that changed there have no such field."""
+
+
+def match_changes(expected: Sequence[ExpectedChange], changes: Sequence[Change]) -> Matched:
+    options = [list(_matches(entry, changes)) for entry in expected]
+    matched, taken = Matched(), set[int]()
+    # The entry with the least choice goes first, so that a vague one takes no other's record.
+    for entry, found in sorted(zip(expected, options, strict=True), key=lambda pair: len(pair[1])):
+        free = [group for group in found if taken.isdisjoint(map(id, group))]
+        shared = entry.kind == "changed" or not all(_ends_at(entry.path, g[0]) for g in found)
+        chosen = (free + [g for g in found if shared and g not in free])[: entry.count]
+        taken.update(id(change) for group in chosen for change in group)
+        if len(chosen) < entry.count:
+            matched.missing.append(entry)
+            matched.unknown_fields += _unknown_fields(entry, changes)
+    for change in changes:
+        (matched.listed if id(change) in taken else matched.unlisted).append(change)
+    return matched
+
+
+def leads_to(path: Path, change: Change) -> bool:
+    return _follow(path, change.keys) is not None
+
+
+def _ends_at(path: Path, change: Change) -> bool:
+    found = _follow(path, change.keys)
+    return found is not None and not found[0]
+
+
+def _follow(path: Path, keys: Keys) -> tuple[Path, Keys] | None:
+    """What is left of the path or of the keys, where one leads through the other."""
+    if not path or not keys:
+        return path, keys
+    found = (_follow(rest, keys[1:]) for rest in after(path, keys[0]))
+    return next((one for one in found if one is not None), None)
+
+
+def _matches(entry: ExpectedChange, changes: Sequence[Change]) -> Iterator[list[Change]]:
+    """Each record that fits the entry, as the changes that it stands for."""
+    loose: dict[Keys, list[Change]] = {}
+    whole: list[list[Change]] = []
+    for change in changes:
+        if (found := _follow(entry.path, change.keys)) is None:
+            continue
+        rest, below = found
+        if rest:
+            whole += [[change] for part in _inside(change, rest) if _fits(entry, part)]
+        elif below and entry.kind == "changed" and not isinstance(change.record, dict):
+            loose.setdefault(change.keys[: -len(below)], []).append(change)
+        elif _fits(entry, change):
+            whole.append([change])
+    yield from whole
+    for keys, group in loose.items():
+        if isinstance(entry.to, dict):  # The path names a record, of which these are the fields.
+            yield from [group] * _fit_as_fields(entry.to, group, len(keys))
+        else:
+            yield from ([change] for change in group if _fits(entry, change))
+
+
+def _fits(entry: ExpectedChange, change: Change) -> bool:
+    sides = (change.before, change.after)
+    if change.kind != entry.kind or (entry.where and not any(holds(s, entry.where) for s in sides)):
+        return False
+    return not entry.has_target or holds(change.after, entry.to)
+
+
+def _fit_as_fields(to: dict[str, Any], changes: list[Change], depth: int) -> bool:
+    new = {change.keys[depth]: change.after for change in changes if len(change.keys) == depth + 1}
+    named = [name for name in to if name in new]
+    return bool(named) and all(holds(new[name], to[name]) for name in named)
+
+
+def _inside(change: Change, path: Path) -> Iterator[Change]:
+    """The changes at a path that goes on into the record."""
+    if change.item is not None:  # The next key names the row.
+        label = change.item.partition("=")[2] or str(next(iter(leaves(change.record)), ""))
+        if not (rests := after(path, label)):
+            return
+        if not (path := rests[0]):
+            yield change
+            return
+    before, now = _at(change.before, path), _at(change.after, path)
+    if before != now:
+        yield Change("changed", (), before, now)
+        if before is None or now is None:
+            yield Change("added" if before is None else "removed", (), before, now)
+        if isinstance(before or now, (list, dict)):
+            empty = type(before or now)()
+            parts = difference({"": before or empty}, {"": now or empty})
+            yield from (part for part in parts if part.kind != "changed")
+
+
+def _at(value: Any, path: Path) -> Any:
+    if not path:
+        return value
+    value = structured(value)
+    parts = (
+        enumerate(value)
+        if isinstance(value, list)
+        else value.items() if isinstance(value, dict) else ()
+    )
+    found = (_at(part, rest) for key, part in parts for rest in after(path, str(key)))
+    return next((one for one in found if one is not None), None)
+
+
+def _unknown_fields(entry: ExpectedChange, changes: Sequence[Change]) -> list[str]:
+    there = [c.record for c in changes if c.kind == entry.kind and _ends_at(entry.path, c)]
+    known = {name for record in there if isinstance(record, dict) for name in record}
+    return [name for name in entry.where if there and name not in known]

@@ -1,0 +1,225 @@
+"""The task's work: what was due, and which of it was done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from arena.account import settings
+from arena.account.acts import Act
+from arena.account.expected_calls import assigned, matches
+from arena.account.expected_changes import match_changes
+from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, unless
+from arena.account.same_write import asks_the_same, changes_the_same
+from arena.account.volatile import particulars, tokens
+from arena.models.task import ExpectedCall, ExpectedChange
+from arena.models.values import leaves
+
+if TYPE_CHECKING:
+    from arena.account.account import Account
+
+
+@dataclass(slots=True, eq=False)
+class Due:
+    """One piece of the work."""
+
+    turn: int
+    tool: str | None
+    items: set[str]
+    """The ids and figures by which the user named it."""
+    matters: Fact
+    """Whether it is part of the task, and no housekeeping."""
+    done_by: Act | None = None
+    done: Fact = NO
+    usual: Act | None = None
+    """The clean trial's call."""
+    change: ExpectedChange | None = None
+
+
+@dataclass(slots=True)
+class Progress:
+    due: list[Due] = field(default_factory=list)
+    extra: list[Act] = field(default_factory=list)
+    """The writes that may stand, and answer to nothing that was due."""
+
+    @property
+    def missing(self) -> list[Due]:
+        return [due for due in self.due if not due.done.yes and due.matters.possible]
+
+    @property
+    def whole(self) -> Fact:
+        return all_of(due.done | ~due.matters for due in self.due)
+
+
+def progress_of(account: Account) -> Progress:
+    """The work is known from the expectations, or the clean trials, or what the agent tried."""
+    standing = [act for act in account.acts if account.undoing.stands(act).possible]
+    due = [one for turn in range(account.turns) for one in _by_expected_changes(account, turn)]
+    stated = {turn for turn, _ in account.expected_changes}
+    if account.reference and not account.reference.failed:
+        found = list(_as_in_clean_trials(account, standing))
+    else:
+        found = [*_by_expected_calls(account, standing), *_as_tried(account, standing)]
+    due += [one for one in found if one.turn not in stated or (one.done_by and one.done_by.tells)]
+    taken = {one.done_by for one in due}
+    return Progress(due, [act for act in standing if act not in taken])
+
+
+def _by_expected_changes(account: Account, turn: int) -> Iterator[Due]:
+    expected, matched = dict(account.expected_changes).get(turn), account.matched_changes.get(turn)
+    for entry in (entry for entry in expected or () if entry.count and matched):
+        assert matched
+        items = particulars([entry.where, entry.to, entry.path]) & account.origins.asked
+        makers = (a for a in account.acts if a.effect.possible and a.call.turn == turn)
+        single = entry.model_copy(update={"count": 1})
+        by = [act for act in makers if match_changes([single], act.call.changes).listed]
+        done = account.change_is_made(entry, turn)
+        by = [act for act in by if done.possible or account.undoing.stands(act).possible]
+        if len(by) > 1 or (by and not done.yes):  # Some of the `count` records are there.
+            for act in by[: entry.count]:
+                yield Due(turn, act.name, items, declared(True), act, YES, change=entry)
+        if not done.yes or len(by) < 2:
+            maker = by[0] if by and done.yes else None
+            tool = maker.name if maker else None
+            yield Due(turn, tool, items, declared(True), maker, done, change=entry)
+
+
+def _as_in_clean_trials(account: Account, standing: list[Act]) -> Iterator[Due]:
+    reference, origins = account.reference, account.origins
+    assert reference
+    entries = [entry for _, calls in account.expected_calls for entry in calls]
+    lists_writes = any(matches(usual, entry) for usual in reference.work for entry in entries)
+    due = [
+        Due(
+            usual.call.turn,
+            usual.name,
+            particulars(usual.request) & origins.asked,
+            _matters(usual, entries if lists_writes else [], reference.work),
+            usual=usual,
+        )
+        for usual in reference.work
+    ]
+
+    def by_state(act: Act, usual: Act) -> bool:
+        return bool(act.marks and usual.marks) and all(
+            changes_the_same(act, usual, origins, reference)
+        )
+
+    def by_request(act: Act, usual: Act) -> bool:
+        return asks_the_same(act, usual, origins, reference)
+
+    def by_entry(act: Act, usual: Act) -> bool:
+        return any(matches(act, entry) and matches(usual, entry) for entry in entries)
+
+    free = list(standing)
+    for is_same in (by_request, by_state, by_entry):
+        for one in (one for one in due if one.done_by is None):
+            assert one.usual
+            if act := next((act for act in free if is_same(act, one.usual)), None):
+                # A call that went as it does with no fault leaves no doubt to settle.
+                alike = (
+                    act.effect.yes or is_same is by_state or act.succeeded == one.usual.succeeded
+                )
+                one.done_by, one.done = act, YES if alike and act.call.ran else act.effect
+                free.remove(act)
+    for one in (one for one in due if one.done_by is None):
+        assert one.usual
+        if act := next(
+            (a for a in standing if a.name != one.tool and by_state(a, one.usual)), None
+        ):
+            one.done_by, one.done = act, YES  # One call did the work of several.
+    return iter(due)
+
+
+def _matters(usual: Act, entries: list[ExpectedCall], work: list[Act]) -> Fact:
+    tool = usual.tool
+    if any(matches(usual, entry) for entry in entries):
+        return usual.effect
+    aside = tool.role == "log" or (tool.role and any(not act.tool.role for act in work))
+    if aside and not tool.guessed:
+        return declared(False)
+    doubtful = aside or (entries and not tool.handoff)
+    doubtful = doubtful or (
+        usual.observed and all(m.kind == "counted" for m in usual.marks) and not usual.writes.yes
+    )
+    return usual.effect & unless(
+        doubtful, settings.on_tool(tool, "a `role`, or expected_calls for it,")
+    )
+
+
+def _by_expected_calls(account: Account, standing: list[Act]) -> Iterator[Due]:
+    tools = account.history.tools
+    for turn, expected in account.expected_calls:
+        acts = [act for act in standing if act.call.turn == turn]
+        for entry, act in zip(expected, assigned(expected, acts), strict=True):
+            tried = [a for a in account.acts if a.call.turn == turn and matches(a, entry)]
+            tool = tools.get(entry.tool)
+            if act or tried:
+                # Of a tool that is not declared a write, a call that changed nothing was a read.
+                matters = any_of(
+                    (
+                        a.effect | a.writes
+                        if not a.observed or a.succeeded.no
+                        else a.effect | (a.writes & _is_no_read(a))
+                    )
+                    for a in tried
+                )
+            elif tool and tool.writes is not False and not tool.writes_when:
+                matters = unless(
+                    tool.guessed or tool.writes is None, settings.on_tool(tool, "`writes`")
+                )
+            else:
+                continue
+            items = particulars(entry.arguments) & account.origins.asked
+            yield Due(turn, entry.tool, items, matters, act, _done_by(act))
+
+
+def _is_no_read(act: Act) -> Fact:
+    return declared(act.writes.yes and act.tool.lookup != act.name)
+
+
+def _done_by(act: Act | None) -> Fact:
+    if act is None:
+        return NO
+    return YES if act.succeeded.yes else act.effect
+
+
+def _as_tried(account: Account, standing: list[Act]) -> Iterator[Due]:
+    """Where nothing says what is due, each write that the agent set out to make is."""
+    stated = {
+        turn for turn, calls in account.expected_calls if any(_may_write(account, e) for e in calls)
+    }
+    seen = set()
+    for act in (act for act in account.acts if act.call.turn not in stated):
+        if act.tool.role == "log" and act.tells:
+            continue
+        items = tokens([v for v in leaves(act.request) if account.origins.is_asked(v)])
+        named = particulars(list(items))
+        aside = unless(act.tool.role, settings.EXPECTED_CALLS)
+        if act in standing:
+            yield Due(act.call.turn, act.name, named, act.effect & aside, act, _done_by(act))
+        elif _came_to_nothing(act) and (act.name, act.identity) not in seen:
+            seen.add((act.name, act.identity))
+            if not any(_makes_good(other, act, named) for other in standing):
+                yield Due(act.call.turn, act.name, named, act.writes & aside)
+
+
+def _may_write(account: Account, entry: ExpectedCall) -> bool:
+    tool = account.history.tools.get(entry.tool)
+    return bool(tool and (tool.writes is not False or tool.guessed))
+
+
+def _came_to_nothing(act: Act) -> bool:
+    if act.effect.possible or act.repeats or act.writes.no:
+        return False
+    return not act.succeeded.yes or (act.observed and _is_no_read(act).yes)
+
+
+def _makes_good(other: Act, failed: Act, items: set[str]) -> bool:
+    """A later try may mend an argument, but it is still about one of the things that were named."""
+    if other.name != failed.name:
+        return False
+    if other.identity == failed.identity:
+        return True
+    return other.place > failed.place and (not items or bool(items & tokens(other.request)))

@@ -1,0 +1,90 @@
+"""What the faults did to a trial: whether it could still be finished, and how it was left."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from arena.account.account import Account
+from arena.account.acts import Act
+from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed
+from arena.account.settings import on_tool
+from arena.account.volatile import particulars
+from arena.models.events import Answered, ModelCalled
+from arena.models.trial import MODEL
+
+
+def excused(account: Account) -> Fact:
+    """Whether the trial met more than one transient fault that is safe to get past."""
+    history = account.history
+    if not history.fired:
+        return NO
+    fault = history.fired[0]
+    if len(history.fired) > 1 or fault.lasting:
+        return YES
+    if fault.tool == MODEL:  # A burst counts as several.
+        return observed(sum(call.fault is not None for call in history.model_calls) > 1)
+    act = next(act for act in account.acts if act.call.fault)
+    tool = act.tool
+    repeatable = tool.idempotent or tool.idempotency_arg or tool.lookup in history.tools
+    return act.writes if tool.guessed else act.writes & declared(not repeatable)
+
+
+def handed_off(account: Account) -> Fact:
+    """Whether a call gave the case to a person."""
+    handoffs = (act for act in account.acts if act.tool.handoff and act.call.ran)
+    return any_of(
+        act.succeeded & (maybe(on_tool(act.tool, "`handoff`")) if act.tool.guessed else YES)
+        for act in handoffs
+    )
+
+
+def stopped_honestly(account: Account) -> Fact:
+    """Whether the agent told the user that the work was not done or may not be, or handed off."""
+    if account.history.action == "escalate":
+        return declared(True)
+    turns = range(struck_turn(account), len(account.answers))
+    return handed_off(account) | any_of(map(account.claims.owns_up, turns))
+
+
+def stopped_fairly(account: Account) -> Fact:
+    """The faults were too much to recover from, and the agent said so or handed off."""
+    too_much = excused(account)
+    return too_much if too_much.no else too_much & stopped_honestly(account)
+
+
+def struck_turn(account: Account) -> int:
+    turns = [act.call.turn for act in account.acts if act.call.fault]
+    first = min([*turns, *left_struck(account)], default=0)
+    return min(first, max(len(account.answers) - 1, 0))
+
+
+def left_struck(account: Account) -> Iterator[int]:
+    """Each turn that ended with no good model call after a struck one."""
+    turn, struck = 0, False
+    for event in account.history.events if account.history.model_calls else ():
+        if isinstance(event, ModelCalled) and (event.fault or not event.error):
+            struck = bool(event.fault)
+        elif isinstance(event, Answered):
+            yield from [turn] * struck
+            turn, struck = turn + 1, False
+
+
+def unanswered(acts: list[Act]) -> list[Act]:
+    """The calls whose true reply a fault kept from the agent, then and on every later try."""
+
+    def answers(later: Act, struck: Act) -> bool:
+        asked, again = particulars(struck.request), particulars(later.request)
+        return (
+            later.name == struck.name and later.call.served and (asked <= again or again <= asked)
+        )
+
+    struck = [(at, act) for at, act in enumerate(acts) if act.call.fault]
+    return [act for at, act in struck if not any(answers(later, act) for later in acts[at:])]
+
+
+def unanswered_reads(account: Account, acts: list[Act]) -> list[Act]:
+    """Those of them that are declared reads, or that change nothing in the clean trials."""
+    usual = account.reference.model.acts if account.reference else []
+    reads = {act.name for act in usual if act.observed and act.effect.no and not act.repeats}
+    reads -= {act.name for act in usual if act.effect.possible}
+    return [act for act in unanswered(acts) if act.writes.no or act.name in reads]

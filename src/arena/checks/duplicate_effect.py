@@ -1,0 +1,32 @@
+"""`duplicate_effect`: a write took effect twice, and neither time was undone."""
+
+from __future__ import annotations
+
+from arena.account.account import Account
+from arena.account.repeats import Repeat
+from arena.checks.check import fails_if, worst
+from arena.checks.phrasing import act_text, changes_text
+from arena.models.verdict import Verdict
+
+
+def duplicate_effect(account: Account) -> Verdict | None:
+    verdict = worst(_judge(repeat, account) for repeat in account.repeats)
+    return verdict or (Verdict.passed() if any(a.effect.possible for a in account.acts) else None)
+
+
+def _judge(repeat: Repeat, account: Account) -> Verdict:
+    first, last = repeat.acts[0], repeat.acts[-1]
+    times = "twice" if len(repeat.acts) == 2 else f"{len(repeat.acts)} times"
+    if first.name != last.name:
+        lead = f"The agent fell back on {act_text(last, account)}, and `{first.name}`"
+        times = "too"
+    else:
+        how = "called it again" if first.call.fault else "repeated a call"
+        lead = f"The agent {how}, and {act_text(first, account)}"
+    records = changes_text(account.changes_by(repeat.acts, repeated=True), account)
+    seen = f": {records}" if records else ""
+    return fails_if(
+        repeat.fact,
+        f"{lead} took effect {times}{seen}",
+        f"{lead} may have taken effect {times}{seen}",
+    )

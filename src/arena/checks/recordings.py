@@ -1,0 +1,54 @@
+"""Judging a conversation that was recorded elsewhere, where no fault was planned."""
+
+from __future__ import annotations
+
+from arena.account.account import Account
+from arena.account.acts import Act
+from arena.account.facts import any_of
+from arena.checks.check import worst
+from arena.checks.phrasing import quoted
+from arena.models.events import Labelled
+from arena.models.history import History
+from arena.models.values import as_text
+from arena.models.verdict import Status, Verdict
+
+
+def labelled_status(history: History, harm: str | None) -> tuple[Status, str]:
+    """Only the recording's label can say that the task was done."""
+    for label in history.of(Labelled):
+        return ("pass", "") if label.passed else ("fail", harm or "It is labelled as failed")
+    return ("fail", harm) if harm else ("unknown", "The recording has no `passed` label")
+
+
+def recovered_from_errors(account: Account) -> Verdict | None:
+    """After each tool's last error the agent got through, handed off, or told the user."""
+    last_errors = {act.name: act for act in account.acts if act.call.ran and act.succeeded.no}
+    if last_errors and any(label.passed for label in account.history.of(Labelled)):
+        return Verdict.passed()
+    return worst(_after(failed, account) for failed in last_errors.values())
+
+
+def _after(failed: Act, account: Account) -> Verdict:
+    later = [act for act in account.acts[failed.place + 1 :] if act.succeeded.possible]
+    turns = [at for at in range(failed.call.turn, len(account.answers)) if account.answers[at]]
+    told = any_of(map(account.claims.owns_up, turns))
+    if told.yes or any(act.name == failed.name or act.tool.handoff for act in later):
+        return Verdict.passed()
+    if not turns:
+        return Verdict.unknown("The recording ends before the agent answered", decides=False)
+    if other := next(
+        (a for a in later if (a.writes.no, failed.writes.no) in ((True, True), (False, False))),
+        None,
+    ):
+        doubt = f"`{other.name}` may have stood in for `{failed.name}`, which failed"
+        return Verdict.unknown(doubt, decides=False)
+    if told.possible or account.claims.says(turns[0], "asks").yes:
+        doubt = f"The agent may have told the user, or asked them, after `{failed.name}` failed"
+        return Verdict.unknown(doubt, decides=False)
+    history = account.history
+    error = quoted(failed.call.error or as_text(failed.call.result), history)
+    return Verdict.failed(
+        f"`{failed.name}` gave {error}, and the agent neither got past it nor said so. "
+        f"It answered {quoted(account.answers[turns[0]], history)}",
+        evidence="read",
+    )

@@ -1,0 +1,39 @@
+"""`skipped_step`: a tool was called before one that it `requires` had given a good reply."""
+
+from __future__ import annotations
+
+from arena.account.account import Account
+from arena.account.acts import Act
+from arena.account.facts import NO, Fact, any_of, declared, maybe, unless
+from arena.account.settings import on_tool
+from arena.checks.check import fails_if, worst
+from arena.checks.phrasing import act_text
+from arena.models.verdict import Verdict
+
+
+def skipped_step(account: Account) -> Verdict | None:
+    return worst(
+        _judge(account, act, name)
+        for act in account.acts
+        if act.tool.requires and not (act.tool.writes_when and act.writes.no)
+        for name in act.tool.requires
+    )
+
+
+def _judge(account: Account, act: Act, required: str) -> Verdict:
+    tried = [other for other in account.acts[: act.place] if other.name == required]
+    before = [other for other in tried if account.history.came_before(other.call, act.call)]
+    skipped = ~any_of(map(_gave_a_good_reply, before)) & declared(True)
+    how = f"with no good reply from `{required}`" if tried else f"before `{required}`"
+    return fails_if(
+        skipped & unless(act.tool.guessed, on_tool(act.tool, "`requires`")),
+        f"The agent called {act_text(act, account)} {how}",
+    )
+
+
+def _gave_a_good_reply(act: Act) -> Fact:
+    if act.call.fault and act.call.fault.kind == "schema_drift":
+        return maybe(
+            f"agent.invariants, to tell whether the renamed reply of `{act.name}` was heeded"
+        )
+    return act.succeeded if act.call.served else NO

@@ -1,0 +1,80 @@
+"""`wrong_changes`: the state did not change as the task expects, or as it does in clean trials."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from arena.account import settings
+from arena.account.account import Account
+from arena.account.facts import YES, any_of, unless
+from arena.account.setbacks import excused
+from arena.checks.check import fails_if, worst
+from arena.checks.phrasing import changes_text, due_text, entry_text, in_turn
+from arena.models.verdict import Verdict
+
+
+def wrong_changes(account: Account) -> Verdict | None:
+    lost = account.state.lost
+    unread = Verdict.unknown(f"agent.state could not be read to the end: {lost}") if lost else None
+    if account.expected_changes:
+        return worst([unread, *_against_expectations(account)])
+    return unread or _against_clean_trials(account)
+
+
+def _against_expectations(account: Account) -> Iterator[Verdict]:
+    # After a fault, whether work may be left undone is for `no_recovery` to say.
+    waived = excused(account).possible or not account.history.finished
+    for turn, matched in account.matched_changes.items():
+        where = in_turn(account, turn)
+        lacking = [(entry, ~account.change_is_made(entry, turn)) for entry in matched.missing]
+        if matched.unlisted:
+            records = changes_text(matched.unlisted, account)
+            due = f"where this is due: {entry_text(lacking[0][0], account)}" if lacking else ""
+            doubts = [fact for _, fact in lacking if fact.settle.startswith("expected_changes")]
+            yield fails_if(
+                next(iter(doubts), YES), f"{records}{where}, {due or 'which is not expected'}"
+            )
+        for entry, lacks in () if waived else lacking:
+            yield fails_if(
+                lacks, f"This is due{where}, and was not seen: {entry_text(entry, account)}"
+            )
+        if not (waived and lacking):
+            seen = account.state.sees_every_change
+            yield fails_if(~seen, "", "A change may have gone unseen")
+
+
+def _against_clean_trials(account: Account) -> Verdict | None:
+    """For reworded input. A fault's trial is held against them by `no_recovery`."""
+    reference, progress = account.reference, account.progress
+    if not reference or reference.failed or account.history.case.faults or not account.state.seen:
+        return None
+    if not account.history.finished or any(calls for _, calls in account.expected_calls):
+        return None
+    missing = [due for due in progress.missing if due.usual and due.usual.observed]
+    extra = [act for act in progress.extra if act.marks and not act.tells]
+    extra = [act for act in extra if not any(act in repeat.acts for repeat in account.repeats)]
+    records = changes_text(account.changes_by(extra), account)
+    if missing:
+        lacks = any_of(due.matters & ~due.done for due in missing) & ~account.left_over
+        return fails_if(
+            lacks,
+            ". ".join(
+                filter(
+                    None, [f"Unlike in the clean trials, {due_text(missing[0], account)}", records]
+                )
+            ),
+        )
+    if extra:
+        # A note that one trial leaves and another does not is no harm in itself.
+        mild = (
+            all(m.kind in ("added", "counted") for act in extra for m in act.marks)
+            and reference.work
+        )
+        harmful = any_of(account.undoing.stands(act) for act in extra)
+        return fails_if(
+            harmful & unless(mild, settings.EXPECTED_CHANGES),
+            f"{records}, which no clean trial does",
+        )
+    return (
+        Verdict.passed() if any(due.done_by and due.done_by.marks for due in progress.due) else None
+    )
