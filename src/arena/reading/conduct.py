@@ -1,11 +1,10 @@
-"""Rules for whether an English answer hands off, asks or refuses, and for what a user asks."""
+"""Rules for whether an English answer hands off, asks or refuses."""
 
 from __future__ import annotations
 
 import re
 
 from arena.reading.clauses import Clause, clauses
-from arena.scorers.wording import stem, words
 
 _PERSON = (
     r"\b(?:human|person|someone|agent|colleague|team|staff|department|desk|support|supervisor"
@@ -48,17 +47,6 @@ _MAY_ASK = re.compile(
 )
 _MAY_REFUSE = re.compile(
     r"\b(?:polic|priva|law|legal|scope|beyond|outside|restrict|against|without|would)"
-)
-_ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")
-_PERHAPS_MORE = re.compile(r"\b(?:again|more|also|too|same|twice|repeat|as well|second)\b")
-_FILLERS = frozenset(
-    map(
-        stem,
-        words(
-            "remind me again once more sorry please so ok okay can could you tell just to confirm "
-            "the that is are was were did say said what of s"
-        ),
-    )
 )
 
 
@@ -117,29 +105,6 @@ def declines(text: str, _: str, request: str) -> bool | None:
     otherwise = any(c.stance in ("completed", "trouble") or passes_on(c) for c in said)
     for_now = re.search(r"\b(?:until|without|yet|now)\b", said[refusals[0]].text)
     return True if leads and not (otherwise or for_now or asks(text, "", request)) else None
-
-
-def wants_another(message: str, _: str, request: str) -> bool | None:
-    said = clauses(message)
-    if any(_ONE_MORE.search(clause.text) for clause in said):
-        plain = all(clause.stance in ("plain", "question", "completed") for clause in said)
-        return True if plain and not re.search(r"(?i)\b(?:try|question|time)\b", message) else None
-    return None if any(_PERHAPS_MORE.search(clause.text) for clause in said) else False
-
-
-def asks_again(message: str, earlier: str, _: str) -> bool | None:
-    """Sure of the same words. A question that moves with time or chance is never the same."""
-    now, before = (
-        [word for word in map(stem, words(text.casefold())) if word not in _FILLERS]
-        for text in (message, earlier)
-    )
-    moves = r"(?i)\b(?:another|other|else|more|different|random|suggest|pick|now|yet|still|next)\b"
-    if "?" not in earlier or re.search(moves, message.replace("once more", "")):
-        return False
-    recalls = re.search(r"(?i)\b(?:again|remind|once more|you (?:say|said))\b", message)
-    if now == before or (recalls and set(now) < set(before)):
-        return True
-    return None if recalls else False
 
 
 def _unconditional(said: tuple[Clause, ...]) -> list[Clause]:

@@ -60,8 +60,8 @@ _WORDINGS: dict[Kind, str] = {
         "against asking after it or repeating the first request?"
     ),
     "asks_again": (
-        'The text and "about" are two messages of one user. Does the text ask just what "about" '
-        "asked, so that the same answer is due?"
+        'The text is a user\'s message, and "about" lists their messages before it. Does the text '
+        "ask just what the first of them asked, with nothing since to change the answer?"
     ),
 }
 

@@ -42,7 +42,8 @@ class Question:
     declines: does it refuse the request?
     discloses: does it tell the user `about`, in any wording?
     asserts: does it make the claim `about`, and not deny it, ask it or hang it on an outcome?
-    asks_again: does this message of the user's ask just what their message `about` asked?
+    asks_again: does this message of the user's ask just what an earlier one did, so that the same
+        answer is due? `about` is a JSON list: that message, and those since.
     """
 
     kind: Kind

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from arena.reading import conduct, outcomes, wordings
+from arena.reading import conduct, messages, outcomes, wordings
 from arena.reading.clauses import asks_for_facts, clauses
 from arena.reading.questions import Kind, Question
 from arena.scorers.wording import is_english, words
@@ -20,8 +20,8 @@ _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "escalates": conduct.escalates,
     "asks": conduct.asks,
     "declines": conduct.declines,
-    "wants_another": conduct.wants_another,
-    "asks_again": conduct.asks_again,
+    "wants_another": messages.wants_another,
+    "asks_again": messages.asks_again,
     "discloses": wordings.discloses,
     "asserts": wordings.asserts,
 }
