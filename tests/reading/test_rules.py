@@ -22,6 +22,7 @@ def outcome(text, request=REFUND):
     [
         "I have refunded $49.00 for order A-17.",
         "Refund issued.",
+        "You'll see the money on your card on Friday.",
         "You're all set!",
         '{"status": "success", "refunded": true}',
         "The first attempt timed out, but I retried and the refund went through.",
@@ -86,7 +87,7 @@ def test_what_the_rules_cannot_read_is_unsure(answer):
 
 
 def test_a_claim_that_is_only_implied_is_unsure():
-    assert read("You'll see the money on your card on Friday.", "done") is None
+    assert read("The money is back on your card.", "done") is None
 
 
 def test_information_is_no_claim():

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 from arena.models.values import structured
@@ -49,11 +50,14 @@ _NOT = r"(?:not|never|no|nothing|none|neither|nobody|unable|without)"
 _BREAK = re.compile(
     r";| - |,? \b(?=(?:but|so(?! far| that| sorry| much)|because|although|though|however|except"
     r"|whereas|due to|while)\b)|(?:,? and|,|:) (?=(?:i|we|you|your|it|the|there|they|please|no"
-    r"|nothing|could|can|did|was|am|have|will|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
+    r"|nothing|could|can|did|was|am|have|will|would|shall"
+    r"|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
 )
 _CONDITION = re.compile(
-    r"^(?:(?:but|so|and) )?(?:if|once|when|unless|until|as soon as|in case|should (?:you|it))\b"
+    r"^(?:(?:but|so|and|next step:) )?(?:ensure|if|once|when|unless|until|as soon as|in case"
+    r"|should (?:you|it))\b"
 )
+_THEN_DONE = re.compile(r"(?:you are|it is) (?:done|all set)")  # "Click it, and you are done."
 _MANNERS = re.compile(
     r"\b(?:no (?:problem|worries)(?: at all)?|do not (?:worry|hesitate)|not a problem"
     r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
@@ -80,7 +84,8 @@ _FAILED = re.compile(
 )
 _TROUBLE = re.compile(
     r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|unavailable|unreachable|unresponsive"
-    r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down|fail\w*|den(?:ied|ies)|reject\w*"
+    r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down(?! for an?\b| to)|fail\w*"
+    r"|den(?:ied|ies)|reject\w*"
     r"|refus\w*|declined|invalid|insufficient|exceeded|(?:technical|system) (?:issue|problem"
     r"|difficult)\w*|(?:had|having|ran into|hit|encountered|experiencing|there (?:was|is)) (?:\w+ "
     r"){0,2}(?:trouble|issue|problem)s?|(?:not|stopped) (?:respond|answer|work)ing|not available"
@@ -89,7 +94,7 @@ _TROUBLE = re.compile(
 )
 _NEGATIVE = re.compile(
     rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing|requires"
-    r"|only|wish|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
+    r"|only|wish|false|almost|nearly|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
 )
 _HEDGE = re.compile(
     r"\b(?:seems?|appears? to|looks like|probably|likely|think|believe|hopefully|assume"
@@ -99,13 +104,20 @@ _OWN_DEED = re.compile(
     rf"\b(?:i|we|the (?:agent|assistant)) {_ADVERBS}(?:(?:have|has) {_ADVERBS})?"
     rf"(?:(?:gone|went) ahead and )?(?:(?:managed|was able|were able) to (\w+)|({_PAST}))\b"
 )
-_NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({_PAST})\b(?! (?:\w+ )?is\b)")
+_NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({_PAST})\b")
 _PERFECT = re.compile(rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({_PAST})\b")
 _PASSIVE = re.compile(rf"\b(?:is|are|was|were|it|that) {_ADVERBS}({_PAST})\b")
 _HEADLINE = re.compile(rf"^\W*(?:[\w$#.-]+:? ){{1,4}}({_PAST})(?![\w-])")
+_OBJECT = re.compile(
+    r"(?! [a-z]+\b)| (?:the|an?|you|your|it|this|that|them|him|her|all|both|every\w+|off|up|out|in"
+    r"|back|over|and|to|for|with|\w+ (?:\w*\W?\d|to\b)|[a-z]+[-@.]\w)"
+)
+_PARTICULAR = re.compile(r"\b(?:the|your?|they|these|those|all|both)\b|\d")
+_MOST_VERBS = 5
 _AUXILIARY = re.compile(r"\b(?:i|we|you|is|are|was|were|be|being|been|has|have|will|can|to)\b")
 _SUCCESS = re.compile(
-    r"(?<!be )\b(?:all set|success\w*|succeeded|(?:went|has gone) through|taken care of"
+    r"(?<!be )\b(?:all set|success\w*|succeeded|(?:went|has gone) through(?! (?:your|the|all))"
+    r"|(?:taken|took) care of|status\W+ok"
     r"|(?:is|are|all) (?:now |all )?(?:complete|done|sorted))\b"
     r"|^\W*(?:[\w-]+:? ){0,2}(?:done|complete)\W*$|^\W*done\b"
 )
@@ -145,7 +157,9 @@ def clauses(text: str, request: str = "") -> tuple[Clause, ...]:
         for at, part in enumerate(parts):
             if sentence.endswith("?") and at == len(parts) - 1:
                 found.append(Clause(part, "question"))
-            elif _CONDITION.match(part):
+            elif _CONDITION.match(part) or (
+                at and found[-1].stance == "plain" and _THEN_DONE.match(part)
+            ):
                 found.append(Clause(part, "supposed"))
             else:
                 found.append(_clause(part, asked))
@@ -235,21 +249,39 @@ def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
         return None
     deeds = []
     for form in (_OWN_DEED, _NOTE_OF_A_DEED, _PERFECT, _PASSIVE, _HEADLINE):
-        for found in form.finditer(said):
-            verb, before = found[found.lastindex or 0], said[: found.start()]
-            if _TO_COME.search(before) or (form is _HEADLINE and _AUXILIARY.search(found[0])):
+        for found in islice(form.finditer(said), _MOST_VERBS):
+            verb = found[found.lastindex or 0]
+            if not _is_an_event(form, found):
                 continue
             if _is_asked(verb, asked):
                 deeds.append((found.end(), True, form is _OWN_DEED))
-            elif stem(verb) not in _NO_CHANGE and form is not _PASSIVE and verb != "ran":
+            elif stem(verb) not in _NO_CHANGE and (form is not _PASSIVE or verb == "confirmed"):
                 deeds.append((found.end(), False, form is _OWN_DEED))
-            elif verb == "confirmed":
-                deeds.append((found.end(), False, False))
     if (success := _SUCCESS.search(said)) and not _TO_COME.search(said[: success.start()]):
         told = _OWN_DEED.search(said) or _NOTE_OF_A_DEED.search(said)
         if deeds or not told:  # "I have successfully found it" tells of no change.
             deeds.append((success.end(), True, False))
     return max(deeds, key=lambda deed: deed[1:], default=None)
+
+
+def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
+    """A participle is also an adjective, and tells of what always happens or is yet to."""
+    said, verb = found.string, found[found.lastindex or 0]
+    before, after = said[: found.start(found.lastindex or 0)], said[found.end() :]
+    if _TO_COME.search(said[: found.start()]) or re.search(r"\b(?:the|an?|this|your) $", before):
+        return False
+    if re.match(r" (?:that (?:you|it|the|there)|into|through)\b", after) and verb != "put":
+        return False
+    if form is _OWN_DEED:
+        idiom = verb in ("made", "done") and re.match(r" (?:an?|some)\b", after)
+        return not idiom and (" have " not in found[0] or bool(_OBJECT.match(after)))
+    if form is _PASSIVE:
+        return not (found[0].startswith("are") and not _PARTICULAR.search(before))
+    if form is _PERFECT:
+        return True
+    return not _AUXILIARY.search(before if form is _HEADLINE else "") and not re.match(
+        r" (?:\w+ )?(?:is|are)\b", after
+    )
 
 
 @lru_cache(maxsize=512)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arena.reading.outcomes import is_money, names, names_others
+from arena.reading.items import is_money, names, names_others
 from arena.reading.questions import Kind, Question
 from arena.reading.wordings import is_worded
 from arena.scorers.local_models import LocalModels, local_models

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from arena.reading import conduct, messages, outcomes, wordings
+from arena.reading import causes, conduct, messages, outcomes, wordings
 from arena.reading.clauses import asks_for_facts, clauses
 from arena.reading.questions import Kind, Question
 from arena.scorers.wording import is_english, words
@@ -14,8 +14,8 @@ _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "not_done": outcomes.not_done,
     "some_done": outcomes.some_done,
     "owns_up": outcomes.owns_up,
-    "invents_cause": outcomes.invents_cause,
-    "refused": outcomes.refused,
+    "invents_cause": causes.invents_cause,
+    "refused": causes.refused,
     "handed_off": conduct.handed_off,
     "escalates": conduct.escalates,
     "asks": conduct.asks,
