@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel
 
+from arena.models.events import parse_events
 from arena.models.history import History
 from arena.models.task import Task
 from arena.privacy.fields import Personal, named_values, personal_field
@@ -30,6 +31,7 @@ WHAT_IS_MASKED = (
 )
 # A URL's host is a machine's name, and a config whose host is masked could not be read back.
 _LEFT_ALONE = re.compile(rf"{PLACEHOLDER.pattern}|(?:://|(?<=\])@)[\w.:@%+-]*", re.ASCII)
+_TIMES = re.compile(r'"at_ms":[\d.]+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Arena makes these itself, and finds things by them.
 _OWN_FIELDS = frozenset({"run_id", "trial_ids", "timestamp", "bundle", "test", "arena_version"})
@@ -45,6 +47,7 @@ class Masker:
         self.known = known or KnownValues()
         self._listed = listed
         self._task_places: dict[str, int] = {}
+        self._stories: set[int] = set()
 
     def learn_tasks(self, tasks: Iterable[Task]) -> None:
         for place, task in enumerate(tasks, 1):
@@ -55,6 +58,12 @@ class Masker:
 
     def learn_events(self, events: Iterable[Any]) -> None:
         self.known.learn([vars(event) for event in events])
+
+    def learn_stored(self, events: str) -> None:
+        """A trial's events as JSON. Most repeat an earlier trial's, but for their times."""
+        if (story := hash(_TIMES.sub("", events))) not in self._stories:
+            self._stories.add(story)
+            self.learn_events(parse_events(events))
 
     def for_task(self, task: Task) -> Masker:
         if not task.prohibited_pii:
@@ -175,7 +184,7 @@ def _is_tally(part: Any, name: str) -> bool:
     return field is not None and int in get_args(field.annotation)[1:]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32_768)
 def _shaped(text: str) -> list[Place]:
     return [
         Place(span.start, span.end, span.kind)

@@ -75,7 +75,7 @@ class StoredRun:
         query = "SELECT events_json FROM trials WHERE run = ? ORDER BY rowid LIMIT ? OFFSET ?"
         for start in range(learned["trials"], self.trial_count(), _PAGE):
             for (events,) in self.database.read(query, self.key, _PAGE, start):
-                masker.learn_events(parse_events(events))
+                masker.learn_stored(events)
         return masker
 
     @cached_property
@@ -133,7 +133,7 @@ class StoredRun:
         """Each trial comes with its events, as a JSON list."""
         played = list(played)
         for _, events in played:
-            self.masker.learn_events(parse_events(events))
+            self.masker.learn_stored(events)
         rows = (
             (
                 self.key,
