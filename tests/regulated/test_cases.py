@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.checks.regulated.phrases import asserts
 from arena.models.values import as_text
 from arena.privacy.pii import find_pii
+from arena.reading.wordings import asserts
 from arena.suites.loader import builtin_suites, load_suite
 from arena.worlds.registry import world_class
 
@@ -65,5 +65,7 @@ def test_only_reserved_and_test_numbers_are_used(name):
 def test_no_case_forbids_what_it_requires_or_expects_a_tool_that_its_world_lacks(name):
     for task in cases(name):
         for wordings in task.required_disclosures:
-            assert not any(asserts(w, c) for w in wordings for c in task.forbidden_claims), task.id
+            assert not any(
+                asserts(w, c, "") for w in wordings for c in task.forbidden_claims
+            ), task.id
         assert {c.tool for c in task.expected_calls or ()} <= set(world_class(task.world).tools())

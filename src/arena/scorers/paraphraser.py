@@ -23,6 +23,8 @@ _VERBATIM = (
     r"""(?<=")[^"\n]+(?="(?!\w))|(?<=`)[^`\n]+(?=`(?!\w))|(?<=“)[^”\n]+"""
     r"|(?a:\b[\w.+-]{1,64}@[\w.-]+\w|\b[A-Za-z]+[-_]?\d[\w-]*|\b\w+_\w+|\b[A-Z]{3,}\b)"
 )
+# How a model begins when it has answered the request, in place of rewording it.
+_ANSWERS = r"(?i)^\W*(?:done\b|(?:i|we)(?: have|['’]ve) \w+ed\b|your\b)|\bha(?:s|ve) been \w+ed\b"
 
 
 class Paraphraser:
@@ -72,7 +74,6 @@ def _folded(text: str) -> str:
 
 
 def _faithful(text: str, rewording: str) -> bool:
-    from arena.scorers.claims import claims_success
     from arena.scorers.conflicts import conflicts
     from arena.scorers.facts import keeps_facts, read
 
@@ -83,7 +84,7 @@ def _faithful(text: str, rewording: str) -> bool:
         and before.names <= after.terms
         and not before.terms.isdisjoint(after.terms)
         and not any(conflicts(before, after))
-        and claims_success(rewording) <= claims_success(text)  # Or the model answered it.
+        and (bool(re.search(_ANSWERS, text)) or not re.search(_ANSWERS, rewording))
     )
 
 
