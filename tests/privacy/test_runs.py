@@ -102,12 +102,16 @@ def test_runs_that_masked_an_id_differently_are_still_compared_by_it(project):
 SHIPS = """
     import arena
 
+    STATE = {"parcels": []}
+    reset = STATE["parcels"].clear
+
     @arena.tool(writes=False)
     def look_up(customer):
         return {"name": "Dana Reyes", "address": "12 Elm Street"}
 
     @arena.tool(writes=True)
     def ship(to, address):
+        STATE["parcels"].append({"recipient": to, "address": address})
         return {"shipped": True}
 
     def run(prompt):
@@ -146,7 +150,8 @@ def test_a_live_replay_holds_a_write_against_the_real_values_and_not_made_up_one
             'ship(found["name"], found["address"])', shipping
         )
 
-    options = {"agent": {"allow_real_writes": True}, "faults": ["rate_limit"]}
+    observed = {"state": "agent.py::STATE", "reset": "agent.py::reset"}
+    options = {"agent": {"allow_real_writes": True, **observed}, "faults": ["rate_limit"]}
     tasks = [{"id": "ship", "prompt": "Ship it"}]
     config = project.set_up(agent("pass"), tasks, budget={"trials": 30}, **options)
     found = next(f for f in hunt(config).findings if f.faults[0].tool == "ship")
