@@ -181,6 +181,19 @@ FILLED_LATER = """
     S.clear()
     def fuellen(): S.update(orders={"A-17": {"paid": 0}}, rows=[])
     """
+IN_A_DICT_OF_DATABASES = """
+    import sqlite3
+    S = {}
+    def neu():
+        S["db"] = sqlite3.connect(":memory:")
+        S["db"].execute("CREATE TABLE paid(id TEXT)")
+    neu()
+
+    def stand(nummer): return S["db"].execute("SELECT count(*) FROM paid").fetchone()
+    def zahlen(nummer):
+        S["db"].execute("INSERT INTO paid VALUES (?)", [nummer])
+        S["db"].commit()
+    """
 MADE, MADE_RESET = "arena_backend.py::snapshot", "arena_backend.py::reset"
 MEMORY = "ADDRESS = ':memory:'"
 BACKENDS = {
@@ -193,6 +206,7 @@ BACKENDS = {
     "a dataclass": ([IN_A_DATACLASS], "shop.py::LADEN", "shop.py::neu"),
     "sqlite in memory": ([MEMORY, IN_SQLITE], "shop.py::DB", "shop.py::neu"),
     "sqlite with no reset": ([MEMORY, IN_SQLITE, "del neu"], "shop.py::DB", MADE_RESET),
+    "sqlite in a dict": ([IN_A_DICT_OF_DATABASES], "shop.py::S", "shop.py::neu"),
     "an engine": ([IN_AN_ENGINE], "shop.py::engine", MADE_RESET),
     "an open file": (["ADDRESS = 'shop.db'", IN_SQLITE], "shop.py::DB", None),
     "an address from the environment": (
@@ -278,7 +292,7 @@ def test_tools_are_told_from_steps_by_what_their_code_does(project):
         def publier(canal, messages): POSTS.extend(messages); return {"ok": True}
         def majuscules(texte): return texte.upper()
 
-        def _essayer(outil, *valeurs):
+        def essayer(outil, *valeurs):
             try:
                 return outil(*valeurs)
             except TimeoutError:
@@ -287,7 +301,7 @@ def test_tools_are_told_from_steps_by_what_their_code_does(project):
             reponse = publier("tous", [majuscules(texte)])
             reponse["texte"] = texte
             return reponse
-        def run(prompt): return str(annoncer(_essayer(cours, "EUR")))
+        def run(prompt): return str(annoncer(essayer(cours, "EUR")))
         """
 
     agent, _ = drafted(project, source)

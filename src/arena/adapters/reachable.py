@@ -6,6 +6,7 @@ import gc
 import logging
 import sysconfig
 from collections import deque
+from functools import cache
 from types import CodeType, FrameType, FunctionType, ModuleType
 
 _MOST_OBJECTS = 200_000
@@ -33,6 +34,7 @@ def in_library(function: FunctionType) -> bool:
     return is_library_file(function.__code__.co_filename)
 
 
+@cache
 def is_library_file(file: str) -> bool:
     return "-packages" in file or file.startswith((sysconfig.get_path("stdlib"), "<frozen"))
 

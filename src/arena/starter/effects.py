@@ -6,6 +6,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from functools import cache
 from types import FunctionType
 
 from arena.account import guesses
@@ -85,7 +86,7 @@ def changes_outside(function: FunctionType, *, by_text: bool = True) -> Iterator
 
     Without `by_text`, SQL or an HTTP method is no sign: it may only be words for a tool.
     """
-    own = {f.__name__ for f in map(source.users_function, source.values_used(function)) if f}
+    own = {each.__name__ for each in source.functions_used(function)}
     for node in source.nodes_of(function):
         if isinstance(node, ast.Call):
             owner, _, method = (called := source.dotted(node.func)).rpartition(".")
@@ -104,6 +105,7 @@ def changes_outside(function: FunctionType, *, by_text: bool = True) -> Iterator
             yield f"runs an SQL {text.split()[0].upper()}"
 
 
+@cache
 def reaches_out(function: FunctionType) -> bool:
     """Whether it calls anything that is not known to be harmless."""
     family = with_callees(function)
@@ -143,11 +145,13 @@ def _only_selects(function: FunctionType) -> bool:
     return any(re.match(r"(?is)\s*select\s.+\sfrom\s", source.text_of(n) or "") for n in nodes)
 
 
+@cache
 def with_callees(function: FunctionType, *, logging_too: bool = False) -> list[FunctionType]:
-    found = [function]
+    found, seen = [function], {function}
     for each in found:
-        used = dict.fromkeys(filter(None, map(source.users_function, source.values_used(each))))
-        found += [f for f in used if f not in found and (logging_too or not _only_logs(f))]
+        new = [f for f in source.functions_used(each) if f not in seen]
+        seen.update(new)
+        found += (f for f in new if logging_too or not _only_logs(f))
     return found
 
 

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 from arena.account.guesses import word_set
 from arena.starter import effects, source
-from arena.starter.stores import Stores, all_uses
+from arena.starter.stores import Stores, all_uses, is_database_in_a_dict
 from arena.starter.uses import Part, Use
-from arena.starter.variables import CONTAINERS, Variable, database_of, is_holder
+from arena.starter.variables import CONTAINERS, database_of, is_holder, variable_of
 
 _IN_MEMORY = re.compile(r":memory:|sqlite(\+\w+)?://(/:memory:)?|file:.*(:memory:|mode=memory).*")
 _WIPES = re.compile(r"(?i)\b(drop\s+table|delete\s+from)\b")
@@ -31,8 +31,15 @@ _OPENS_A_DATABASE = ("connect", "create_engine")
 def overwrites(function: FunctionType, stores: Stores) -> bool:
     """Whether it leaves nothing of what the tools may have changed."""
     uses = all_uses(function)
-    in_memory = all(any(_covers(use, part) for use in uses) for part in stores.changed)
-    return in_memory and all(_wipes(function, uses, database) for database in stores.databases)
+    drops, parts = _drops_rows(function, uses), {use.part._replace(depth=1) for use in uses}
+    used = {variable_of(database_of(use.part.variable.value)) for use in uses}
+    left = [
+        part
+        for part in stores.changed
+        if not (is_database_in_a_dict(part) and drops and part in parts)
+    ]
+    left += [Part(database) for database in stores.databases if not (drops and database in used)]
+    return all(any(_covers(use, part) for use in uses) for part in left)
 
 
 def _covers(use: Use, part: Part) -> bool:
@@ -42,15 +49,11 @@ def _covers(use: Use, part: Part) -> bool:
     return depth == 0 or (depth == 1 and key is not None and key == part.key)
 
 
-def _wipes(function: FunctionType, uses: set[Use], database: Variable) -> bool:
-    if any(_covers(use, Part(database)) for use in uses):
-        return True
+def _drops_rows(function: FunctionType, uses: set[Use]) -> bool:
     nodes = _nodes(function)
-    values = [use.part.variable.value for use in uses]
-    texts = [*map(source.text_of, nodes), *values]
-    drops = any(isinstance(text, str) and _WIPES.search(text) for text in texts)
-    drops |= any(getattr(node, "attr", "") in ("drop_all", "delete") for node in nodes)
-    return drops and any(database_of(value) is database.value for value in values)
+    texts = [*map(source.text_of, nodes), *(use.part.variable.value for use in uses)]
+    by_sql = any(isinstance(text, str) and _WIPES.search(text) for text in texts)
+    return by_sql or any(getattr(node, "attr", "") in ("drop_all", "delete") for node in nodes)
 
 
 def stays_in_memory(function: FunctionType) -> bool:

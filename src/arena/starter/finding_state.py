@@ -30,6 +30,15 @@ def propose_backend(
     tools: dict[FunctionType, bool | None], agent: FunctionType | None, *, real_writes: bool
 ) -> BackendSketch:
     """`tools` says of each whether it writes."""
+    try:
+        return _proposal(tools, agent, real_writes=real_writes)
+    except Exception as error:  # Most often a `StateError`, but the user's objects may raise any.
+        return BackendSketch(doubt=f"what the tools change cannot be read: {error}")
+
+
+def _proposal(
+    tools: dict[FunctionType, bool | None], agent: FunctionType | None, *, real_writes: bool
+) -> BackendSketch:
     stores = backend_of(tools)
     if doubt := _doubt(tools, stores, real_writes=real_writes):
         return BackendSketch(doubt=doubt)
@@ -41,17 +50,12 @@ def propose_backend(
         for variable in _functions_of_no_arguments()
         if {*tools, agent}.isdisjoint(effects.with_callees(_code(variable)))
     ]
-    try:
-        sketch = BackendSketch(variables=_kept(stores))
-        _add_reset(sketch, stores, idle, _read_all(stores))
-        # The user's own snapshot may leave out what only a read changes, such as a count of polls.
-        needed = backend_of(
-            {t: w for t, w in tools.items() if w or not sounds_like_read(t.__name__)}
-        )
-        snapshots = [variable for variable in idle if _is_snapshot(variable, needed or stores)]
-        sketch.state = _one_source(stores, snapshots, agent)
-    except Exception as error:  # Most often a `StateError`, but the user's objects may raise any.
-        return BackendSketch(doubt=f"what the tools change cannot be read: {error}")
+    sketch = BackendSketch(variables=_kept(stores))
+    _add_reset(sketch, stores, idle, _read_all(stores))
+    # The user's own snapshot may leave out what only a read changes, such as a count of polls.
+    needed = backend_of({t: w for t, w in tools.items() if w or not sounds_like_read(t.__name__)})
+    snapshots = [variable for variable in idle if _is_snapshot(variable, needed or stores)]
+    sketch.state = _one_source(stores, snapshots, agent)
     return sketch
 
 
@@ -63,7 +67,7 @@ def _doubt(
         own, family = stores_of([tool]), effects.with_callees(tool)
         sends = any(any(effects.changes_outside(each, by_text=False)) for each in family)
         unexplained = not own and (effects.reaches_out(tool) or any(effects.changes(tool)))
-        if writes is not False and (unexplained or (sends and not (own.databases or own.files))):
+        if writes is not False and (unexplained or (sends and not own.uses_sql)):
             return f"{tool.__name__} may write somewhere else"
     servers = (v for v in stores.databases if not isinstance(v.value, sqlite3.Connection))
     if not real_writes and any(v.value.dialect.name != "sqlite" for v in servers):

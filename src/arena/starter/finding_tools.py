@@ -60,7 +60,7 @@ class _Search:
         self._used: dict[FunctionType, list[FunctionType]] = {}
         self.tabled: set[FunctionType] = set()
         self._visit(agent)
-        changed = stores_of(self._used).in_memory
+        changed = stores_of([agent, *self.tabled]).in_memory
         self._data = {v for v in changed if not effects.CONVERSATION.search(v.name)}
         self._fallible = set(self._expected_to_fail())
         self._records = {v for v in changed if not effects.is_bookkeeping(v.name)}
@@ -201,7 +201,7 @@ def _is_records(value: ast.expr | None) -> bool:
 
 
 def _converses(function: FunctionType) -> bool:
-    """Whether it reads the prompt, asks the model or streams the answer."""
+    """Whether it reads the prompt, asks the model, runs other tools or streams the answer."""
     names = [name for name in inspect.signature(function).parameters if name != "self"]
     # `post(channel, messages)` takes no prompt, though `work(prompt)` may keep notes.
     telling = names[:1] if changes_a_variable(function) else names
@@ -210,11 +210,14 @@ def _converses(function: FunctionType) -> bool:
         or inspect.isasyncgenfunction(function)
         or not _PROMPT_NAMES.isdisjoint(telling)
         or _asks_a_model(function)
-        or _runs_the_tools(name_words(function.__name__))
+        or _runs_the_tools(function)
     )
 
 
-def _runs_the_tools(words: list[str]) -> bool:
+def _runs_the_tools(function: FunctionType) -> bool:
+    words, given = name_words(function.__name__), inspect.signature(function).parameters
+    if any(getattr(call.func, "id", "") in given for call in source.calls_in(function)):
+        return not changes_a_variable(function)
     return words[:1] in (["run"], ["call"], ["use"], ["execute"]) and words[-1] in ("tool", "tools")
 
 

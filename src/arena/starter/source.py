@@ -61,6 +61,7 @@ def syntax(function: FunctionType) -> ast.AST | None:
         return None
 
 
+@cache
 def nodes_of(function: FunctionType) -> list[ast.AST]:
     """Every node of its body. Decorators and annotations are left out."""
     tree = syntax(function)
@@ -89,6 +90,11 @@ def values_used(function: FunctionType) -> Iterator[Any]:
             yield value
             pending += [member for name, member in _members(value).items() if name in names]
     yield from (method for name in names for method in methods().get(name, ()))
+
+
+@cache
+def functions_used(function: FunctionType) -> list[FunctionType]:
+    return list(dict.fromkeys(filter(None, map(users_function, values_used(function)))))
 
 
 def closure_of(function: FunctionType) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import ast
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path, PurePath
 from types import FunctionType
 
@@ -33,6 +34,10 @@ class Stores:
     def variables(self) -> list[Variable]:
         return sorted(self.in_memory | self.databases)
 
+    @property
+    def uses_sql(self) -> bool:
+        return bool(self.databases or self.files) or any(map(is_database_in_a_dict, self.changed))
+
     def __bool__(self) -> bool:
         return bool(self.changed or self.databases or self.files)
 
@@ -45,6 +50,8 @@ def stores_of(functions: Iterable[FunctionType]) -> Stores:
             value = use.part.variable.value
             if database := database_of(value):
                 found.databases.update(filter(None, [variable_of(database)]))
+            elif is_database_in_a_dict(use.part):
+                found.changed.add(use.part._replace(depth=1))
             elif use.kind != "reads" and _is_data(value):
                 found.changed.add(use.part)
         found.files.update(_sqlite_files(function))
@@ -61,7 +68,7 @@ def backend_of(tools: Mapping[FunctionType, bool | None]) -> Stores:
     each = {tool: stores_of([tool]) for tool in tools}
     by_all = found.changed.intersection(*(own.changed for own in each.values()))
     for tool, own in each.items():
-        alone = own.changed <= logs and not (own.databases or own.files)
+        alone = own.changed <= logs and not own.uses_sql
         if alone and (tools[tool] or (tools[tool] is None and not own.changed <= by_all)):
             logs -= own.changed
     if logs != found.changed or found.databases or found.files:
@@ -69,8 +76,14 @@ def backend_of(tools: Mapping[FunctionType, bool | None]) -> Stores:
     return found
 
 
+@cache
 def all_uses(function: FunctionType) -> set[Use]:
     return {use for each in effects.with_callees(function) for use in uses_in(each)}
+
+
+def is_database_in_a_dict(part: Part) -> bool:
+    value = part.variable.value
+    return type(value) is dict and bool(database_of(value.get(part.key)))
 
 
 def _is_data(value: object) -> bool:

@@ -20,6 +20,7 @@ CHANGING = word_set(
 _COPIES = word_set("deepcopy copy dict asdict str len sum int float bool repr dumps model_dump")
 _NEW = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _DEEPEST_CALL = 6
+_MOST_FLOWS = 3_000
 
 
 class Part(NamedTuple):
@@ -87,7 +88,7 @@ class _Flow:
         stored = (n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
         names = {*inspect.signature(function).parameters, *stored} - shared
         self._locals: dict[str, Parts] = dict.fromkeys(names, frozenset())
-        self._locals.update({**_known_on_entry(function), **given})
+        self._locals.update({**_imported_in(nodes), **_known_on_entry(function), **given})
         for node in nodes * 2:  # Twice, for an alias of an alias.
             self._bind(node)
         for node in nodes:
@@ -201,7 +202,8 @@ class _Flow:
                 yield function, frozenset([part]) if part.variable.path else None
 
     def _follow(self, call: ast.Call, callee: FunctionType, receiver: Parts | None) -> Parts:
-        if self._depth >= _DEEPEST_CALL:
+        # In a large program the ways down are too many. Each callee is read on its own anyway.
+        if self._depth >= _DEEPEST_CALL or _flow.cache_info().currsize > _MOST_FLOWS:
             return frozenset()
         names = list(inspect.signature(callee).parameters)
         takes_self = receiver is not None and names[:1] in (["self"], ["cls"])
@@ -226,6 +228,16 @@ def _known_on_entry(function: FunctionType) -> dict[str, Parts]:
             Part(v) for v in owners if inspect.isclass(v.value) == (name == "cls")
         )
     return known
+
+
+def _imported_in(nodes: list[ast.AST]) -> dict[str, Parts]:
+    found = {}
+    for node in (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom))):
+        for alias in node.names:
+            module = getattr(node, "module", None)
+            variable = Variable(module).member(alias.name) if module else Variable(alias.name)
+            found[alias.asname or alias.name] = frozenset([Part(variable)])
+    return found
 
 
 def _member(part: Part, name: str) -> Part:

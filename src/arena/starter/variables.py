@@ -70,11 +70,16 @@ def every_holder() -> list[Variable]:
 
 def instances_of(class_name: str) -> set[Variable]:
     """What `self` or `cls` may be, in a method of that class."""
-    found = set()
+    return _by_class(len(sys.modules)).get(class_name, set())
+
+
+@cache
+def _by_class(_modules_loaded: int) -> dict[str, set[Variable]]:
+    found: dict[str, set[Variable]] = {}
     for variable in every_holder():
-        kind = variable.value if inspect.isclass(variable.value) else type(variable.value)
-        if any(base.__qualname__ == class_name for base in kind.__mro__):
-            found.add(variable)
+        value = variable.value
+        for base in (value if inspect.isclass(value) else type(value)).__mro__:
+            found.setdefault(base.__qualname__, set()).add(variable)
     return found
 
 
@@ -92,8 +97,12 @@ def database_of(value: Any) -> Any:
     return bound if type(bound).__name__ == "Engine" else None
 
 
-@cache
 def _index() -> dict[int, Variable]:
+    return _index_at(len(sys.modules))
+
+
+@cache
+def _index_at(_modules_loaded: int) -> dict[int, Variable]:
     """Each object that can hold state, by the shortest way to it."""
     found: dict[int, Variable] = {}
     # A module is listed once its import ends, so the one that defines an object comes first.
