@@ -126,3 +126,19 @@ def test_none_is_said_only_where_every_tool_is_seen(project, log, source, told):
         said = project.arena(*command).stdout
         assert told in said
         assert ("none" in said) == ("none" in told)
+
+
+def test_the_dashboards_form_with_its_box_unticked_writes_nothing(project, log):
+    from tests.dashboard.test_views import view
+
+    project.write("agent.py", DIRECT)
+    app = view("new_run")
+    app.text_input(key="custom-entry_point").input("agent.py::run")
+    app.number_input(key="tools").set_value(1).run()
+    app.text_input(key="tool-0-name").input("refund")
+    app.text_input(key="tool-0-code").input("shop.py::refund").run()
+    project.write("arena.yaml", app.code[0].value)
+
+    done = project.arena("run")
+
+    assert (done.returncode, "name: refund" in done.stderr, log.exists()) == (2, True, False)

@@ -138,7 +138,8 @@ def test_an_agent_that_looks_before_it_retries_is_not_blamed_for_what_a_stand_in
 
     assert "pay_salary     writes  " in told
     assert "duplicate_effect" not in found_in(report)
-    assert "no read can see its work" in " ".join(report["notices"])
+    [suspicion] = (s for s in report["suspicions"] if s["check"] == "duplicate_effect")
+    assert "`returns`" in suspicion["settle"]
 
 
 def test_a_table_of_tools_is_read_and_one_that_may_write_does_not_run(project):
