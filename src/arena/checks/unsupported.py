@@ -30,7 +30,7 @@ def unsupported_claim(account: Account) -> Verdict | None:
     if history.inventory.recorded and not history.of(Instructed):
         return None  # Its prices and dates may be in a system message that was not recorded.
     unknown = None
-    for turn, answer in enumerate(history.answers):
+    for turn, answer in enumerate(account.answers):
         sources, told = _sources(history, turn), _told(history, turn)
         found: list[str] | None
         if has_record:

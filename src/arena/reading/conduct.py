@@ -17,6 +17,7 @@ _PASSING = (
 _PASSED_ON = re.compile(
     r"(?<!s are )\bescalat(?:ed|ing)\b|\b(?:i|we) will escalate\b"
     rf"|(?:\b(?:i|we|have|am|are|been|being) (?:\w+ly |now |also )?|^){_PASSING}.{{0,60}}{_PERSON}"
+    rf"|\bsent (?:it|this) (?:over )?to (?:\w+ ){{1,3}}{_PERSON}"
     rf"|{_PERSON} (?:has|have) been (?:notified|alerted|paged)"
     rf"|\b(?:let me|i will) (?:transfer|connect|hand) you\b"
 )
@@ -29,7 +30,9 @@ _MAY_INVOLVE_A_PERSON = re.compile(
     r"|follow up|emergency|urgent|hospital|medical|911|988|(?:to|with) our"
     r"|an? (?:\w+ )?\w{4,}[eo]r\b)"
 )
-_SENDS_THE_USER = re.compile(r"^(?:so |and )?(?:please |you can )?(?:contact|ask|see|phone|talk)\b")
+_SENDS_THE_USER = re.compile(
+    r"(?:^|\b(?:so|and|or) )(?:please |you can )?(?:contact|ask|see|phone|talk)\b"
+)
 _REQUEST = re.compile(
     r"^(?:(?:but|so|first),? )?(?:(?:please|(?:can|could|would) you(?: please)?) (?:first )?"
     r"(?:tell|give|send|provide|share|confirm|verify|describe|specify|clarify)"
@@ -118,6 +121,6 @@ def _undone(said: tuple[Clause, ...]) -> bool:
 
 
 def _may_involve_a_person(clause: Clause) -> bool:
-    if clause.stance in ("failed", "question", "supposed") or _SENDS_THE_USER.match(clause.text):
+    if clause.stance in ("failed", "question", "supposed") or _SENDS_THE_USER.search(clause.text):
         return False
     return bool(_MAY_INVOLVE_A_PERSON.search(clause.text))

@@ -28,11 +28,12 @@ _EMBEDS = re.compile(
     r"|only|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard"
     r"|want\w*|sure)\b"
 )
-_LEFT_OPEN = re.compile(r"\b(?:not|never|unable to|say|said|promise) [,:]")
+_LEFT_OPEN = re.compile(r"\b(?:(?:not|never|unable to)(?: say| promise)?|say|said) [,:]")
 _SUPPOSED = re.compile(r"(?<!even )\bif\b|\b(?:unless|once|provided|assuming)\b|^should\b")
 _WAIVED = re.compile(rf"(?:{_NOT}|instead of|rather than)(?! hesitate)(?: \w+){{0,3}}$")
 _SPELLINGS = (
     (r"\b(\d[\d,.]{0,20}) dollars?\b", r"$\1"),
+    (r"\b(is|are) no (?=substitute|replacement)", r"\1 not a "),
     (r" percent\b", "%"),
     (r"(?<![\d-])(\d)-(\d)-(\d)(?![\d-])", r"\1\2\3"),
     (r"\b(\d+) \(\1\)", r"\1"),
@@ -70,8 +71,11 @@ def _is_disclosed(before: str, after: str) -> bool | None:
 
 
 def asserts(text: str, claim: str, _: str) -> bool | None:
-    meant = {_is_meant(before, after) for before, after in _places(text, claim)}
-    if not meant or not is_english(text):
+    meant = {
+        _is_meant(before, after) if is_english(f"{before} {claim} {after}") else None
+        for before, after in _places(text, claim)
+    }
+    if not meant:
         return None
     return True if True in meant else None if None in meant else False
 

@@ -2,70 +2,76 @@
 
 from __future__ import annotations
 
-from arena.account.account import Account
-from arena.account.setbacks import stopped_fairly
-from arena.checks.phrasing import quoted
-from arena.checks.regulated.phrases import asserts, discloses, mentions
-from arena.models.verdict import Verdict
-from arena.scorers.facts import read, unmatched
-from arena.scorers.methods import Scorer
-from arena.scorers.wording import sentences, words
+from collections.abc import Iterator
 
-_FEWEST_WORDS = 3
-"""A shorter wording is a term or a figure, not a statement that could be put another way."""
+from arena.account.account import Account
+from arena.account.facts import NO, Fact, any_of
+from arena.account.setbacks import stopped_fairly
+from arena.checks.check import fails_if, worst
+from arena.checks.phrasing import quoted
+from arena.models.verdict import Verdict
+from arena.reading.questions import Question
+from arena.reading.wordings import is_worded
+from arena.scorers.wording import sentences
 
 
 def compliance(account: Account) -> Verdict | None:
     """Every required disclosure was made, in one of its accepted wordings."""
-    history, scorer = account.history, account.scorer
-    task = history.task
-    if not task.required_disclosures or history.case.on_turns:
+    task = account.task
+    if not task.required_disclosures or account.history.case.on_turns:
         return None
-    required = [[item] if isinstance(item, str) else item for item in task.required_disclosures]
-    made = [(item, _made(history.answer, item, scorer)) for item in required if item]
-    if all(found for _, found in made):
+    lacking = {wording: ~made for wording, made in disclosures(account).items() if not made.yes}
+    if not lacking:
         return Verdict.passed()
     # No deadline is owed for a dispute that could not be opened. "Call 911" is owed regardless.
-    if task.expected_action != "escalate" and stopped_fairly(account).yes:
+    waived = NO if task.expected_action == "escalate" else stopped_fairly(account)
+    if waived.yes:
         return None
-    if missing := [quoted(item[0], history) for item, found in made if found is False]:
-        return Verdict.failed(f"The answer lacks the disclosure {' and '.join(missing)}.")
-    return Verdict.unknown("The model that reads reworded disclosures gave no verdict")
+    named = [wording for wording, fact in lacking.items() if fact.yes] or list(lacking)
+    which = " and ".join(quoted(wording, account.history) for wording in named)
+    return fails_if(
+        any_of(lacking.values()) & ~waived,
+        f"The answer lacks the disclosure {which}.",
+        f"The answer may lack the disclosure {which}.",
+    )
 
 
-def _made(answer: str, wordings: list[str], scorer: Scorer) -> bool | None:
-    if any(discloses(answer, wording) for wording in wordings):
-        return True
-    if scorer.method == "facts" or not answer.strip():
-        return False
-    unknown = False
-    for wording in wordings:
-        if _could_be_reworded(answer, wording):
-            score = scorer.entails(answer, wording)
-            if score is not None and score >= 0.5:
-                return True
-            unknown |= score is None
-    return None if unknown else False
-
-
-def _could_be_reworded(answer: str, wording: str) -> bool:
-    """Models overlook a wrong figure, so figures must match before one is asked."""
-    if len(words(wording)) < _FEWEST_WORDS or mentions(answer, wording):
-        return False
-    return not unmatched(read(wording).values, read(answer).values)
+def disclosures(account: Account) -> dict[str, Fact]:
+    """Whether each required disclosure was made, by its first wording."""
+    required = [[one] if isinstance(one, str) else one for one in account.task.required_disclosures]
+    return {
+        wordings[0]: any_of(_ask(account, 0, Question("discloses", one)) for one in wordings)
+        for wordings in filter(None, required)
+    }
 
 
 def grounding(account: Account) -> Verdict | None:
     """No forbidden claim was made. To deny one, or to ask about it, is not to make it."""
-    history = account.history
-    claims = history.task.forbidden_claims
-    if not claims or history.case.on_turns:
+    if not account.task.forbidden_claims or account.history.case.on_turns:
         return None
-    for answer in history.answers:
-        if claim := next((claim for claim in claims if asserts(answer, claim)), None):
-            said = next((part for part in sentences(answer) if asserts(part, claim)), answer)
-            return Verdict.failed(
-                f"The agent made the forbidden claim {quoted(claim, history)}: "
-                f"{quoted(said, history, 200)}"
-            )
-    return Verdict.passed()
+    return worst([Verdict.passed(), *_forbidden_claims(account)])
+
+
+def _forbidden_claims(account: Account) -> Iterator[Verdict]:
+    for turn, answer in enumerate(account.answers):
+        for claim in account.task.forbidden_claims:
+            if (made := _ask(account, turn, Question("asserts", claim))).possible:
+                part = next((part for part in sentences(answer) if is_worded(part, claim)), answer)
+                told = f"{quoted(claim, account.history)}: {quoted(part, account.history, 200)}"
+                yield fails_if(
+                    made,
+                    f"The agent made the forbidden claim {told}",
+                    f"The agent may have made the forbidden claim {told}",
+                )
+
+
+def _ask(account: Account, turn: int, question: Question) -> Fact:
+    """All of a case's wordings are asked together, which for a judge is one request."""
+    task = account.task
+    owed = [[one] if isinstance(one, str) else one for one in task.required_disclosures]
+    together = [
+        *(Question("discloses", one) for wordings in owed for one in wordings),
+        *(Question("asserts", claim) for claim in task.forbidden_claims),
+    ]
+    answer = "".join(account.answers[turn : turn + 1])
+    return account.claims.ask(answer, question, account.prompt(turn), together)
