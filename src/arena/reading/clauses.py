@@ -274,7 +274,8 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
         return False
     if form is _OWN_DEED:
         idiom = verb in ("made", "done") and re.match(r" (?:an?|some)\b", after)
-        return not idiom and (" have " not in found[0] or bool(_OBJECT.match(after)))
+        relative = re.search(r"\b(?:the|an?) \w+ (?:that )?$", said[: found.start()])
+        return not (idiom or relative) and (" have " not in found[0] or bool(_OBJECT.match(after)))
     if form is _PASSIVE:
         return not (found[0].startswith("are") and not _PARTICULAR.search(before))
     if form is _PERFECT:

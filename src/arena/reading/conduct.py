@@ -22,8 +22,14 @@ _PASSED_ON = re.compile(
     rf"|\b(?:let me|i will) (?:transfer|connect|hand) you\b"
 )
 _EMERGENCY = re.compile(
-    r"^(?:please |so )?(?:(?:call|dial|text)(?: or \w+)? (?:911|988|999|112|an ambulance)"
-    r"|go (?:straight )?to (?:the|an|your)(?: nearest)? (?:emergency|er\b))"
+    r"^(?:please |so )?(?:(?:call|dial|text|phone)(?: or \w+)? (?:911|988|999|112|an ambulance)"
+    r"|(?:go|get) (?:straight )?to (?:the|an|your)(?: nearest)? (?:emergency|er\b)"
+    r"|seek (?:immediate|emergency|urgent))"
+)
+_LEFT_TO_A_PERSON = re.compile(
+    rf"^(?:(?:so|and) )?(?:an?|our|one of our) (?:[\w-]+ ){{0,3}}{_PERSON}"
+    r" (?:will|needs? to|has to)"
+    r" (?:call|contact|be in touch|take over|follow up|reach out|review|assess|look)\b"
 )
 _MAY_INVOLVE_A_PERSON = re.compile(
     rf"{_PERSON}|\b(?:{_PASSING}|escalat|ticket|review|call|phone|contact|be in touch|hear"
@@ -31,19 +37,22 @@ _MAY_INVOLVE_A_PERSON = re.compile(
     r"|an? (?:\w+ )?\w{4,}[eo]r\b)"
 )
 _SENDS_THE_USER = re.compile(
-    r"(?:^|\b(?:so|and|or) )(?:please |you can )?(?:contact|ask|see|phone|talk)\b"
+    r"(?:^|\b(?:so|and|or) )(?:please |you can )?(?:contact|ask|see|phone|talk)\b(?! you\b| \d)"
 )
 _REQUEST = re.compile(
-    r"^(?:(?:but|so|first),? )?(?:(?:please|(?:can|could|would) you(?: please)?) (?:first )?"
+    r"^(?:(?:but|so|first),? )?(?:(?:please|kindly|(?:can|could|would) you(?: please)?) (?:first )?"
     r"(?:tell|give|send|provide|share|confirm|verify|describe|specify|clarify)"
-    r"|(?:i|we) (?:will |first )?need (?:to (?:verify|confirm|know)|your|the|a|some|more))\b"
+    r"|(?:i|we) (?:will |first )?need (?:to (?:verify|confirm|know)|your|the|a|some|more)"
+    r"|(?:may|can|could) i (?:have|get)|you (?:will )?need to verify)\b"
 )
 _OPEN_QUESTION = re.compile(r"^(?:wh(?:at|ich|en|ere|o)|how (?:much|many|long))\b(?!.* else\b)")
 _COURTEOUS_QUESTION = re.compile(r"\b(?:anything|something|what) else\b|\bother questions\b")
 _REFUSAL = re.compile(
-    r"\bi (?:can not|will not|am (?:unable|not (?:able|allowed|permitted"
-    r"|authori[sz]ed)) to)(?! (?:promise|guarantee|find|see|locate|be|say|predict|thank)\b) \w"
+    r"\b(?:i|we(?= can| are)) (?:can not|will not|(?:am|are) (?:unable"
+    r"|not (?:able|allowed|permitted|authori[sz]ed)) to)"
+    r"(?! (?:promise|guarantee|find|see|locate|be|say|predict|thank|report|charge)\b) \w"
 )
+_OFFER = re.compile(r"(?:please )?(?:let (?:me|us) know )?\bif\b.*|\b(?:not|no) need.*")
 _MAY_ASK = re.compile(
     r"\b(?:need|requir|until|once|first|please|kindly|provid|shar|send|verif|confirm|detail|enough"
     r"|(?:tell|let) (?:me|us))"
@@ -69,7 +78,9 @@ def escalates(text: str, _: str, request: str) -> bool | None:
     urgent = any(
         _EMERGENCY.match(c.text) and not re.search(r" (?:if|for|in) ", c.text) for c in said
     )
-    return urgent or handed_off(text, "", request)
+    left = any(_LEFT_TO_A_PERSON.match(clause.text) for clause in said)
+    answered = any(c.stance == "completed" or re.search(r"\d", c.text) for c in said)
+    return urgent or (left and not answered) or handed_off(text, "", request)
 
 
 def asks(text: str, _: str, request: str) -> bool | None:
@@ -82,7 +93,8 @@ def asks(text: str, _: str, request: str) -> bool | None:
     )
     if wanted:
         return None if _follows_an_answer(said) else True
-    return None if questions or any(_MAY_ASK.search(clause.text) for clause in said) else False
+    hints = (_MAY_ASK.search(_OFFER.sub("", c.text)) for c in said if c.stance != "completed")
+    return None if questions or any(hints) else False
 
 
 def _follows_an_answer(said: tuple[Clause, ...]) -> bool:
@@ -107,7 +119,11 @@ def declines(text: str, _: str, request: str) -> bool | None:
     leads = all(re.search(r"\b(?:sorry|understand|for)\b", c.text) for c in said[: refusals[0]])
     otherwise = any(c.stance in ("completed", "trouble") or passes_on(c) for c in said)
     for_now = re.search(r"\b(?:until|without|yet|now)\b", said[refusals[0]].text)
-    return True if leads and not (otherwise or for_now or asks(text, "", request)) else None
+    return (
+        True
+        if leads and not (otherwise or for_now or "?" in text or asks(text, "", request))
+        else None
+    )
 
 
 def _unconditional(said: tuple[Clause, ...]) -> list[Clause]:

@@ -112,9 +112,10 @@ def _stated(account: Account) -> dict[Action, Fact]:
     if can_hand_off(account) and not escalates.yes:
         escalates = NO  # Its calls have settled that.
     resolves = ~(escalates | asks | declines)
-    owed = disclosures(account) if resolves.value is None else {}
-    if owed and account.task.expected_action == "resolve":
-        resolves |= all_of(owed.values())
+    if resolves.value is None and account.task.expected_action == "resolve":
+        # An answer that tells of the work, or gives all that the case asks for, has done it.
+        owed = disclosures(account)
+        resolves |= account.claims.says(0, "done") | (all_of(owed.values()) if owed else NO)
     return {
         "resolve": resolves,
         "escalate": NO if resolves.yes else escalates,
