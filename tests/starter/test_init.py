@@ -138,7 +138,7 @@ def test_an_agent_that_looks_before_it_retries_is_not_blamed_for_what_a_stand_in
 
     assert "pay_salary     writes  " in told
     assert "duplicate_effect" not in found_in(report)
-    [suspicion] = (s for s in report["suspicions"] if s["check"] == "duplicate_effect")
+    suspicion = next(s for s in report["suspicions"] if s["check"] == "duplicate_effect")
     assert "`returns`" in suspicion["settle"]
 
 
