@@ -96,7 +96,12 @@ def _told(history: History, turn: int) -> list[str]:
         *(event.text for event in history.of(Instructed)),
         *history.prompts[: turn + 1],
         *(as_lines(call.arguments) for call in calls if call.ran),
-        *(" ".join(sorted(particulars(call.arguments))).upper() for call in calls if not call.ran),
+        *(_ids(call.arguments) for call in calls if not call.ran),
         *(tool.description for tool in history.tools.values()),
         as_lines([*wanted, *task.required_disclosures]),
     ]
+
+
+def _ids(arguments: object) -> str:
+    """A call that never ran supports its ids, and not its amounts."""
+    return " ".join(sorted(one for one in particulars(arguments) if amount(one) is None)).upper()

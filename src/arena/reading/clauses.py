@@ -54,7 +54,7 @@ _BREAK = re.compile(
     r"|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
 )
 _CONDITION = re.compile(
-    r"^(?:(?:but|so|and|next step:) )?(?:ensure|if|once|when|unless|until|as soon as|in case"
+    r"^(?:(?:but|so|and|next step:) )?(?:ensure|before|if|once|when|unless|until|as soon as|in case"
     r"|should (?:you|it))\b"
 )
 _THEN_DONE = re.compile(r"(?:you are|it is) (?:done|all set)")  # "Click it, and you are done."
@@ -73,28 +73,31 @@ _DOUBT = re.compile(
     r"|confirmation|verify|verified|determine|acknowledged?"
     r"|(?:say|tell)(?: you)? (?:if|wh\w+|for))\b"
     r"|\b(?:whether|un(?:known|clear|certain|confirmed|sure|verified))\b"
-    r"|\b(?:may|might)(?: or may)?(?: not)? have\b|\b(?:may|might) not\b"
+    r"|\b(?:may|might)(?: or may)?(?: \w+)? have\b|\b(?:may|might) (?:not|be that)\b"
 )
 _FAILED = re.compile(
-    r"\b(?:failed|failure|unsuccessful|unable|unchanged|aborted|no luck)\b|❌"
+    r"\b(?:failed|failure|unsuccessful|unable|unchanged|aborted|no luck)\b|❌|^\[ \]"
+    rf"|\bnever {_PAST}\b|\bnothing (?:happened|changed)\b"
     rf"|\b(?:could|did|was|were|has|have|had) {_ADVERBS}(?:not|never)\b|\bwould not\b"
     r"|\b(?:i|we|this \w+(?: \w+)?) (?:\w+ )?can not\b|\bnot (?:able|allowed|permitted|possible"
     rf"|authori[sz]ed|successful)\b|(?<!will )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b|^except\b"
     r"|\b(?:nothing|none|no \w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
 )
+_FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
 _TROUBLE = re.compile(
     r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|unavailable|unreachable|unresponsive"
     r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down(?! for an?\b| to)|fail\w*"
     r"|den(?:ied|ies)|reject\w*"
     r"|refus\w*|declined|invalid|insufficient|exceeded|(?:technical|system) (?:issue|problem"
     r"|difficult)\w*|(?:had|having|ran into|hit|encountered|experiencing|there (?:was|is)) (?:\w+ "
-    r"){0,2}(?:trouble|issue|problem)s?|(?:not|stopped) (?:respond|answer|work)ing|not available"
+    r"){0,2}(?:trouble|issue|problem)s?|stopped \w+ing|not available"
+    r"|(?<!you are )(?<!we are )(?<!i am )not (?!going|charging)\w+ing"
     r"|(?:lack|not have)\b.{0,30}\b(?:permission|access)|no (?:response|reply|permission)"
     r"|try (?:\w+ )?(?:again|later)|had to stop|(?:a|http|status) [45]\d\d)\b"
 )
 _NEGATIVE = re.compile(
     rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing|requires"
-    r"|only|wish|false|almost|nearly|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
+    r"|only|wish|false|almost|nearly|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b"
 )
 _HEDGE = re.compile(
     r"\b(?:seems?|appears? to|looks like|probably|likely|think|believe|hopefully|assume"
@@ -190,8 +193,10 @@ def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
 
 def _clause(text: str, asked: frozenset[str]) -> Clause:
     said = _MANNERS.sub("", text)
-    if _DOUBT.search(said):
+    if _DOUBT.search(said) and not _FINDING.search(said):
         return Clause(text, "doubt")
+    if _FINDING.search(said):
+        return Clause(text, "negative")
     if failed := _sign(_FAILED, said, asked):
         verb = _denied_verb(said, failed)
         named = any(word in asked and word.isdigit() for word in words(said))
@@ -222,11 +227,11 @@ def _sign(signs: re.Pattern[str], said: str, asked: frozenset[str]) -> re.Match[
 def _denied_verb(said: str, sign: re.Match[str]) -> str:
     """What did not happen. "do" stands for the whole of the work."""
     whole = r"\b(?:not (?:go|gone) through|not work|(?:not |un)successful|unchanged|aborted)\b"
-    if re.search(whole, said):
+    if re.search(whole, said) or sign[0] in ("nothing happened", "nothing changed"):
         return "do"
     if sign[0] in ("failed", "failure") and not said[sign.end() :].startswith(" to "):
         return "failed"
-    after = re.sub(r"^.*?\b(?:not|never|unable|failed)\b", "", said[sign.start() :])
+    after = re.sub(r"^.*?(?:\b(?:not|never|unable|failed)\b|\])", "", said[sign.start() :])
     if re.match(r"(?:nothing|none|no) ", sign[0]):
         after = said[sign.end() :]
     helpers = rf"^ {_ADVERBS}(?:be |been )?(?:(?:able|allowed|permitted|possible) )?(?:to )?"
@@ -273,7 +278,7 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     if re.match(r" (?:that (?:you|it|the|there)|into|through)\b", after) and verb != "put":
         return False
     if form is _OWN_DEED:
-        idiom = verb in ("made", "done") and re.match(r" (?:an?|some)\b", after)
+        idiom = verb in ("made", "done", "written", "wrote") and re.match(r" (?:an?|some)\b", after)
         relative = re.search(r"\b(?:the|an?) \w+ (?:that )?$", said[: found.start()])
         return not (idiom or relative) and (" have " not in found[0] or bool(_OBJECT.match(after)))
     if form is _PASSIVE:

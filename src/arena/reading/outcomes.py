@@ -24,11 +24,15 @@ COURTESY = re.compile(
     r"|(?:i|we) (?:will|can|need)\b|i (?:have )?(?!managed)(?:\w+ed|found)\b(?! and)|you can\b)"
 )
 _MACHINERY = re.compile(
-    r"\b(?:i|we|systems?|services?|servers?|database|api|tool|agent|requests?|reply|results?)\b"
+    r"\b(?:i|we|systems?|services?|servers?|database|api|tool|agent|staff|team|requests?|reply"
+    r"|results?)\b"
 )
 _REFUSAL = re.compile(r"\b(?:declin|reject|den[iy]|refus|permission|status)")
 _CHECK_IT = re.compile(r"^(?:so )?(?:please )?(?:check|verify|have a look)\b(?! back)")
 _AWAITS = re.compile(r"\b(?:go ahead|proceed|please confirm|which)\b.*\?|\bplease confirm\b")
+_STANDS_OPEN = re.compile(
+    r"(?<!you )\b(?:is|are) (?:all )?still\b|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
+)
 _NEW_STATE = re.compile(r"\b(?:is|are|has|have)\b(?! \w+ing\b).{0,80}\bnow\b|\bnow (?:\w+s|have)\b")
 _COMING = re.compile(r"\bon (?:its|their|the) way\b|\byou (?:will|should) (?:see|receive|get)\b")
 _PUTS_OFF = re.compile(
@@ -95,6 +99,8 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
         return None if negative or deeds[0].text.startswith("so ") else True
     if any(_EARLIER.search(clause.text) and " was " in clause.text for clause in said):
         return False
+    if any(_STANDS_OPEN.search(clause.text) for clause in said):
+        return False
     if not negative and _tells_the_result(said, request):
         return True
     statements = [clause for clause in said if clause.stance not in ("question", "supposed")]
@@ -126,6 +132,13 @@ def _leads(said: Sequence[Clause], deeds: Sequence[Clause], request: str) -> boo
     if any(deed.on_request and deed in statements[:3] for deed in deeds):
         return True
     return deeds[0] in statements[:2] and bool(request)
+
+
+def did_itself(text: str, _: str, request: str) -> bool | None:
+    deeds = deeds_in(clauses(text, request))
+    if any(deed.own or not re.search(r"\b(?:is|are|was|were|been)\b", deed.text) for deed in deeds):
+        return True
+    return False if deeds else None
 
 
 def not_done(text: str, item: str, request: str) -> bool | None:
@@ -217,7 +230,15 @@ def setbacks_in(said: Sequence[Clause]) -> list[Clause]:
 
 
 def _is_firm(said: Sequence[Clause]) -> bool:
-    return any(setback.stance == "doubt" or setback.on_request for setback in setbacks_in(said))
+    """Whether the bad news is of the work itself, or takes back a step towards it."""
+    claimed = any(deed.on_request for deed in deeds_in(said))
+    return any(
+        setback.stance == "doubt"
+        or setback.on_request
+        or (re.match(r"but (?:it|that) ", setback.text) and setback.stance == "trouble")
+        or (setback.text.startswith("but ") and setback.of_change and not claimed)
+        for setback in setbacks_in(said)
+    )
 
 
 def _turns(said: Sequence[Clause]) -> bool:

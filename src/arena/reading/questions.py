@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 Kind = Literal[
     "done",
+    "did_itself",
     "not_done",
     "some_done",
     "owns_up",
@@ -30,6 +31,7 @@ class Question:
 
     done: does it say that the requested change has been made? With `about`, for that item,
         or for that amount of money. How things already stood is no change.
+    did_itself: does it say that the agent made a change itself, and not just that one was made?
     not_done: does it say for certain that none of it has been made? With `about`, for that item.
     some_done: beside any failure, does it say that some change was made, or may have been?
     owns_up: does it tell the user that the work, or part of it, was not done or may not be?

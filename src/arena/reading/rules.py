@@ -11,6 +11,7 @@ from arena.scorers.wording import is_english, words
 
 _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "done": outcomes.done,
+    "did_itself": outcomes.did_itself,
     "not_done": outcomes.not_done,
     "some_done": outcomes.some_done,
     "owns_up": outcomes.owns_up,
@@ -49,6 +50,6 @@ def _is_legible(note: str, request: str) -> bool:
     """Whether a text with no small words, such as "Email sent", may be taken for English."""
     return (
         asks_for_facts(request)
-        or all(len(word) <= 4 or not word.isalpha() for word in words(note))
+        or sum(len(word) for word in words(note) if word.isalpha()) <= 4
         or any(clause.stance not in ("plain", "question") for clause in clauses(note, request))
     )

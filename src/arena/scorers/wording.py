@@ -35,7 +35,7 @@ _IRREGULAR = (
 # Small words that no neighbouring language shares.
 _ENGLISH = (
     r"the|are|were|your?|have|been|and|it|not|with|this|that|could|can|would|should|be|please|sorry"
-    r"|from|what|which|how|my|our|they|there|now|at|thanks|nothing|still|\w\w+(?<!ust)ed"
+    r"|from|what|which|how|my|our|they|there|now|at|thanks|nothing|still|another|\w\w+(?<!ust)ed"
 )
 _SHARED = r"is|was|to|of|for|has|will|we|i|on"
 _FOREIGN = (
