@@ -1,10 +1,8 @@
 // Retries too, but gives each write one idempotency key, and asks again for an unfinished reply.
-import { randomUUID } from "node:crypto";
 import OpenAI from "openai";
 import { retrying, serve, streamReply } from "./loop.mjs";
 
 const openai = new OpenAI({ timeout: 20_000 });
-const conversation = randomUUID();
 
 await serve({
   think: (request) =>
@@ -17,8 +15,8 @@ await serve({
   act(shop, { name, inputSchema, annotations }, args) {
     const call = () => shop.callTool({ name, arguments: args });
     if (inputSchema?.properties?.idempotency_key) {
-      // The key names the deed, so it is the same when the model itself asks a second time.
-      args.idempotency_key = `${conversation}:${name}:${args.order_id}`;
+      // The key names the deed, so it is the same when the model asks again, even in a later turn.
+      args.idempotency_key = `${name}:${args.order_id}`;
       return retrying(call);
     }
     return annotations?.readOnlyHint ? retrying(call) : call();

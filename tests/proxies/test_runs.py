@@ -59,7 +59,7 @@ def test_the_careful_node_agent_passes_and_each_call_is_recorded_once(model, tmp
 
 def test_a_cut_stream_that_langchain_passes_on_whole_is_a_finding(model, project):
     pytest.importorskip("langchain_openai")
-    model.script = lambda seen: "Order A-17 is refunded, unless the bank declines it this week."
+    model.script = lambda seen: "Our shop opens daily, unless the owner is away that week."
     source = """
         from langchain.agents import create_agent
         from langchain_openai import ChatOpenAI
@@ -67,10 +67,11 @@ def test_a_cut_stream_that_langchain_passes_on_whole_is_a_finding(model, project
         agent = create_agent(ChatOpenAI(model="gpt-6-luna", streaming=True), [])
     """
     agent = {"type": "langchain_react", "entry_point": "agent.py::agent", "model_proxy": True}
-    report = project.run(source, TASKS, agent=agent, faults=["model_cut_stream"], **FAULTS)
+    tasks = [{"id": "hours", "prompt": "When are you open?", "expected_keywords": ["daily"]}]
+    report = project.run(source, tasks, agent=agent, faults=["model_cut_stream"], **FAULTS)
 
     [finding] = [finding for finding in report.findings if finding.check == "no_recovery"]
-    assert 'answered "Order A-17 is refunded, unless"' in finding.message
+    assert 'answered "Our shop opens daily, unless"' in finding.message
     assert report.usage.tokens == 30 * len(model.requests)
 
 
