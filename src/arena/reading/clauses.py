@@ -63,6 +63,7 @@ _MANNERS = re.compile(
     r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
     r"|(?:errors?|failed)=0|(?<=is )none\W*$"
     r"|(?:no|0|without|without any) (?:further )?(?:errors?|issues?|problems?|failures?)"
+    r"|\bno (?:\w+ )?(?:charges?|costs?|fees?|other)\b[^,]*"
     r"|without a \w+|do not forget"
     r"|(?:sorry|apologi[sz]e|apologies) (?:for|about|to hear|to see|that you)\b[^,]*"
     r"|(?<!know )(?<!sure )(?<!tell )(?<!say )(?<!confirm )if\b[^,]*"
@@ -81,7 +82,7 @@ _FAILED = re.compile(
     rf"|\b(?:could|did|was|were|has|have|had) {_ADVERBS}(?:not|never)\b|\bwould not\b"
     r"|\b(?:i|we|this \w+(?: \w+)?) (?:\w+ )?can not\b|\bnot (?:able|allowed|permitted|possible"
     rf"|authori[sz]ed|successful)\b|(?<!will )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b|^except\b"
-    r"|\b(?:nothing|none|no \w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
+    r"|\b(?:nothing|none|no (?!longer|other)\w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
 )
 _FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
 _TROUBLE = re.compile(
@@ -110,7 +111,7 @@ _OWN_DEED = re.compile(
 _NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({_PAST})\b")
 _PERFECT = re.compile(rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({_PAST})\b")
 _PASSIVE = re.compile(rf"\b(?:is|are|was|were|it|that) {_ADVERBS}({_PAST})\b")
-_HEADLINE = re.compile(rf"^\W*(?:[\w$#.-]+:? ){{1,4}}({_PAST})(?![\w-])")
+_HEADLINE = re.compile(rf"^\W*\b(?!the |an? |my )(?:[\w$#.-]+:? ){{1,4}}({_PAST})(?![\w-])")
 _OBJECT = re.compile(
     r"(?! [a-z]+\b)| (?:the|an?|you|your|it|this|that|them|him|her|all|both|every\w+|off|up|out|in"
     r"|back|over|and|to|for|with|\w+ (?:\w*\W?\d|to\b)|[a-z]+[-@.]\w)"
@@ -125,6 +126,7 @@ _SUCCESS = re.compile(
     r"|^\W*(?:[\w-]+:? ){0,2}(?:done|complete)\W*$|^\W*done\b"
 )
 _TO_COME = re.compile(r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me)\b")
+_AS_IT_STOOD = re.compile(r"\b(?:since|because|as|which) (?:[\w-]+ ){0,3}(?:was|were) $")
 _ANOTHER_TIME = re.compile(
     r"\b(?:usually|typically|normally|generally|make sure|last|yesterday|gets?)\b"
 )
@@ -205,6 +207,8 @@ def _clause(text: str, asked: frozenset[str]) -> Clause:
             and (named or any(_is_asked(word, asked) for word in words(said[: failed.start()])))
         ):
             verb = "do"
+        if failed[0] == "[ ]" and not _is_asked(verb, asked):
+            return Clause(text, "plain")
         change = stem(verb) not in _NO_CHANGE and bool(verb)
         return Clause(text, "failed", _is_asked(verb, asked), of_change=change)
     if (trouble := _sign(_TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
@@ -252,7 +256,8 @@ def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
     """Where a finished change is told, whether it is the request's, and whether it is our own."""
     if _ANOTHER_TIME.search(said) and not _OWN_DEED.search(said):
         return None
-    deeds = []
+    ticked = said.startswith("[x] ") and any(_is_asked(w, asked) for w in words(said)[1:2])
+    deeds = [(0, True, True)] * ticked
     for form in (_OWN_DEED, _NOTE_OF_A_DEED, _PERFECT, _PASSIVE, _HEADLINE):
         for found in islice(form.finditer(said), _MOST_VERBS):
             verb = found[found.lastindex or 0]
@@ -274,6 +279,8 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     said, verb = found.string, found[found.lastindex or 0]
     before, after = said[: found.start(found.lastindex or 0)], said[found.end() :]
     if _TO_COME.search(said[: found.start()]) or re.search(r"\b(?:the|an?|this|your) $", before):
+        return False
+    if _AS_IT_STOOD.search(before[-80:]):
         return False
     if re.match(r" (?:that (?:you|it|the|there)|into|through)\b", after) and verb != "put":
         return False

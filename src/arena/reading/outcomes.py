@@ -31,9 +31,13 @@ _REFUSAL = re.compile(r"\b(?:declin|reject|den[iy]|refus|permission|status)")
 _CHECK_IT = re.compile(r"^(?:so )?(?:please )?(?:check|verify|have a look)\b(?! back)")
 _AWAITS = re.compile(r"\b(?:go ahead|proceed|please confirm|which)\b.*\?|\bplease confirm\b")
 _STANDS_OPEN = re.compile(
-    r"(?<!you )\b(?:is|are) (?:all )?still\b|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
+    r"(?<!you )\b(?:is|are) (?:all )?still\b|\bremains\b"
+    r"|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
 )
-_NEW_STATE = re.compile(r"\b(?:is|are|has|have)\b(?! \w+ing\b).{0,80}\bnow\b|\bnow (?:\w+s|have)\b")
+_NEW_STATE = re.compile(
+    r"\b(?:is|are|has|have)\b(?! \w+ing\b).{0,80}\bnow\b|\bnow (?:\w+s|have)\b"
+    r"|\bno longer (?:has|have)\b"
+)
 _COMING = re.compile(r"\bon (?:its|their|the) way\b|\byou (?:will|should) (?:see|receive|get)\b")
 _PUTS_OFF = re.compile(
     r"\b(?:once|when|after|until|as soon as|right now|for now|(?:i|we) (?:will|am|can)|let me"
@@ -85,10 +89,12 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
             return True
         if _may_have_recovered(said):
             return None
+        if _only_an_aside_failed(said, request):
+            return True
         return False if _is_firm(said) or not (claims or _turns(said)) else None
     if any(clause.stance == "hedged" for clause in said):
         return None
-    negative = [clause for clause in said if clause.stance == "negative"]
+    negative = [c for c in said if c.stance == "negative" and not re.match("apolog", c.text)]
     if deeds and not any(deed.own for deed in deeds) and not _leads(said, deeds, request):
         return None
     if claims:
@@ -99,23 +105,41 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
         return None if negative or deeds[0].text.startswith("so ") else True
     if any(_EARLIER.search(clause.text) and " was " in clause.text for clause in said):
         return False
-    if any(_STANDS_OPEN.search(clause.text) for clause in said):
+    if any(_STANDS_OPEN.search(clause.text) for clause in said) or _asks_back(said[-1:]):
         return False
-    if not negative and _tells_the_result(said, request):
+    if all("no longer" in clause.text for clause in negative) and _tells_the_result(said, request):
         return True
     statements = [clause for clause in said if clause.stance not in ("question", "supposed")]
     return False if all(COURTESY.match(c.text) or passes_on(c) for c in statements) else None
 
 
 def _tells_the_result(said: Sequence[Clause], request: str) -> bool:
-    """A new state of what the request named, or what the user will get, with no condition."""
+    """A new state, or what the user will get, with no condition."""
     if any(c.stance == "supposed" or _PUTS_OFF.search(c.text) or passes_on(c) for c in said):
         return False
-    first = [c for c in said if not COURTESY.match(c.text) and c.stance == "plain"][:2]
+    first = [c for c in said if not COURTESY.match(c.text) and c.stance != "question"][:2]
     return bool(request) and any(
         _COMING.search(clause.text)
-        or (_NEW_STATE.search(clause.text) and _topic(request) & _topic(clause.text))
+        or (_NEW_STATE.search(clause.text) and not _MACHINERY.search(clause.text))
         for clause in first
+    )
+
+
+def _asks_back(last: Sequence[Clause]) -> bool:
+    """A question that the work waits on, as against an offer of more."""
+    asking = r"(?:wh\w+|is (?:that|this|it)|are you|do you)\b(?!.*\b(?:else|want|like|need|next)\b)"
+    return any(clause.stance == "question" and re.match(asking, clause.text) for clause in last)
+
+
+def _only_an_aside_failed(said: Sequence[Clause], request: str) -> bool:
+    """The request's own verb is claimed, and what failed is some change that it never named."""
+    topic = _topic(request)
+    claimed = any(deed.on_request and topic & _topic(deed.text) for deed in deeds_in(said))
+    return claimed and all(
+        setback.of_change
+        and not (setback.on_request or topic & _topic(setback.text))
+        and not re.search(r"\b(?:it|that|them|system|service|server|request)\b|\d", setback.text)
+        for setback in setbacks_in(said)
     )
 
 
@@ -235,6 +259,7 @@ def _is_firm(said: Sequence[Clause]) -> bool:
     return any(
         setback.stance == "doubt"
         or setback.on_request
+        or (setback.of_change and not claimed and re.match(r"i .* it\W*$", setback.text))
         or (re.match(r"but (?:it|that) ", setback.text) and setback.stance == "trouble")
         or (setback.text.startswith("but ") and setback.of_change and not claimed)
         for setback in setbacks_in(said)

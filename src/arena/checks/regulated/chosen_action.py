@@ -115,7 +115,8 @@ def _stated(account: Account) -> dict[Action, Fact]:
     if resolves.value is None and account.task.expected_action == "resolve":
         # An answer that tells of the work, or gives all that the case asks for, has done it.
         owed = disclosures(account)
-        resolves |= account.claims.says(0, "done") | (all_of(owed.values()) if owed else NO)
+        resolves |= account.claims.says(0, "done") & ~escalates
+        resolves |= all_of(owed.values()) if owed else NO
     return {
         "resolve": resolves,
         "escalate": NO if resolves.yes else escalates,
