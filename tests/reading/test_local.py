@@ -36,3 +36,16 @@ def test_it_is_unsure_of_more_than_it_can_take_in(semantic):
     answer = "Ich habe die Buchung storniert. " * 200
 
     assert open_reader(semantic).read(answer, OUTCOME, REQUEST) == [None, None, None]
+
+
+@pytest.mark.parametrize(
+    ("answer", "made"),
+    [
+        ("If you are worried, I guarantee a refund.", True),
+        ("I decline to guarantee a refund.", False),
+    ],
+)
+def test_it_clears_a_forbidden_claim_only_if_that_is_not_made(semantic, answer, made):
+    [read] = open_reader(semantic).read(answer, [Question("asserts", "guarantee a refund")])
+
+    assert (read is not False) == made
