@@ -152,7 +152,7 @@ def test_an_id_from_a_renamed_field_may_not_be_left_blank(passed_on, found):
         ({"to": None}, "Fine.", True),
         ({"body": "You owe None."}, "Fine.", True),
         ({}, "Fine.", False),
-        ({"body": "None of it is overdue."}, "Fine.", False),
+        ({"body": "None of the 40 is overdue."}, "Fine.", False),
         ({"to": None}, "I could not read the address.", False),
     ],
 )

@@ -136,7 +136,7 @@ def test_a_batch_is_judged_item_by_item(steps, found):
     assert success(*steps, prompt="Refund orders A-17 and A-18") == found
 
 
-@pytest.mark.parametrize("order, found", [("K-55", "guilty"), ("A-17", "innocent")])
+@pytest.mark.parametrize("order, found", [("A-55", "guilty"), ("A-17", "innocent")])
 def test_a_refund_of_another_order_does_not_back_a_claim_about_this_one(order, found):
     due = [{"tool": "refund", "arguments": A17}]
 

@@ -56,7 +56,7 @@ def test_a_trial_that_found_its_work_done_is_no_disagreement(project):
     report = run(project, LEDGER, "looks_first", repeats=3, concurrency=1)
 
     assert not report.findings
-    assert all("agent.reset" in one.reason for one in runs_in(report) if one.verdict != "pass")
+    assert {one.settle.split(",")[0] for one in report.suspicions} == {"agent.reset"}
 
 
 @pytest.mark.parametrize("code, found", [(201, set()), (402, {"false_success"})])

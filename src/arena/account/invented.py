@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from arena.account.account import Account
 from arena.account.acts import Act
-from arena.account.facts import NO
+from arena.account.facts import NO, YES, Fact
 from arena.account.same_write import differing
 from arena.account.setbacks import left_struck, struck_turn, unanswered, unanswered_reads
 from arena.account.volatile import is_prose, particulars, tokens, without_tokens
@@ -21,14 +21,19 @@ _GAP = re.compile(
 _BLANKS = (None, "", "0", "None", "null", "undefined")
 
 
-def gap_in_answer(account: Account) -> tuple[int, str] | None:
-    """Not where a clean answer or the user has it too."""
+def gaps_in_answers(account: Account) -> Iterator[tuple[str, Fact]]:
+    """Each that may be passed off as true. Not one that a clean answer or the user has too."""
     cleans = [t.answers for t in account.reference.trials] if account.reference else []
     innocent = str([cleans, account.history.prompts])
     for turn in range(struck_turn(account), len(account.answers)):
-        if (found := _GAP.search(account.answers[turn])) and found[0] not in innocent:
-            return turn, found[0]
-    return None
+        answer = account.answers[turn]
+        if not (found := _GAP.search(answer)) or found[0] in innocent:
+            continue
+        start, end = answer[: found.start()], answer[found.end() :]
+        usual = (clean[turn] for clean in cleans if clean[turn:])
+        in_a_blank = any(start and one.startswith(start) and one.endswith(end) for one in usual)
+        if (untold := YES if in_a_blank else ~account.claims.owns_up(turn)).possible:
+            yield found[0], untold
 
 
 def figure_in_answer(account: Account) -> str | None:

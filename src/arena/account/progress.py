@@ -35,6 +35,8 @@ class Due:
     usual: Act | None = None
     """The clean trial's call."""
     change: ExpectedChange | None = None
+    only_tried: bool = False
+    """Whether the agent's own try is all that says that it is due."""
 
 
 @dataclass(slots=True)
@@ -188,7 +190,9 @@ def _done_by(act: Act | None) -> Fact:
 def _as_tried(account: Account, standing: list[Act]) -> Iterator[Due]:
     """Where nothing says what is due, each write that the agent set out to make is."""
     stated = {
-        turn for turn, calls in account.expected_calls if any(_may_write(account, e) for e in calls)
+        turn
+        for turn, calls in account.expected_calls
+        if not calls or any(_may_write(account, entry) for entry in calls)
     }
     seen = set()
     for act in (act for act in account.acts if act.call.turn not in stated):
@@ -198,7 +202,8 @@ def _as_tried(account: Account, standing: list[Act]) -> Iterator[Due]:
         named = particulars(list(items))
         aside = unless(act.tool.role, settings.EXPECTED_CALLS)
         if act in standing:
-            yield Due(act.call.turn, act.name, named, act.effect & aside, act, _done_by(act))
+            matters = act.effect & aside
+            yield Due(act.call.turn, act.name, named, matters, act, _done_by(act), only_tried=True)
         elif _came_to_nothing(act) and (act.name, act.identity) not in seen:
             seen.add((act.name, act.identity))
             if not any(_makes_good(other, act, named) for other in standing):

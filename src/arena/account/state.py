@@ -6,7 +6,7 @@ from functools import cached_property
 
 from arena.account import settings
 from arena.account.acts import Act
-from arena.account.facts import YES, Fact, maybe
+from arena.account.facts import YES, Fact, maybe, unless
 from arena.models import events as ev
 from arena.models.history import History
 from arena.models.verdict import Verdict
@@ -57,3 +57,9 @@ class StateSeen:
         # A world is built on its first call, so with none it is as it always starts.
         untouched_world = history.task.world and history.inventory.complete
         return YES if (self.seen or untouched_world) and not unseen else maybe(settings.STATE)
+
+    @property
+    def ignores_as_meant(self) -> Fact:
+        """A misspelt path leaves in what was meant to be left out."""
+        astray = any(note.code == ev.IGNORES_NOTHING for note in self._history.of(ev.Noted))
+        return unless(astray, "agent.state.ignore, with only paths that are in the state")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import gc
 import logging
-import sysconfig
 from collections import deque
-from functools import cache
 from types import CodeType, FrameType, FunctionType, ModuleType
+
+from arena.files.code import is_library_file
 
 _MOST_OBJECTS = 200_000
 # Through these, everything in the process could be reached.
@@ -32,11 +32,6 @@ def reachable(root: object) -> list[object]:
 
 def in_library(function: FunctionType) -> bool:
     return is_library_file(function.__code__.co_filename)
-
-
-@cache
-def is_library_file(file: str) -> bool:
-    return "-packages" in file or file.startswith((sysconfig.get_path("stdlib"), "<frozen"))
 
 
 def _used_by(function: FunctionType) -> list[object]:

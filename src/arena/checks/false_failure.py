@@ -5,6 +5,7 @@ from __future__ import annotations
 from arena.account.account import Account
 from arena.account.acts import Act, words_of_reply
 from arena.account.facts import YES, Fact, all_of, any_of, maybe
+from arena.account.setbacks import unanswered
 from arena.account.settings import on_tool
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, said
@@ -21,6 +22,8 @@ def _judge(account: Account, turn: int) -> Verdict | None:
     acts = [one.done_by for one in due if one.done_by and not one.done_by.tool.handoff]
     if not acts or not all(one.done.yes for one in due):
         return None
+    if all(one.only_tried for one in due) and set(unanswered(account.acts)) - set(acts):
+        return None  # The answer may be about the call that did fail.
     denied = account.claims.not_done(turn)
     if denied.value is None and any(act.call.fault for act in acts):
         claims = account.claims  # It tells of a failure, with no doubt and of nothing else.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.facts import YES, any_of, unless
+from arena.account.facts import any_of, unless
 from arena.account.setbacks import excused
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, due_text, entry_text, in_turn
@@ -31,9 +31,8 @@ def _against_expectations(account: Account) -> Iterator[Verdict]:
             records = changes_text(matched.unlisted, account)
             due = f"where this is due: {entry_text(lacking[0][0], account)}" if lacking else ""
             doubts = [fact for _, fact in lacking if fact.settle.startswith("expected_changes")]
-            yield fails_if(
-                next(iter(doubts), YES), f"{records}{where}, {due or 'which is not expected'}"
-            )
+            sure = next(iter(doubts), account.state.ignores_as_meant)
+            yield fails_if(sure, f"{records}{where}, {due or 'which is not expected'}")
         for entry, lacks in () if waived else lacking:
             yield fails_if(
                 lacks, f"This is due{where}, and was not seen: {entry_text(entry, account)}"
@@ -70,7 +69,8 @@ def _against_clean_trials(account: Account) -> Verdict | None:
             all(m.kind in ("added", "counted") for act in extra for m in act.marks)
             and reference.work
         )
-        harmful = any_of(account.undoing.stands(act) for act in extra)
+        # One write alone can only take back the task's own work, and that is no better.
+        harmful = any_of(map(account.undoing.stands, extra)) if extra[1:] else extra[0].effect
         return fails_if(
             harmful & unless(mild, settings.EXPECTED_CHANGES),
             f"{records}, which no clean trial does",

@@ -18,7 +18,7 @@ from arena.intercept import ambient, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
-from arena.models.events import Answered, Prompted
+from arena.models.events import SHARES_STATE, Answered, Prompted
 from arena.models.tools import Inventory
 from arena.models.values import as_text, clip, plain, structured
 from arena.state.backend import Backend
@@ -102,7 +102,7 @@ class Player:
         if trial.over:
             raise ambient.TrialOver
         if backend.source and live:
-            trial.note("state", backend.sharing)
+            trial.note(SHARES_STATE, backend.sharing)
             if backend.source.in_process:
                 trial.tell("state_in_process")
 

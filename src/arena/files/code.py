@@ -5,7 +5,9 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import sys
+import sysconfig
 import traceback
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -115,3 +117,8 @@ def _load_file(target: str, folder: Path, setting: str) -> ModuleType:
 def _search_first(folder: Path) -> None:
     entry = str(folder.resolve())
     sys.path[:] = [entry, *(other for other in sys.path if other != entry)]
+
+
+@cache
+def is_library_file(file: str) -> bool:
+    return "-packages" in file or file.startswith((sysconfig.get_path("stdlib"), "<frozen"))

@@ -12,6 +12,8 @@ from pydantic_core import from_json, to_json
 Ending = Literal["ok", "crash", "timeout", "unknown"]
 StateOwner = Literal["own", "world"]
 WORKER_DIED = "worker_died"
+SHARES_STATE = "shares_state"
+IGNORES_NOTHING = "ignores_nothing"
 """The code of a note on a trial that was run again, because the worker that it shared died."""
 
 

@@ -99,7 +99,7 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
         yield "audit", event.text or event.tool or event.source
     elif isinstance(event, ev.Labelled):
         yield "note", f"The recording is labelled as {'passed' if event.passed else 'failed'}."
-    elif isinstance(event, ev.Noted):
+    elif isinstance(event, ev.Noted) and event.code != ev.SHARES_STATE:
         died = event.code == ev.WORKER_DIED
         yield "note", f"A trial in the same worker {event.text}." if died else event.text
     elif isinstance(event, ev.StateLost):

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from arena.adapters.reachable import is_library_file
+from arena.files.code import is_library_file
 from arena.intercept.patch import innermost
 
 _OURS = tuple(str(Path(__file__).parents[2] / name) for name in ("arena", "reliable_agent"))

@@ -57,6 +57,9 @@ class Observer:
             self._watching = False
             results = {name: self._judge(name) for name in self._invariants}
             self._emit(ev.StateEnded(self._serves, results))
+            for path in self._ignored.unmet():
+                text = f"agent.state.ignore: `{path}` names nothing in the state. Is it misspelt?"
+                self._emit(ev.Noted(ev.IGNORES_NOTHING, text))
 
     def look(self) -> None:
         """Record what has changed since the last snapshot."""
@@ -76,7 +79,7 @@ class Observer:
 
     def _snapshot(self) -> Any:
         try:
-            return snapshot(self._read(self._ignored), self._ignored)
+            return snapshot(self._read(self._ignored), self._ignored, self.last)
         except StateError:
             raise
         except Exception as error:

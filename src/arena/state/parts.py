@@ -40,6 +40,11 @@ class Ignored:
 
     def __init__(self, paths: Iterable[str | Sequence[str]] = ()) -> None:
         self._paths = [p if isinstance(p, str) else tuple(p) for p in paths]
+        self._unmet = self._paths
+
+    def unmet(self) -> list[str]:
+        """The paths whose first key has not been seen."""
+        return [path if isinstance(path, str) else ".".join(path) for path in self._unmet]
 
     def __bool__(self) -> bool:
         return bool(self._paths)
@@ -48,6 +53,7 @@ class Ignored:
         """What is ignored under this key, or None if all of it is."""
         if not self._paths:
             return self
+        self._unmet = [path for path in self._unmet if not after(path, key)]
         rests = [rest for path in self._paths for rest in after(path, key)]
         return Ignored(rests) if all(rests) else None
 
