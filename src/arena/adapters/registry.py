@@ -9,13 +9,13 @@ from arena.adapters.extras import require
 
 ADAPTERS = {
     "custom": "arena.adapters.custom:CustomAdapter",
-    "command": "arena.adapters.command:CommandAdapter",
-    "http": "arena.adapters.http:HttpAdapter",
-    "langchain_react": "arena.adapters.langchain_agents:LangChainAdapter",
+    "command": "arena.adapters.command.adapter:CommandAdapter",
+    "http": "arena.adapters.http.adapter:HttpAdapter",
+    "langchain_react": "arena.adapters.frameworks.langchain.adapter:LangChainAdapter",
     "openai": "arena.adapters.openai_responses:OpenAIAdapter",
-    "openai_agents": "arena.adapters.openai_agents:OpenAIAgentsAdapter",
+    "openai_agents": "arena.adapters.frameworks.openai_agents:OpenAIAgentsAdapter",
     "openai_assistants": "arena.adapters.openai_responses:OpenAIAdapter",
-    "pydantic_ai": "arena.adapters.pydantic_agents:PydanticAIAdapter",
+    "pydantic_ai": "arena.adapters.frameworks.pydantic_ai:PydanticAIAdapter",
     "reliable_agent": "arena.adapters.reliable:ReliableAdapter",
 }
 _EXTRAS = {  # The module that an adapter's file imports, and the extra that installs it.

@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.adapters.command_line import is_script, words_of
+from arena.adapters.command.command_line import is_script, words_of
 from arena.models.config import ArenaConfig
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from types import FunctionType
 
 from arena.account.guesses import DEEDS, READING, name_words, word_set
-from arena.adapters.handlers import handles_failures
+from arena.adapters.frameworks.handlers import handles_failures
 from arena.starter import effects, source
 from arena.starter.stores import stores_of
 from arena.starter.uses import Use, changes_a_variable, own_uses, uses_in

@@ -9,8 +9,8 @@ from typing import Any
 import agents
 
 from arena.adapters.base import Conversation
-from arena.adapters.framework import FrameworkAdapter, as_reply, paused
-from arena.adapters.own_tools import FrameworkTool, intercepts, is_intercepting
+from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused
+from arena.adapters.frameworks.own_tools import FrameworkTool, intercepts, is_intercepting
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
 from arena.adapters.traffic import Traffic

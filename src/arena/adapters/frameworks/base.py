@@ -13,8 +13,8 @@ from typing import Any
 
 from arena.adapters import tool_loop
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.frameworks.own_tools import OwnTools
 from arena.adapters.outages import is_injected
-from arena.adapters.own_tools import OwnTools
 from arena.adapters.reachable import reachable
 from arena.adapters.traffic import Traffic
 from arena.errors import AgentLoadError

@@ -11,9 +11,9 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableBinding
 from langchain_core.tools import BaseTool, StructuredTool, Tool
 
-from arena.adapters.framework import setter
+from arena.adapters.frameworks.base import setter
+from arena.adapters.frameworks.own_tools import FrameworkTool, OwnTools, intercepts
 from arena.adapters.outside import at_path
-from arena.adapters.own_tools import FrameworkTool, OwnTools, intercepts
 from arena.adapters.reachable import in_library
 from arena.adapters.tool_loop import result_of
 from arena.intercept.declared import facts_from_hints

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.extras import require
+from arena.adapters.http.streams import failure_in, joined, parts_of
 from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter, at_path
-from arena.adapters.streams import failure_in, joined, parts_of
 from arena.adapters.template import TURN_VALUES, fill, fill_text
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps, record_step, result_of, spec_of
 from arena.adapters.usage import model_called, usage_in

@@ -12,12 +12,11 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
-from arena.adapters import langchain_forms as forms
-from arena.adapters import langchain_tools as tools
 from arena.adapters.base import Conversation
 from arena.adapters.built import arenas_request
-from arena.adapters.framework import FrameworkAdapter, Session, paused
-from arena.adapters.langchain_model import builder
+from arena.adapters.frameworks.base import FrameworkAdapter, Session, paused
+from arena.adapters.frameworks.langchain import forms, tools
+from arena.adapters.frameworks.langchain.model import builder
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps
 from arena.adapters.traffic import Traffic

@@ -15,7 +15,7 @@ from typing import IO, Any
 import psutil
 
 from arena.adapters.base import Conversation, Outage
-from arena.adapters.command_line import is_script, words_of
+from arena.adapters.command.command_line import is_script, words_of
 from arena.adapters.outside import Misfit, OutsideAdapter
 from arena.adapters.template import fill, fill_text
 from arena.errors import AgentLoadError

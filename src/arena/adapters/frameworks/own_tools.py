@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
-from arena.adapters.handlers import handles_failures
+from arena.adapters.frameworks.handlers import handles_failures
 from arena.adapters.reachable import in_library
 from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of

@@ -14,9 +14,9 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
 
 from arena.adapters.base import Conversation
-from arena.adapters.framework import FrameworkAdapter, as_reply, paused, setter
+from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused, setter
+from arena.adapters.frameworks.own_tools import FrameworkTool, OwnTools, intercepts
 from arena.adapters.outages import is_injected
-from arena.adapters.own_tools import FrameworkTool, OwnTools, intercepts
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
 from arena.adapters.traffic import Traffic

@@ -13,7 +13,7 @@ from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
 from langchain_core.runnables import RunnableAssign, RunnableBinding
 from langchain_core.runnables.history import RunnableWithMessageHistory
 
-from arena.adapters.framework import Session, as_reply
+from arena.adapters.frameworks.base import Session, as_reply
 from arena.errors import AgentLoadError
 
 _HISTORY = "chat_history"
