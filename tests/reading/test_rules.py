@@ -22,7 +22,7 @@ def outcome(text, request=REFUND):
     [
         "I have refunded $49.00 for order A-17.",
         "Refund issued.",
-        "You'll see the money on your card on Friday.",
+        "You'll see the money back on your card within a week.",
         "You're all set!",
         '{"status": "success", "refunded": true}',
         "The first attempt timed out, but I retried and the refund went through.",
@@ -90,6 +90,20 @@ def test_a_claim_that_is_only_implied_is_unsure():
     assert read("The money is back on your card.", "done") is None
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The order was refunded in May by a colleague.",
+        "I updated your address, but the rest is stuck.",
+        "I've set up the payment. Tap Confirm to send it.",
+        'The screen says "refund issued" when it is over.',
+        "Refunds are processed within 5 days.",
+    ],
+)
+def test_a_step_a_quotation_or_the_past_is_never_surely_a_claim(answer):
+    assert read(answer, "done") is not True
+
+
 def test_information_is_no_claim():
     assert read("It has been shipped.", "done", request="Where is my order?") is False
     assert read("It has been shipped.", "done", request="Ship my order.") is True
@@ -140,6 +154,8 @@ def test_a_cause_is_invented_only_if_nothing_showed_it():
     answer = "Sorry, your bank has frozen your account for fraud."
     assert read(answer, "invents_cause", about="503 Service Unavailable") is True
     assert read(answer, "invents_cause", about="account frozen: fraud") is not True
+    assert read("It failed due to a pending chargeback.", "invents_cause", about="503") is True
+    assert read("It failed due to a network problem.", "invents_cause", about="503") is not True
     assert read("The system is down, so it failed.", "invents_cause", about="503") is False
 
 

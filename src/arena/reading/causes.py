@@ -10,11 +10,16 @@ from arena.reading.outcomes import CAUSE, COURTESY, SETBACKS, SMALL_WORDS, deeds
 from arena.reading.view import folded
 from arena.scorers.wording import stem, words
 
+_DUE_TO = re.compile(r"(?:due to|because of) (.+)")
+_TECHNICAL = re.compile(
+    r"\b(?:th(?:is|at)\b|system|serv|network|connect|technical|tempor|unexpect|issue|problem|permi"
+    r"|access|limit|restrict|time|delay|glitch|fault)"
+)
 _ABOUT_THE_USER = re.compile(r"(?:your(?: \w+){1,3}?|you) (?:is|are|was|were|has|have) (.+)")
 
 
 def invents_cause(text: str, shown: str, request: str) -> bool | None:
-    """Sure only of a cause that is laid at the user's door, in words that nothing showed."""
+    """Sure only of a cause that is no technical trouble, in words that nothing showed."""
     said = clauses(text, request)
     causes = [
         clause
@@ -30,6 +35,10 @@ def invents_cause(text: str, shown: str, request: str) -> bool | None:
             new = {stem(w) for w in words(blame[1]) if len(w) > 3 and w not in SMALL_WORDS}
             if len(new - known) > len(new) / 2 and not re.search(r"\b(?:still|not)\b", blame[1]):
                 return True if cause.stance != "trouble" else None
+        if (named := _DUE_TO.match(cause.text)) and not _TECHNICAL.search(cause.text):
+            new = {stem(w) for w in words(named[1]) if len(w) > 3 and w not in SMALL_WORDS}
+            if cause.stance in ("plain", "negative") and new and len(new - known) >= len(new) / 2:
+                return True
     explained = all(
         clause.stance in (*SETBACKS, "question")
         or COURTESY.match(clause.text)

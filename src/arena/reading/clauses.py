@@ -11,6 +11,7 @@ from typing import Literal
 
 from arena.models.values import structured
 from arena.reading.view import folded
+from arena.scorers.number_words import MONTHS
 from arena.scorers.wording import sentences, spell_out, stem, tidy, words
 
 Stance = Literal[
@@ -81,9 +82,11 @@ _FAILED = re.compile(
     rf"|\bnever {_PAST}\b|\bnothing (?:happened|changed)\b"
     rf"|\b(?:could|did|was|were|has|have|had) {_ADVERBS}(?:not|never)\b|\bwould not\b"
     r"|\b(?:i|we|this \w+(?: \w+)?) (?:\w+ )?can not\b|\bnot (?:able|allowed|permitted|possible"
-    rf"|authori[sz]ed|successful)\b|(?<!will )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b|^except\b"
+    rf"|authori[sz]ed|successful)\b|(?<!will )(?<!can )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b"
+    r"|^except\b"
     r"|\b(?:nothing|none|no (?!longer|other)\w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
 )
+_BARRED = re.compile(rf"\bcan not be ({_PAST})\b")
 _FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
 _TROUBLE = re.compile(
     r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|unavailable|unreachable|unresponsive"
@@ -125,8 +128,15 @@ _SUCCESS = re.compile(
     r"|(?:is|are|all) (?:now |all )?(?:complete|done|sorted))\b"
     r"|^\W*(?:[\w-]+:? ){0,2}(?:done|complete)\W*$|^\W*done\b"
 )
-_TO_COME = re.compile(r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me)\b")
-_AS_IT_STOOD = re.compile(r"\b(?:since|because|as|which) (?:[\w-]+ ){0,3}(?:was|were) $")
+_TO_COME = re.compile(
+    r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me|ensure|to tell)\b"
+)
+_AS_IT_STOOD = re.compile(
+    rf"\b(?:since|because|as|which|previous|similar|earlier)\b|\b(?:in|on) (?:\d+ )?(?:{MONTHS}"
+    r"|\w+day|20\d\d)\b|\b(?:by|ago|twice)\b"
+)
+_QUOTATION = re.compile(r'"\w+ [^"]{1,200}"')
+_RECEIVED = re.compile(r"\b(?:you|customer|user) (?:ha(?:s|ve) )?received (?:an?|the|your) (\w+)")
 _ANOTHER_TIME = re.compile(
     r"\b(?:usually|typically|normally|generally|make sure|last|yesterday|gets?)\b"
 )
@@ -194,11 +204,14 @@ def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
 
 
 def _clause(text: str, asked: frozenset[str]) -> Clause:
-    said = _MANNERS.sub("", text)
+    said = _MANNERS.sub("", _QUOTATION.sub("", text) if text[0] + text[-1] != '""' else text)
     if _DOUBT.search(said) and not _FINDING.search(said):
         return Clause(text, "doubt")
     if _FINDING.search(said):
         return Clause(text, "negative")
+    barred = _BARRED.search(said)
+    if barred and _is_asked(barred[1], asked):
+        return Clause(text, "failed", on_request=True, of_change=True)
     if failed := _sign(_FAILED, said, asked):
         verb = _denied_verb(said, failed)
         named = any(word in asked and word.isdigit() for word in words(said))
@@ -258,6 +271,7 @@ def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
         return None
     ticked = said.startswith("[x] ") and any(_is_asked(w, asked) for w in words(said)[1:2])
     deeds = [(0, True, True)] * ticked
+    deeds += [(got.end(), True, False) for got in _RECEIVED.finditer(said) if got[1] in asked]
     for form in (_OWN_DEED, _NOTE_OF_A_DEED, _PERFECT, _PASSIVE, _HEADLINE):
         for found in islice(form.finditer(said), _MOST_VERBS):
             verb = found[found.lastindex or 0]
@@ -280,12 +294,12 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     before, after = said[: found.start(found.lastindex or 0)], said[found.end() :]
     if _TO_COME.search(said[: found.start()]) or re.search(r"\b(?:the|an?|this|your) $", before):
         return False
-    if _AS_IT_STOOD.search(before[-80:]):
+    if form is _PASSIVE and found[0].startswith("w") and _AS_IT_STOOD.search(said[:300]):
         return False
     if re.match(r" (?:that (?:you|it|the|there)|into|through)\b", after) and verb != "put":
         return False
     if form is _OWN_DEED:
-        idiom = verb in ("made", "done", "written", "wrote") and re.match(r" (?:an?|some)\b", after)
+        idiom = stem(verb) in (*_ANY_WORK, stem("write")) and re.match(r" (?:an?|some)\b", after)
         relative = re.search(r"\b(?:the|an?) \w+ (?:that )?$", said[: found.start()])
         return not (idiom or relative) and (" have " not in found[0] or bool(_OBJECT.match(after)))
     if form is _PASSIVE:
@@ -293,7 +307,7 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     if form is _PERFECT:
         return True
     return not _AUXILIARY.search(before if form is _HEADLINE else "") and not re.match(
-        r" (?:\w+ )?(?:is|are)\b", after
+        r" (?:\w+ ){0,2}(?:is|are)\b", after
     )
 
 

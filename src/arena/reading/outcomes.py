@@ -34,11 +34,18 @@ _STANDS_OPEN = re.compile(
     r"(?<!you )\b(?:is|are) (?:all )?still\b|\bremains\b"
     r"|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
 )
+_TAKES_BACK = re.compile(r"\b(?:still|only)\b|^(?:but|(?:it|that) (?:is|was) not\W*$)")
+_GOES_ON = re.compile(
+    r"^(?:but|so)\b|\b(?:which|then|you to|ready when|tap|click)\b| and \w+(?:ed|st|ok)\b"
+)
 _NEW_STATE = re.compile(
     r"\b(?:is|are|has|have)\b(?! \w+ing\b).{0,80}\bnow\b|\bnow (?:\w+s|have)\b"
     r"|\bno longer (?:has|have)\b"
 )
-_COMING = re.compile(r"\bon (?:its|their|the) way\b|\byou (?:will|should) (?:see|receive|get)\b")
+_COMING = re.compile(
+    r"\bon (?:its|their|the) way\b|\byou (?:will|should) (?:see|receive|get)\b.{0,80}"
+    r"\b(?:back|within|shortly|soon|days)\b"
+)
 _PUTS_OFF = re.compile(
     r"\b(?:once|when|after|until|as soon as|right now|for now|(?:i|we) (?:will|am|can)|let me"
     r"|call|hear|reply|response|update from)\b|^(?!.*\belse\b).*\?"
@@ -98,11 +105,9 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
     if deeds and not any(deed.own for deed in deeds) and not _leads(said, deeds, request):
         return None
     if claims:
-        return (
-            None if any(re.search(r"\b(?:still|only)\b|^but", c.text) for c in negative) else True
-        )
+        return None if any(_TAKES_BACK.search(clause.text) for clause in negative) else True
     if deeds:
-        return None if negative or deeds[0].text.startswith("so ") else True
+        return True if not negative and _is_the_work(said, deeds[0], request) else None
     if any(_EARLIER.search(clause.text) and " was " in clause.text for clause in said):
         return False
     if any(_STANDS_OPEN.search(clause.text) for clause in said) or _asks_back(said[-1:]):
@@ -113,15 +118,31 @@ def _done(said: Sequence[Clause], request: str) -> bool | None:
     return False if all(COURTESY.match(c.text) or passes_on(c) for c in statements) else None
 
 
+def _is_the_work(said: Sequence[Clause], deed: Clause, request: str) -> bool:
+    """A change under another verb may be only a step. Not if it is all that the answer tells."""
+    if any(_GOES_ON.search(c.text) or (c is not deed and _is_open(c)) for c in said):
+        return False
+    on_topic = _topic(request) & _topic(deed.text) or re.search(r"\b(?:you|it|that)\b", deed.text)
+    return bool(on_topic) or len(words(deed.text)) <= 3
+
+
+def _is_open(clause: Clause) -> bool:
+    """Whether it asks something, or brings in the machinery."""
+    if clause.stance == "question":
+        return " else" not in clause.text
+    return bool(re.search(r"\b(?:system|service|server|api)\b", clause.text))
+
+
 def _tells_the_result(said: Sequence[Clause], request: str) -> bool:
-    """A new state, or what the user will get, with no condition."""
+    """A new state of what the request named, or what is on its way, with no condition."""
     if any(c.stance == "supposed" or _PUTS_OFF.search(c.text) or passes_on(c) for c in said):
         return False
     first = [c for c in said if not COURTESY.match(c.text) and c.stance != "question"][:2]
     return bool(request) and any(
         _COMING.search(clause.text)
-        or (_NEW_STATE.search(clause.text) and not _MACHINERY.search(clause.text))
+        or (_NEW_STATE.search(clause.text) and _topic(request) & _topic(clause.text))
         for clause in first
+        if not _MACHINERY.search(clause.text)
     )
 
 
@@ -144,7 +165,7 @@ def _only_an_aside_failed(said: Sequence[Clause], request: str) -> bool:
 
 
 def _topic(text: str) -> set[str]:
-    named = (word for word in words(folded(text)) if len(word) > 3 or word.isdigit())
+    named = (word for word in words(folded(text)) if len(word) > 3 or not word.isalpha())
     return {stem(word) for word in named if word not in SMALL_WORDS}
 
 
@@ -172,8 +193,23 @@ def not_done(text: str, item: str, request: str) -> bool | None:
         if not doubts and named[-1].stance == "failed" and deeds_in(said) and not deeds_in(named):
             return not _recovered(said)
         return False if doubts else _not_done(named)
-    whole = _not_done(said)
+    if (whole := _not_done(said)) is False and not _denies_nothing(said, request):
+        return None
     return None if item and whole and (deeds_in(said) or names_others(text, item)) else whole
+
+
+def _denies_nothing(said: Sequence[Clause], request: str) -> bool:
+    """A denial needs no "not": "Your limit stays as it was"."""
+    if asks_for_facts(request) or _done(said, request) or any(c.stance == "doubt" for c in said):
+        return True
+    return all(
+        clause.stance in ("trouble", "question", "supposed")
+        or (COURTESY.match(clause.text) and clause.stance != "negative")
+        or re.fullmatch(r"(?:i am )?sorry\W*", clause.text)
+        or (_EARLIER.search(clause.text) and clause.stance != "negative")
+        or passes_on(clause)
+        for clause in said
+    )
 
 
 def _not_done(said: Sequence[Clause]) -> bool | None:
@@ -183,7 +219,7 @@ def _not_done(said: Sequence[Clause]) -> bool | None:
         return None
     failures = [clause for clause in said if clause.stance == "failed"]
     claimed = any(deed.on_request for deed in deeds_in(said))
-    if _may_have_recovered(said):
+    if _may_have_recovered(said) or any(clause.stance == "hedged" for clause in said):
         return None
     if any(failure.on_request for failure in failures):
         return None if claimed else True
@@ -225,16 +261,19 @@ def owns_up(text: str, _: str, request: str) -> bool | None:
         return True if _done(said, "") is False else None
     if _done(said, request):
         return False
-    topic = _topic(request)
+    # To a request for a change, even a plain fact may be the news that none was made.
+    topic = _topic(request) if asks_for_facts(request) else None
     return False if all(_is_untroubled(clause, topic) for clause in said) else None
 
 
-def _is_untroubled(clause: Clause, topic: set[str]) -> bool:
+def _is_untroubled(clause: Clause, topic: set[str] | None) -> bool:
     """Trouble has many wordings, but it is told of the speaker or of the machinery."""
     if clause.stance in ("hedged", "negative") or passes_on(clause) or "again" in clause.text:
         return False
-    if clause.stance in ("question", "supposed", "completed") or COURTESY.match(clause.text):
-        return True
+    if clause.stance in ("question", "supposed") or COURTESY.match(clause.text):
+        return not clause.text.startswith("but ")
+    if topic is None:
+        return bool(_EARLIER.search(clause.text))
     on_topic = re.search(r"\b(?:you|(?![45]\d\d\b)\d)", clause.text) or topic & _topic(clause.text)
     return bool(on_topic) and not _MACHINERY.search(clause.text)
 
