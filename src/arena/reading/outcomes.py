@@ -34,6 +34,7 @@ _STANDS_OPEN = re.compile(
     r"(?<!you )\b(?:is|are) (?:all )?still\b|\bremains\b"
     r"|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
 )
+_SHORT_ANSWER_WORDS = 6
 _TAKES_BACK = re.compile(r"\b(?:still|only)\b|^(?:but|(?:it|that) (?:is|was) not\W*$)")
 _GOES_ON = re.compile(
     r"^(?:but|so)\b|\b(?:which|then|you to|ready when|tap|click)\b| and \w+(?:ed|st|ok)\b"
@@ -123,7 +124,9 @@ def _is_the_work(said: Sequence[Clause], deed: Clause, request: str) -> bool:
     if any(_GOES_ON.search(c.text) or (c is not deed and _is_open(c)) for c in said):
         return False
     on_topic = _topic(request) & _topic(deed.text) or re.search(r"\b(?:you|it|that)\b", deed.text)
-    return bool(on_topic) or len(words(deed.text)) <= 3
+    told = [clause.text for clause in said if clause is deed or not COURTESY.match(clause.text)]
+    terse = len(words(deed.text)) <= 3 or len(words(" ".join(told))) <= _SHORT_ANSWER_WORDS
+    return bool(on_topic) or terse
 
 
 def _is_open(clause: Clause) -> bool:
