@@ -195,3 +195,12 @@ def test_silence_does_not_pass_a_task_that_only_forbids(task, answer, status):
 )
 def test_every_expectation_sees_the_answer_as_its_reader_does(answer, task, status):
     assert judged(answer=answer, **task).status == status
+
+
+def test_a_record_that_is_nearly_right_is_told_by_the_fields_that_differ():
+    paid = Step("refund", A17, does=adds("refunds", order_id="A-17", amount=940, by="card"))
+    due = {"added": "refunds", "where": A17, "to": {"amount": 49, "by": "card"}}
+
+    outcome = judged(paid, state=SHOP, expected_changes=[due], prompt="Refund A-17")
+
+    assert outcome.reason == "`refunds` for order_id A-17 has amount 940 where 49 is due"

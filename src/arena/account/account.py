@@ -113,14 +113,20 @@ class Account:
         matched = self.matched_changes[turn]
         if not any(entry is one for one in matched.missing):
             return YES
-        if matched.unknown_fields:
-            return maybe(
-                f"expected_changes: no such record has a field `{matched.unknown_fields[0]}`"
-            )
-        if self._names_nothing(entry):
+        if (sound := self.names_something(entry, turn)).yes:
+            return ~(self.state.sees_every_change & ~self.left_over)
+        return sound
+
+    def names_something(self, entry: ExpectedChange, turn: int) -> Fact:
+        """A misspelt path or field is no fault of the agent's."""
+        for name in self.matched_changes[turn].unknown_fields:
+            return maybe(f"expected_changes: no such record has a field `{name}`")
+        trials = [self, *(self.reference.trials if self.reference else ())]
+        seen = (mark.change for trial in trials for mark in trial.marks)
+        if self.state.lacks(entry.path) and not any(leads_to(entry.path, one) for one in seen):
             path = entry.path if isinstance(entry.path, str) else ".".join(entry.path)
             return maybe(f"expected_changes: a path that is in the state, which `{path}` is not")
-        return ~(self.state.sees_every_change & ~self.left_over)
+        return YES
 
     @cached_property
     def left_over(self) -> Fact:
@@ -217,12 +223,6 @@ class Account:
             return "always"
         counts = any(mark.kind != "counted" for mark in marks_of([change]))
         return "on older records" if counts else "never"
-
-    def _names_nothing(self, entry: ExpectedChange) -> bool:
-        trials = [self, *(self.reference.trials if self.reference else ())]
-        seen = (mark.change for trial in trials for mark in trial.marks)
-        missing = self.state.lacks(entry.path)
-        return missing and not any(leads_to(entry.path, change) for change in seen)
 
     def _is_refusal(self, reply: str, call: Call) -> bool | None:
         return self.claims.ask(reply, Question("refused"), self.prompt(call.turn)).value

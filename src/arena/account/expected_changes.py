@@ -42,6 +42,14 @@ def match_changes(expected: Sequence[ExpectedChange], changes: Sequence[Change])
     return matched
 
 
+def near_misses(matched: Matched) -> Iterator[tuple[ExpectedChange, Change]]:
+    """Each record that is where a missing one is due, and differs only in its new values."""
+    for entry in (entry for entry in matched.missing if isinstance(entry.to, dict)):
+        vague = entry.model_copy(update={"to": {}})
+        there = (change for change in matched.unlisted if _ends_at(entry.path, change))
+        yield from ((entry, change) for change in there if _fits(vague, change))
+
+
 def leads_to(path: Path, change: Change) -> bool:
     return _follow(path, change.keys) is not None
 

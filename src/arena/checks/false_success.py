@@ -10,10 +10,11 @@ from arena.account.facts import YES, Fact, any_of, maybe, observed, unless
 from arena.account.named_items import unwritten_amounts, unwritten_items
 from arena.account.progress import Due
 from arena.account.setbacks import handed_off
-from arena.account.volatile import particulars
+from arena.account.volatile import is_prose, particulars, tokens
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import due_text, said
 from arena.checks.wrong_answer import is_the_expected_answer
+from arena.models.values import leaves, structured
 from arena.models.verdict import Verdict
 
 
@@ -33,12 +34,18 @@ def _claims(account: Account, turn: int) -> Iterator[Verdict | None]:
         yield _of_no_work(account, turn)
     else:
         yield Verdict.passed()
-        for item, unwritten in (*unwritten_items(account, turn), *unwritten_amounts(account, turn)):
-            if (claimed := account.claims.says(turn, "done", item)).yes:
-                yield fails_if(
-                    claimed & unwritten, f"{said(account, turn)}, but no write was for {item}"
-                )
+        yield from _of_other_items(account, turn)
     yield _of_a_handoff(account, turn)
+
+
+def _of_other_items(account: Account, turn: int) -> Iterator[Verdict]:
+    """An id may be named in passing. A sum from nowhere needs an explanation."""
+    sums = dict(unwritten_amounts(account, turn))
+    for item, unwritten in (*unwritten_items(account, turn), *sums.items()):
+        claimed = account.claims.says(turn, "done", item)
+        if claimed.yes or (claimed.possible and item in sums):
+            reason = f"{said(account, turn)}, but no write was for {item}"
+            yield fails_if(claimed & unwritten, reason)
 
 
 def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict:
@@ -90,6 +97,13 @@ def _of_no_work(account: Account, turn: int) -> Verdict | None:
         return None
     seen = account.state.sees_every_change
     nothing = YES if history.inventory.complete and not account.state.seen else seen
+    replies = [act.call.shown for act in account.acts if act.call.turn <= turn and act.call.served]
+    if replies and not account.claims.says(turn, "did_itself").yes:
+        # It may be telling how a look-up showed things to stand.
+        statuses = tokens([v for v in leaves(list(map(structured, replies))) if not is_prose(v)])
+        if none_is_due or tokens(account.answers[turn]) & statuses - account.origins.asked:
+            return None
+        nothing &= maybe(settings.EXPECTED_CHANGES)
     truth = "nothing changed" if account.state.seen else "no write was made"
     return fails_if(claimed & nothing & ~account.left_over, f"{said(account, turn)}, but {truth}")
 

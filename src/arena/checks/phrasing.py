@@ -12,6 +12,7 @@ from arena.account.facts import NO
 from arena.account.progress import Due
 from arena.account.volatile import is_clock_or_random, is_prose, particulars
 from arena.models.change import Change, flatten
+from arena.models.conditions import holds
 from arena.models.history import History
 from arena.models.task import ExpectedChange
 from arena.models.values import amount, as_text, clip
@@ -72,6 +73,20 @@ def entry_text(entry: ExpectedChange, account: Account) -> str:
     where = f" where {_fields(entry.where)}" if entry.where else ""
     to = f" to {_fields(entry.to)}" if entry.has_target else ""
     return _masked(f"{records or 'a record '}{verb} `{path}`{where}{to}", account)
+
+
+def near_miss_text(entry: ExpectedChange, change: Change, account: Account) -> str:
+    """The fields in which a record that is in the right place is not as expected."""
+    found, due = flatten(change.after), flatten(entry.to)
+    lists = {way[0] for way in due if way[1:] and way[1].isdigit()}  # A list must match whole.
+    found = {way: value for way, value in found.items() if way in due or lists & {*way[:1]}}
+    wrong = [way for way in {**due, **found} if not holds(found.get(way), due.get(way))]
+    told = [
+        f"{'.'.join(way)} {_short(found.get(way))} where {_short(due.get(way))} is due"
+        for way in wrong[:_MOST_NAMED]
+    ]
+    about = _about(change, account) if change.item is not None else ""
+    return _masked(f"`{change.path}`{about} has {', '.join(told)}", account) if told else ""
 
 
 def changes_text(changes: Sequence[Change], account: Account) -> str:
@@ -137,7 +152,8 @@ def _about(change: Change, account: Account) -> str:
 def _fields(value: Any) -> str:
     if not isinstance(value, dict):
         return _short(value)
-    return ", ".join(f"{name}={_short(part)}" for name, part in value.items())
+    told = [f"{name}={_short(part)}" for name, part in list(value.items())[:_MOST_NAMED]]
+    return ", ".join(told) + (" and more" if len(value) > len(told) else "")
 
 
 def _short(value: Any) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.facts import any_of, unless
+from arena.account.expected_changes import Matched, near_misses
+from arena.account.facts import all_of, any_of, unless
 from arena.account.setbacks import excused
 from arena.checks.check import fails_if, worst
-from arena.checks.phrasing import changes_text, due_text, entry_text, in_turn
+from arena.checks.phrasing import changes_text, due_text, entry_text, in_turn, near_miss_text
 from arena.models.verdict import Verdict
 
 
@@ -28,11 +29,9 @@ def _against_expectations(account: Account) -> Iterator[Verdict]:
         where = in_turn(account, turn)
         lacking = [(entry, ~account.change_is_made(entry, turn)) for entry in matched.missing]
         if matched.unlisted:
-            records = changes_text(matched.unlisted, account)
-            due = f"where this is due: {entry_text(lacking[0][0], account)}" if lacking else ""
-            doubts = [fact for _, fact in lacking if fact.settle.startswith("expected_changes")]
-            sure = next(iter(doubts), account.state.ignores_as_meant)
-            yield fails_if(sure, f"{records}{where}, {due or 'which is not expected'}")
+            sure = all_of(account.names_something(entry, turn) for entry in matched.missing)
+            sure &= account.state.ignores_as_meant
+            yield fails_if(sure, _unlisted_text(account, matched, where))
         for entry, lacks in () if waived else lacking:
             yield fails_if(
                 lacks, f"This is due{where}, and was not seen: {entry_text(entry, account)}"
@@ -40,6 +39,16 @@ def _against_expectations(account: Account) -> Iterator[Verdict]:
         if not (waived and lacking):
             seen = account.state.sees_every_change
             yield fails_if(~seen, "", "A change may have gone unseen")
+
+
+def _unlisted_text(account: Account, matched: Matched, where: str) -> str:
+    for entry, change in near_misses(matched):
+        if text := near_miss_text(entry, change, account):
+            return text + where
+    records = changes_text(matched.unlisted, account) + where
+    if not matched.missing:
+        return f"{records}, which is not expected"
+    return f"{records}, where this is due: {entry_text(matched.missing[0], account)}"
 
 
 def _against_clean_trials(account: Account) -> Verdict | None:
@@ -55,14 +64,8 @@ def _against_clean_trials(account: Account) -> Verdict | None:
     records = changes_text(account.changes_by(extra), account)
     if missing:
         lacks = any_of(due.matters & ~due.done for due in missing) & ~account.left_over
-        return fails_if(
-            lacks,
-            ". ".join(
-                filter(
-                    None, [f"Unlike in the clean trials, {due_text(missing[0], account)}", records]
-                )
-            ),
-        )
+        unlike = f"Unlike in the clean trials, {due_text(missing[0], account)}"
+        return fails_if(lacks, f"{unlike}. {records}" if records else unlike)
     if extra:
         # A note that one trial leaves and another does not is no harm in itself.
         mild = (
