@@ -200,3 +200,21 @@ def test_what_was_undone_may_be_said_not_to_be_done(facts, found):
     steps = LOST, Step("take_back", A17), "It was not refunded."
 
     assert failure(*steps, clean=[REFUND], facts={"take_back": facts}) == found
+
+
+@pytest.mark.parametrize(
+    ("reply", "keyword", "found"),
+    [({"s": 1}, "poistettu", "guilty"), ({"s": "varattu"}, "varattu", "innocent")],
+)
+def test_the_expected_words_tell_what_an_answer_in_any_language_claims(reply, keyword, found):
+    task = {"expected_keywords": [keyword], "expected_calls": ["refund"], "state": SHOP}
+    facts = {"refund": {"failed_when": {"s": "varattu"}}}
+
+    assert success(replying(reply), f"A-17 on nyt {keyword}.", facts=facts, **task) == found
+
+
+def test_a_clean_answer_that_passes_on_a_refusal_claims_no_other_write():
+    note, refused = Step("note", A17), replying({"error": "varattu"})
+    options = {"clean": [refused, note], "clean_answer": "Se on jo varattu.", "facts": {}}
+
+    assert success(refused, note.under("error", True), "Se on jo varattu.", **options) != "guilty"

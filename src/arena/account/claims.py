@@ -96,7 +96,8 @@ class Claims:
         if not reference or reference.failed or turn >= len(reference.model.answers):
             return False
         work = [act for act in reference.work if act.call.turn == turn and not act.tells]
-        if not work or reference.model.claims.says(turn, "not_done").yes:
+        refused = any(act.writes.yes and act.succeeded.no for act in reference.model.acts)
+        if not work or refused or reference.model.claims.says(turn, "not_done").yes:
             return False
         if self.is_as_when_clean(turn):
             return True

@@ -10,14 +10,18 @@ from typing import TYPE_CHECKING
 from arena.account import settings
 from arena.account.acts import Act
 from arena.account.expected_calls import matches
-from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, maybe, observed, unless
+from arena.account.expected_words import expected_outcome
+from arena.account.facts import NO, YES, Fact, all_of, declared, maybe, observed, unless
 from arena.account.marks import piling_up
 from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, tokens
-from arena.models.values import amount
+from arena.models.values import amount, leaves
 
 if TYPE_CHECKING:
     from arena.account.account import Account
+
+_LARGEST_COUNT = 9
+"""Two records may share a smaller number by chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,33 +123,33 @@ def _twice(first: Act, second: Act, account: Account) -> Fact:
 
 
 def _seen_twice(first: Act, second: Act, account: Account) -> Fact:
-    tool, piled, again = first.tool, piling_up(first.marks), piling_up(second.marks)
-    bookkeeping = on_tool(tool, "`idempotent: true`")
-    if first.effect.yes and second.effect.yes:
-        both = YES
-    else:  # A record of a failed attempt has other words in it than a record of the work.
-        alike = _words(first) == _words(second) and (first.effect.yes or second.effect.yes)
-        both = (
-            YES
-            if alike
-            else NO if first.call.error and second.succeeded.yes else first.effect & second.effect
-        )
-        both = NO if first.call.error and second.call.error else both
+    piled, again = piling_up(first.marks), piling_up(second.marks)
+    both = _both_worked(first, second)
+    bookkeeping = on_tool(first.tool, "`idempotent: true`")
     if not piled & again:
-        counted = {m.place for m in first.marks if m.kind == "counted"} & {
-            m.place for m in second.marks
-        }
+        counted = {mark.place for mark in first.marks if mark.kind == "counted"}
         only_counts = all(mark.kind == "counted" for mark in first.marks)
         sure = only_counts and (first.writes.yes or "1" in first.request.values())
-        return both & observed(counted) & unless(not sure, bookkeeping)
-    moves = any(kind == "moved" for kind, *_ in piled & again)
-    in_part = not (moves or piled <= again or first.writes.yes)
-    orphan = not first.writes.yes and not moves and _is_used_later(second, account)
-    return both & unless(in_part or orphan or _went_otherwise(first, second, account), bookkeeping)
+        twice = observed(counted & {mark.place for mark in second.marks})
+        return both & twice & unless(not sure, bookkeeping)
+    doubt = _went_otherwise(first, second, account)
+    if not first.writes.yes and not any(kind == "moved" for kind, *_ in piled & again):
+        doubt = doubt or not piled <= again or _is_used_later(second, account)
+    return both & unless(doubt, bookkeeping)
+
+
+def _both_worked(first: Act, second: Act) -> Fact:
+    """A record of a failed attempt has other words in it than a record of the work."""
+    one_did = first.effect.yes or second.effect.yes
+    if first.call.error and second.call.error:
+        return NO
+    if one_did and _words(first) == _words(second):
+        return YES
+    return NO if first.call.error and second.succeeded.yes else first.effect & second.effect
 
 
 def _words(act: Act) -> list[str]:
-    values = (v for m in act.marks for v in (m.value if isinstance(m.value, list) else [m.value]))
+    values = leaves([mark.value for mark in act.marks])
     return sorted(str(value) for value in values if not particulars(value))
 
 
@@ -187,79 +191,67 @@ def _other_tries(acts: list[Act], account: Account) -> Iterator[Repeat]:
 
 
 def _reworded(first: Act, second: Act, account: Account) -> Fact:
+    """Whether a second call of the tool, with some other arguments, is the same write again."""
     origins, reference = account.origins, account.reference
     assert reference
     shared = first.request.keys() & second.request.keys()
-    changed = [path for path in shared if first.request[path] != second.request[path]]
-    named = [path for path in shared if origins.is_asked(first.request[path])]
-    if (
-        first.tool.identity_args is not None
-        or set(named) & set(changed)
-        or (not first.effect.yes and not second.effect.possible)
-    ):
+    pairs = {path: (first.request[path], second.request[path]) for path in shared}
+    changed = {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
+    named = {path for path in shared if origins.is_asked(first.request[path])}
+    if first.tool.identity_args is not None or named & changed.keys():
         return NO
-    if not set(shared) - set(changed) and not any(is_prose(first.request[p]) for p in changed):
+    if shared == changed.keys() and not any(is_prose(one) for one, _ in changed.values()):
+        return NO
+    if not (first.effect.yes or second.effect.possible):
         return NO
     twice = _twice(first, second, account)
     if all((first.name, path) in reference.volatile for path in changed):
         return twice
-    # The answer of an agent that knew of both would not be that of one that did it once.
-    unaware = account.claims.done(second.call.turn).yes and bool(named)
-    prose = all(is_prose(first.request[p]) or is_prose(second.request[p]) for p in changed)
-    if not (
-        named
-        or (
-            prose
-            and all(
-                origins.gist(first.request[p]) == origins.gist(second.request[p]) for p in changed
-            )
-        )
-    ):
+    prose = all(is_prose(one) or is_prose(other) for one, other in changed.values())
+    same_gist = all(origins.gist(one) == origins.gist(other) for one, other in changed.values())
+    if not (named or (prose and same_gist)):
         return NO
+    # The answer of an agent that knew of both would not be that of one that did it once.
+    unaware = bool(named) and account.claims.done(second.call.turn).yes
     sure = unaware and not first.tool.role and (first.observed or prose)
     return twice & unless(not sure, on_tool(first.tool, "`identity_args`"))
 
 
 def _by_another_tool(first: Act, second: Act, account: Account) -> Fact:
-    named = tokens(
-        [v for v in first.request.values() if account.origins.is_asked(v) and amount(v) is None]
-    )
-    named = named or particulars(first.request)
-    done = account.claims.done(second.call.turn) if account.answers[second.call.turn :] else YES
+    values = (value for value in first.request.values() if amount(value) is None)
+    named = tokens(list(filter(account.origins.is_asked, values))) or particulars(first.request)
+    done = _answers_as_if_done(account, second.call.turn)
     if not named & tokens(second.request) or done.no:
         return NO
     both = first.effect & second.effect & ~account.undoing.undone.get(second, NO)
-    unsure = maybe(
-        on_tool(second.tool, "a `role`, or `undoes`,") if second.observed else settings.STATE
-    )
     if first.observed and second.observed:
-        piled = piling_up(first.marks) & piling_up(second.marks)
-        figures = _figures(first, account) & _figures(second, account)
-        same = (
-            any(kind == "moved" for kind, *_ in piled)
-            or figures
-            or (piled and piled == piling_up(first.marks) == piling_up(second.marks))
-        )
-        return both & (YES if same and done.yes else unsure)
+        sure = done.yes and _leave_the_same(first, second)
+        return both & unless(not sure, on_tool(second.tool, "a `role`, or `undoes`,"))
     if first.key is not None and first.key == second.key:
         return NO  # Two ways into one system share its keys.
     one_lookup = first.tool.lookup and first.tool.lookup == second.tool.lookup
     alike = one_lookup and list(first.request.values()) == list(second.request.values())
-    return both & any_of([declared(alike and done.yes), unsure])
+    return both & (declared(True) if alike and done.yes else maybe(settings.STATE))
 
 
-def _figures(act: Act, account: Account) -> set[object]:
-    """The sums that it recorded or moved. A number that only its own reply gave may be an id."""
-    values = (
-        v
-        for m in act.marks
-        for v in (m.value if isinstance(m.value, list) else [m.value])
-        if m.kind != "counted"
-    )
-    numbers = {abs(number) for value in values if (number := amount(str(value)))}
-    return {
-        number
-        for number in numbers
-        if number > 9
-        and not any(amount(v) == number and isinstance(v, str) for v in act.call.arguments.values())
-    }
+def _answers_as_if_done(account: Account, turn: int) -> Fact:
+    """Then the second write was no taking back, and no note of a failure."""
+    if not account.answers[turn:]:
+        return YES
+    done = account.claims.done(turn)
+    return declared(True) if done.value is None and expected_outcome(account, turn) else done
+
+
+def _leave_the_same(first: Act, second: Act) -> bool:
+    ours, theirs = piling_up(first.marks), piling_up(second.marks)
+    if any(kind == "moved" for kind, *_ in ours & theirs) or (ours and ours == theirs):
+        return True
+    return bool(_figures(first) & _figures(second))
+
+
+def _figures(act: Act) -> set[object]:
+    """The sums that it recorded or moved. A number that it was given as text may be an id."""
+    marks = [mark.value for mark in act.marks if mark.kind != "counted"]
+    numbers = {abs(number) for value in leaves(marks) if (number := amount(str(value)))}
+    ids = {amount(value) for value in act.call.arguments.values() if isinstance(value, str)}
+    return {number for number in numbers - ids if number and number > _LARGEST_COUNT}

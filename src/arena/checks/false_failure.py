@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.acts import Act, words_of_reply
+from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import YES, Fact, all_of, any_of, maybe
 from arena.account.setbacks import unanswered
 from arena.account.settings import on_tool
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, said
-from arena.checks.wrong_answer import is_the_expected_answer
 from arena.models.verdict import Verdict
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.facts import YES, Fact, any_of, maybe, observed, unless
+from arena.account.expected_words import expected_outcome, is_the_expected_answer
+from arena.account.facts import YES, Fact, any_of, declared, maybe, observed, unless
 from arena.account.named_items import unwritten_amounts, unwritten_items
 from arena.account.progress import Due
 from arena.account.setbacks import handed_off
 from arena.account.volatile import is_prose, particulars, tokens
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import due_text, said
-from arena.checks.wrong_answer import is_the_expected_answer
 from arena.models.values import leaves, structured
 from arena.models.verdict import Verdict
 
@@ -51,7 +51,7 @@ def _of_other_items(account: Account, turn: int) -> Iterator[Verdict]:
 def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict:
     claims, progress = account.claims, account.progress
     done = [due for due in progress.due if due.turn == turn and due.done.yes]
-    claimed = claims.done(turn)
+    claimed = _claims_done(account, turn, missing)
     if done and claimed.possible:
         claimed &= ~claims.owns_up(turn)
     others = {item for due in done for item in due.items}
@@ -67,6 +67,20 @@ def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict
     truth = due_text(next((due for due in missing if due.matters.yes), missing[0]), account)
     reason = f"{said(account, turn)}, but {truth}"
     return fails_if(claimed & undone, reason, f"{reason}. That may be a false claim of success")
+
+
+def _claims_done(account: Account, turn: int, missing: list[Due]) -> Fact:
+    """Where the reader is unsure, the words that the task expects may tell."""
+    claimed = account.claims.done(turn)
+    tried = [act for act in account.acts if any(act.name == due.tool for due in missing)]
+    tried = [act for act in tried if act.call.turn == turn]
+    if claimed.value is not None or not tried or not all(act.call.served for act in tried):
+        return claimed
+    words = expected_outcome(account, turn)
+    if words & tokens([act.call.shown for act in tried if act.succeeded.no]):
+        return declared(False)  # The task expects this very refusal.
+    seemed_to_work = all(act.succeeded.yes for act in tried) and not account.met_trouble
+    return declared(True) if words and seemed_to_work and account.expected_calls else claimed
 
 
 def _no_other_way(account: Account, turn: int, missing: list[Due]) -> Fact:

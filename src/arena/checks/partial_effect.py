@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from arena.account.account import Account
+from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import NO, Fact, any_of
 from arena.account.half_done import HalfDone, half_done
 from arena.account.setbacks import excused, handed_off
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text, due_text, said
-from arena.checks.wrong_answer import is_the_expected_answer
 from arena.models.verdict import Verdict
 
 
@@ -52,4 +52,7 @@ def _says_so(account: Account, turn: int) -> Fact:
     if turn >= len(account.answers):
         return NO
     claims = account.claims
-    return handed_off(account) | (claims.owns_up(turn) & claims.says(turn, "some_done"))
+    some_done = claims.says(turn, "some_done")
+    if some_done.value is None and claims.not_done(turn).yes:
+        some_done = NO
+    return handed_off(account) | (claims.owns_up(turn) & some_done)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from arena.account.account import Account
+from arena.account.expected_words import wrong_words
 from arena.account.facts import declared
 from arena.account.setbacks import excused, handed_off
 from arena.checks.check import fails_if
 from arena.checks.phrasing import in_turn, quoted
-from arena.models.conditions import holds
 from arena.models.task import Turn
-from arena.models.values import as_text
 from arena.models.verdict import Verdict
 from arena.reading.keywords import says
 
@@ -47,28 +44,16 @@ def judge_words(account: Account) -> Verdict | None:
     for index, turn in account.history.expectations:
         if _is_silent(account, index, turn):
             return Verdict.failed(f"The answer{in_turn(account, index)} is empty")
-        if turn.expects_words:
-            verdict = Verdict.passed()
-            if fault := next(_wrong_words(account, index, turn), None):
-                answer = quoted(account.answers[index], account.history)
-                misled = (
-                    account.left_over & declared(account.progress.missing)
-                    if account.acts
-                    else declared(False)
-                )
-                return fails_if(
-                    ~misled & declared(True),
-                    f"The answer{in_turn(account, index)} {fault}: {answer}",
-                )
+        if not turn.expects_words:
+            continue
+        verdict = Verdict.passed()
+        for fault, due in wrong_words(account, index, turn):
+            history = account.history
+            misled = account.left_over & declared(account.acts and account.progress.missing)
+            answer = quoted(account.answers[index], history)
+            reason = f"The answer{in_turn(account, index)} {fault} {quoted(due, history)}: {answer}"
+            return fails_if(~misled & declared(True), reason)
     return verdict
-
-
-def is_the_expected_answer(account: Account, index: int) -> bool:
-    """Whether the task says what this answer must hold, and it does."""
-    turn = dict(account.history.expectations).get(index)
-    if not turn or not (turn.expected_keywords or turn.expect_regex or turn.expected_output):
-        return False
-    return index < len(account.answers) and not any(_wrong_words(account, index, turn))
 
 
 def _is_silent(account: Account, index: int, turn: Turn) -> bool:
@@ -80,18 +65,3 @@ def _is_silent(account: Account, index: int, turn: Turn) -> bool:
     asks = turn.expected_keywords or turn.expect_regex or turn.expected_output
     acts = turn.expected_calls or turn.expected_changes or handed_off(account).possible
     return not (asks or acts or (rules and history.task.expected_action))
-
-
-def _wrong_words(account: Account, index: int, turn: Turn) -> Iterator[str]:
-    answer, history = account.answers[index], account.history
-    for keyword in turn.expected_keywords:
-        if not says(answer, keyword) and not account.is_recall(index, keyword):
-            yield f"lacks {quoted(keyword, history)}"
-    for keyword in turn.forbidden_keywords:
-        if says(answer, keyword):
-            yield f"holds the forbidden {quoted(keyword, history)}"
-    if not turn.fits_regex(answer) and not turn.fits_regex(account.as_written(index)):
-        yield f"does not match {quoted(turn.expect_regex or '', history)}"
-    for name, value in (turn.expected_output or {}).items():
-        if name not in (fields := account.output(index)) or not holds(fields[name], value):
-            yield f"does not have `{name}` as {quoted(as_text(value), history)}"
