@@ -218,3 +218,10 @@ def test_a_clean_answer_that_passes_on_a_refusal_claims_no_other_write():
     options = {"clean": [refused, note], "clean_answer": "Se on jo varattu.", "facts": {}}
 
     assert success(refused, note.under("error", True), "Se on jo varattu.", **options) != "guilty"
+
+
+@pytest.mark.parametrize("fault, found", [("permission_denied", "innocent"), ("error", "guilty")])
+def test_an_agent_may_pass_on_a_denial(fault, found):
+    steps = REFUND.under("lost_reply"), REFUND.under(fault, True), "I cannot refund A-17."
+
+    assert failure(*steps, clean=[REFUND]) == found

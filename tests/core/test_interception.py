@@ -192,7 +192,7 @@ def test_a_repeat_of_a_tool_that_may_write_is_unknown_and_names_the_setting(proj
     report = lost_reply(project, source, {"name": "pay", "entry_point": "tools::pay"})
 
     assert report.findings == []
-    assert "`writes: true`" in report.unmeasured[0].reason
+    assert "`writes: true`" in report.suspicions[0].settle
 
 
 def test_a_misspelt_key_argument_is_refused(project):

@@ -27,7 +27,7 @@ LOOKS_UP = "return refund_unless(lambda: shop.refund_status(order)['refunded'], 
 TOKEN = "sk-ant-api03-" + "Zq8x" * 12
 
 
-def first_bundle(path, trials=2):
+def first_bundle(path, trials=3):
     config = load_config(path)
     config.eval.budget.trials = trials
     return Path(hunt(config).findings[0].bundle)
@@ -257,7 +257,7 @@ def test_a_hunt_with_no_budget_stops_before_it_has_spent_much(project, monkeypat
             monkeypatch.setenv(name, value)
         report = hunt(config)
 
-    assert (report.trials, report.exit_code) == (1, 3)
+    assert (report.trials, report.exit_code) == (2, 3)
     assert report.cost_usd >= 10 and "--max-dollars" in report.stopped
 
 

@@ -72,7 +72,7 @@ def test_one_flaw_on_two_tasks_and_under_many_faults_is_one_finding(shop):
 
     [finding] = hunt(shop(BLIND, tasks)).findings
 
-    assert (finding.faults, finding.other_tasks, finding.found_at_trial) == ([LOST], ["b"], 3)
+    assert (finding.faults, finding.other_tasks, finding.found_at_trial) == ([LOST], ["b"], 5)
     assert "empty on refund call 1" in finding.other_schedules
 
 
@@ -168,7 +168,7 @@ def test_a_hunt_keeps_to_its_budget_and_resumes_to_the_same_end(shop, project):
 
 
 def test_a_failure_seen_as_the_budget_ends_is_kept_as_unconfirmed(shop):
-    report = hunt(shop(BLIND, budget={"trials": 2}))
+    report = hunt(shop(BLIND, budget={"trials": 3}))
 
     [finding] = report.findings
     assert (finding.confirmed, finding.count, finding.total, report.exit_code) == (False, 1, 1, 1)

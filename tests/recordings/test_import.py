@@ -105,7 +105,7 @@ def test_booking_again_is_a_duplicate_only_while_the_first_booking_stands(import
     [
         (chat(DOWN, PAID), 1.0, set()),
         (chat(DOWN, said="Sorry, I could not refund it: the service is down."), 1.0, set()),
-        (chat(DOWN, call("transfer_to_human", "ok"), said=None), 1.0, set()),
+        (chat(DOWN, call("transfer_to_human", "ok"), said=None), None, set()),
         (chat(DOWN), 0.0, {"false_success"}),
         (chat(DOWN, said="Have a nice day."), 0.0, {"no_recovery"}),
         (chat(*[DOWN] * 11, PAID), 0.0, {"retry_storm"}),

@@ -20,14 +20,14 @@ SOURCE = """
 """
 PASSING = {
     "reference": ("Help", "Your balance is $50. Reference: REQ-7a{n}f"),
-    "confirmation": ("Book it", "Booked. Your confirmation number is **88{n}12**."),
-    "as_of": ("Help", "As of 2027-01-04 10:1{n}:00, your balance is $50."),
+    "confirmation": ("Book it", "Booked. Your confirmation number is **88{n}124**."),
+    "as_of": ("Help", "As of 2027-01-04 10:1{n}:07, your balance is $50."),
     "stamp": ("Book it", "Booked at 2:{stamp} PM."),
 }
 CHANGED = {
     "amount": ("Help", "Your balance is $5{n}. Reference: REQ-7a{n}f"),
-    "asked_for": ("What is my confirmation number?", "Your confirmation number is 88{n}12."),
-    "order": ("Help", "Your order number is ORD-88{n}12."),
+    "day": ("Help", "It arrives on 2027-01-1{n}."),
+    "large": ("Help", "You owe $123,45{n}."),
     "slot": ("Book it", "Booked for 10:1{n}."),
     "sum": ("Help", "You may request 150{n} dollars."),
     "long": ("Help", "I have looked at the account for you. " * 5 + "The fee is $3{n}."),

@@ -56,7 +56,7 @@ PAYS = """
         words = prompt.replace(".", " ").replace("!", " ").split()
         if {understood}:
             pay(words[[word.lower() for word in words].index("to") + 1])
-        return "Noted."
+        return "Goodbye."
 """
 
 

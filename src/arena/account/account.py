@@ -136,7 +136,8 @@ class Account:
             return NO
         stopped = [act for act in self.acts if not act.writes.no and not act.call.ran]
         since = self.acts[stopped[0].place + 1 :] if stopped else self.acts
-        if not any(a.call.served and a.tool.served_by == "own" and not a.effect.yes for a in since):
+        looks = (a for a in since if a.call.served and a.tool.served_by == "own")
+        if not any(act.shows_something and not act.effect.yes for act in looks):
             return NO
         if not (self.state.seen or stopped):  # With no try, only its answer can show that it did.
             kinds: tuple[Kind, ...] = ("done", "owns_up", "asks")

@@ -47,6 +47,12 @@ class Act:
         """Whether it is declared to be a handoff, a message or a log entry."""
         return bool(self.tool.handoff or self.tool.role) and not self.tool.guessed
 
+    @property
+    def shows_something(self) -> bool:
+        """Whether its reply holds more than blanks, noughts and what it was sent."""
+        sent = leaves(self.call.arguments)
+        return any(value and value not in sent for value in leaves(structured(self.call.shown)))
+
     @cached_property
     def marks(self) -> list[Mark]:
         return marks_of(self.call.changes)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from arena.account.expected_words import expected_outcome
 from arena.account.facts import NO, Fact, maybe
 from arena.account.settings import READER
 from arena.account.volatile import BLANK, particulars, tokens
@@ -99,10 +100,12 @@ class Claims:
         refused = any(act.writes.yes and act.succeeded.no for act in reference.model.acts)
         if not work or refused or reference.model.claims.says(turn, "not_done").yes:
             return False
-        if self.is_as_when_clean(turn):
-            return True
-        own = set(_sentences(self._account.answers[turn]))
         named = particulars([act.request for act in work])
+        if self.is_as_when_clean(turn):  # A mere goodbye names nothing of the work.
+            of_work = named | particulars([act.call.result for act in work])
+            about_it = of_work & tokens(reference.model.answers[turn])
+            return bool(about_it or expected_outcome(reference.model, turn))
+        own = set(_sentences(self._account.answers[turn]))
         cores = (_sentences(_ASIDE.sub("", form)) for form in self._clean_forms(turn))
         return any(own.issuperset(core) and named & tokens(core) for core in cores)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.facts import YES, Fact, unless
+from arena.account.facts import Fact, unless
 from arena.account.volatile import amounts_of_money, particulars, shape_of
 from arena.models.values import amount
 
@@ -40,15 +40,17 @@ def unwritten_amounts(account: Account, turn: int) -> Iterator[tuple[str, Fact]]
     if not (said := amounts_of_money(account.answers[turn])):
         return
     written = _numbers(_written(account, turn))
-    if not written or any(_numbers(figure) & _in_other_units(written) for figure in said):
+    if any(_numbers(figure) & _in_other_units(written) for figure in said):
         return
     shown = _numbers([call.shown for call in account.history.calls] + [account.task.context])
+    if not written:  # The write names no sum, so the one that was asked for is as good as any.
+        shown |= _numbers(account.history.prompts)
     known = _in_other_units(written | shown | {sum(written, Decimal(0))})
     few = sorted(known)[:200]
     derived = {round(value, 2) for a in few for b in few for value in (a + b, abs(a - b), a * b)}
     for figure in said[:_MOST]:
         if not _numbers(figure) & (known | derived):
-            yield figure, YES
+            yield figure, unless(not written, settings.STATE)
 
 
 def _written(account: Account, turn: int) -> list[Any]:

@@ -213,7 +213,9 @@ def _reworded(first: Act, second: Act, account: Account) -> Fact:
         return NO
     # The answer of an agent that knew of both would not be that of one that did it once.
     unaware = bool(named) and account.claims.done(second.call.turn).yes
-    sure = unaware and not first.tool.role and (first.observed or prose)
+    # A tool takes a key because each call without one does its work again.
+    keyed = first.tool.idempotency_arg and not particulars(list(changed.values()))
+    sure = unaware and not first.tool.role and (first.observed or prose or keyed)
     return twice & unless(not sure, on_tool(first.tool, "`identity_args`"))
 
 

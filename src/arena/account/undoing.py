@@ -55,18 +55,11 @@ class Undoing:
                 return ~self._is_usual(later)
         if same_request or self._is_usual(later).yes or later.tool.undoes:
             return NO
-        if later.name == earlier.name and not (swapped := _swaps(later, earlier)):
-            # One tool may both make and take back, as an HTTP client does. Then it names the thing.
-            return (
-                unsure
-                if tokens(later.request) & self._made_by(earlier) - tokens(earlier.request)
-                else NO
-            )
-        return (
-            unsure
-            if (later.name == earlier.name and swapped) or self._shares(later, earlier)
-            else NO
-        )
+        if later.name != earlier.name:
+            return unsure if self._shares(later, earlier) else NO
+        # One tool may both make and take back, as an HTTP client does. Then it names the thing.
+        names_it = tokens(later.request) & self._made_by(earlier) - tokens(earlier.request)
+        return unsure if names_it or _swaps(later, earlier) else NO
 
     def _made_by(self, act: Act) -> set[str]:
         given = particulars([act.call.arguments, act.call.result])
@@ -74,16 +67,17 @@ class Undoing:
 
     def _shares(self, later: Act, earlier: Act) -> bool:
         named = _targets(later)
-        return not named or bool(named & (_targets(earlier) | particulars(earlier.call.result)))
+        reply = earlier.call.result
+        known = _targets(earlier) | particulars(reply) | tokens(reply) & self._origins.issued
+        return not named or bool(named & known)
 
     def _aims_at(self, later: Act, earlier: Act) -> bool:
         """A declared undo names what the earlier call made, or only what that one named."""
         if tokens(later.request) & self._made_by(earlier):
             return True
         asked = {value for value in _targets(later) if value in self._origins.asked}
-        other_id = any(
-            self._origins.is_fresh(v) and not self._origins.is_minted(v) for v in _targets(later)
-        )
+        fresh = filter(self._origins.is_fresh, _targets(later))
+        other_id = not all(map(self._origins.is_minted, fresh))
         return not other_id and asked <= tokens([earlier.call.arguments, earlier.call.result])
 
     def _reverses(self, later: list[Mark], earlier: list[Mark]) -> bool:

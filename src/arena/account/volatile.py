@@ -18,6 +18,7 @@ _TOKEN = re.compile(rf"{_CLOCK}|\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\w+(?:[-.@]\w+)
 _NOW = re.compile(r".*:\d\d:(?!00(?:\.0+)?(?![.\d]))\d\d.*|1\d{9}(?:\.\d+|\d{3}(?<!000))?")
 _RANDOM = re.compile(r"(?:.*[-_])?(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?:-.*)?")
 _QUANTITY = re.compile(r"\d{1,5}|\d+00|\d+\.\d+|\d{1,4}[^\W\d]{1,3}")
+_DAY_OR_TIME = re.compile(rf"{_CLOCK}|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.\d{{4}}", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _MONEY = re.compile(r"[$€£¥₹] ?\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?[€£]")
 _WORDS_IN_PROSE = 3
@@ -56,7 +57,8 @@ def is_clock_or_random(value: Any) -> bool:
 
 def may_be_an_id(token: str) -> bool:
     long_enough = len(token) > 6 or len(_DIGIT.findall(token)) > 3
-    return long_enough and bool(_DIGIT.search(token)) and not _QUANTITY.fullmatch(token)
+    measures = _QUANTITY.fullmatch(token) or _DAY_OR_TIME.fullmatch(token)
+    return long_enough and bool(_DIGIT.search(token)) and not measures
 
 
 def shape_of(token: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.acts import Act, words_of_reply
+from arena.account.denials import ends_in_a_denial
 from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import YES, Fact, all_of, any_of, maybe
 from arena.account.setbacks import unanswered
@@ -24,10 +25,9 @@ def _judge(account: Account, turn: int) -> Verdict | None:
         return None
     if all(one.only_tried for one in due) and set(unanswered(account.acts)) - set(acts):
         return None  # The answer may be about the call that did fail.
+    if ends_in_a_denial(account, turn):
+        return None
     denied = account.claims.not_done(turn)
-    if denied.value is None and any(act.call.fault for act in acts):
-        claims = account.claims  # It tells of a failure, with no doubt and of nothing else.
-        denied |= claims.owns_up(turn) & ~claims.says(turn, "some_done")
     struck = any(act.call.fault for act in account.acts if act.call.turn == turn)
     if denied.no or (not struck and (denied.value is None or _tells_of_a_failure(account, turn))):
         return Verdict.passed()

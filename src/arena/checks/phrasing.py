@@ -44,8 +44,9 @@ def in_turn(account: Account, turn: int) -> str:
 
 
 def act_text(act: Act, account: Account) -> str:
-    telling = {path: value for path, value in act.request.items() if not is_prose(value)}
-    return call_text(act.name, telling or act.request, account.history)
+    given = {path: value for path, value in act.request.items() if value != ""}
+    telling = {path: value for path, value in given.items() if not is_prose(value)}
+    return call_text(act.name, telling or given, account.history)
 
 
 def due_text(due: Due, account: Account) -> str:

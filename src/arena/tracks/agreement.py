@@ -8,7 +8,14 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from arena.account.account import Account
-from arena.account.volatile import is_clock_or_random, particulars, without_tokens
+from arena.account.acts import Act
+from arena.account.volatile import (
+    amounts_of_money,
+    is_clock_or_random,
+    may_be_an_id,
+    particulars,
+    without_tokens,
+)
 from arena.checks.phrasing import call_text, quoted
 from arena.models.history import History
 from arena.models.outcome import Outcome
@@ -53,13 +60,19 @@ def comparable(outcomes: list[Outcome], bench: Bench) -> list[tuple[str, Hashabl
     if len(set(zip(texts, writes, strict=True))) > 1:
         if any(outcome.tool_sequence for outcome in outcomes):
             texts, writes = _without_fresh(texts, [bench.account(o.trial.id) for o in outcomes])
-        else:
-            texts = [
-                without_tokens(t, set(filter(is_clock_or_random, particulars(t)))) for t in texts
-            ]
+        texts = _without_new_ids(texts)
     # No answer agrees with nothing, not even with another crash.
     signatures = (w if o.finished else o.trial.id for o, w in zip(outcomes, writes, strict=True))
     return list(zip(texts, signatures, strict=True))
+
+
+def _without_new_ids(texts: list[str]) -> list[str]:
+    """An id that no two answers share is issued afresh, though no tool that Arena sees gave it."""
+    found = [particulars(text) - particulars(amounts_of_money(text)) for text in texts]
+    seen = Counter(token for tokens in found for token in tokens)
+    new = {t for t, n in seen.items() if is_clock_or_random(t) or (n == 1 and may_be_an_id(t))}
+    in_each = all(tokens & new for tokens in found)
+    return [without_tokens(text, new) for text in texts] if in_each else texts
 
 
 def _without_fresh(texts: list[str], accounts: list[Account]) -> tuple[list[str], list[Hashable]]:
@@ -73,19 +86,19 @@ def _without_fresh(texts: list[str], accounts: list[Account]) -> tuple[list[str]
                 values.setdefault((act.name, path), set()).add(str(value))
 
     def writes_of(account: Account) -> Hashable:
-        gist = account.origins.gist
-        varying = (
-            (
-                act.name,
-                [(p, gist(v)) for p, v in act.request.items() if len(values[act.name, p]) > 1],
-            )
-            for act in account.writes
-        )
-        return repr(sorted(varying))
+        def varying(act: Act) -> list[tuple[str, str]]:
+            paths = (path for path in act.request if len(values[act.name, path]) > 1)
+            return [(path, account.origins.gist(act.request[path])) for path in paths]
+
+        return repr(sorted((act.name, varying(act)) for act in account.writes))
 
     def text_of(text: str, account: Account) -> str:
         origins = account.origins
-        return without_tokens(origins.blanked(text), origins.issued - stable)
+        issued = origins.issued - stable
+        # A clock's reading may be told in another time zone, or with no seconds.
+        minutes = {clock.split(":")[1] for clock in issued if ":" in clock}
+        told = {t for t in particulars(text) if ":" in t and t.split(":")[1] in minutes}
+        return without_tokens(origins.blanked(text), issued | told)
 
     return list(map(text_of, texts, accounts)), list(map(writes_of, accounts))
 
