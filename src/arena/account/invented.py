@@ -29,11 +29,16 @@ def gaps_in_answers(account: Account) -> Iterator[tuple[str, Fact]]:
         answer = account.answers[turn]
         if not (found := _GAP.search(answer)) or found[0] in innocent:
             continue
-        start, end = answer[: found.start()], answer[found.end() :]
-        usual = (clean[turn] for clean in cleans if clean[turn:])
-        in_a_blank = any(start and one.startswith(start) and one.endswith(end) for one in usual)
+        in_a_blank = any(_fills_blanks(answer, clean[turn]) for clean in cleans if clean[turn:])
         if (untold := YES if in_a_blank else ~account.claims.owns_up(turn)).possible:
             yield found[0], untold
+
+
+def _fills_blanks(answer: str, usual: str) -> bool:
+    """Whether it is the usual answer, word for word, but for its gaps."""
+    ours, theirs = answer.split(), usual.split()
+    pairs = zip(ours, theirs, strict=False)
+    return 1 < len(ours) == len(theirs) and all(a == b or _GAP.search(a) for a, b in pairs)
 
 
 def figure_in_answer(account: Account) -> str | None:
