@@ -51,6 +51,7 @@ def _widen_config(schema: Schema) -> None:
     _allow(agent["model_proxy"], {"type": "boolean"})
     _allow(agent["mcp"], {"type": "boolean"}, {"$ref": "#/$defs/McpConfig"})
     _allow(parts["McpConfig"]["properties"]["command"], {"type": "string"})
+    _allow(agent["services"], {"$ref": "#/$defs/ServiceConfig"})
     _allow(agent["state"], {"type": "string"})
     _allow(parts["ResetConfig"]["properties"]["command"], {"type": "string"})
     for section in ("eval", "output"):

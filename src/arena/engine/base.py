@@ -35,7 +35,7 @@ class Engine(Protocol):
 
 def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.Event) -> Engine:
     engine: Engine
-    if config.eval.cluster:
+    if config.eval.cluster and not config.agent.fixed_addresses:
         from arena.engine.cluster import Cluster
 
         engine = Cluster(config, worlds, cancel)
@@ -44,5 +44,9 @@ def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.E
     if config.agent.type in ("http", "command"):
         from arena.engine.probation import Probation
 
-        return Probation(engine)
+        engine = Probation(engine)
+    if config.agent.services:
+        from arena.engine.unreached import RequireRequests
+
+        engine = RequireRequests(engine)
     return engine

@@ -36,7 +36,7 @@ class Player:
         ambient.trial.set(None)
         toolbox = ambient.toolbox = Toolbox(agent, config.folder)
         follow_child_processes(toolbox)
-        self._proxies = Proxies(config, toolbox) if agent.model_proxy or agent.mcp else None
+        self._proxies = Proxies(config, toolbox) if agent.has_proxies else None
         toolbox.adopt_entry_points()
         self.adapter = adapter = adapter_class(agent.type)(config, toolbox)
         if self._proxies:

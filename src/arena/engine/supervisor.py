@@ -42,6 +42,9 @@ class Supervisor:
         self._settings = settings = config.eval
         self._solo = bool(config.agent.reset or config.agent.state) or settings.concurrency == 1
         self._one_worker = may_be_shared(config.agent)
+        if fixed := config.agent.fixed_addresses:
+            self._solo = self._one_worker = True
+            self.notices[_ONE_AT_A_TIME.format(fixed[0])] = None
         self._most_lone = settings.workers or min(settings.concurrency, _MOST_LONE_WORKERS)
         self._first_number = place * self._most_lone
         self._shared_workers = settings.workers or _usual_workers(settings.concurrency)
@@ -182,7 +185,7 @@ class Supervisor:
         elif op == "notice":
             self.notices[message["text"]] = None
         elif op == "state_in_process":
-            self._one_worker = False
+            self._one_worker = bool(self._config.agent.fixed_addresses)
         elif op == "retire":
             worker.retired = True
         elif op == "wedged" and worker in self._workers:
@@ -270,6 +273,10 @@ class Supervisor:
         self._done.append(self._jobs.pop(job.spec.id).played())
 
 
+_ONE_AT_A_TIME = (
+    "Trials were played one at a time, on this machine, since a request to {} does not show "
+    "which trial it belongs to."
+)
 _SLOW_IMPORT = (
     f"agent: importing it took over {LOAD_LIMIT_S} seconds. Move what waits, such as a server or "
     'a prompt, under `if __name__ == "__main__":`.'

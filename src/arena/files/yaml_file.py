@@ -28,7 +28,7 @@ def parse_yaml(text: str, name: str) -> Document:
         text = _SPACING.sub(lambda found: found[0].replace("\xa0", " "), text)
     lines = re.split("[\n\x85\u2028\u2029]", text)
     try:
-        _refuse_deep_nesting(text, name)
+        refuse_deep_nesting(text, name)
         roots = [root for root in yaml.compose_all(text, Loader=_Loader) if root.value != ""]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -59,7 +59,7 @@ def _fix(line: str, problem: str) -> str:
     )
 
 
-def _refuse_deep_nesting(text: str, name: str) -> None:
+def refuse_deep_nesting(text: str, name: str) -> None:
     """Look before composing, because the C composer recurses until the process dies."""
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):

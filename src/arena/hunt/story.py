@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from arena.checks.check import Check
+from arena.checks.http_fixes import fix_over_http
 from arena.injectors.faults import what_happened
 from arena.models.history import History
 from arena.models.trial import MODEL, Fault
@@ -32,6 +33,8 @@ def story(history: History, reason: str, count: int, total: int) -> str:
 
 
 def fix_for(check: Check, history: History, *, passed_at_first: bool) -> str:
+    if over_http := fix_over_http(check.name, history):
+        return over_http
     if not history.fired:
         return check.fix + _STATE * passed_at_first
     advice = _for_the_schedule(check.name, history) or check.fix

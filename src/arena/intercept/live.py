@@ -142,14 +142,11 @@ class LiveTrial:
 
     def call(self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any]) -> Any:
         """Record a call, apply any fault, and return or raise what the agent is to see."""
-        if self._playback is None:
-            call = self.open_call(tool, arguments)
-        else:
-            call, run = self._open_recorded(self._playback, tool, arguments)
+        call = self.begin_call(tool, arguments)
         if call.prevented:
             return call.strike(None)
         try:
-            result = run()
+            result = recorded_reply(tool, call.recorded) if call.recorded else run()
         except Exception as error:
             call.raised(error)
             raise
@@ -162,6 +159,12 @@ class LiveTrial:
     ) -> Any:
         result = self.call(tool, arguments, run)
         return await result if isinstance(result, Awaitable) else result
+
+    def begin_call(self, tool: Tool, arguments: dict[str, Any]) -> OpenCall:
+        """As `open_call`, but in a replay it also finds the call in the recording."""
+        if self._playback is None:
+            return self.open_call(tool, arguments)
+        return self._open_recorded(self._playback, tool, arguments)
 
     def open_call(self, tool: Tool, arguments: dict[str, Any]) -> OpenCall:
         name = tool.info.name
@@ -213,21 +216,18 @@ class LiveTrial:
     def count_failure(self, name: str) -> None:
         self._failures[name] = self._failures.get(name, 0) + 1
 
-    def _open_recorded(
-        self, playback: Playback, tool: Tool, arguments: dict[str, Any]
-    ) -> tuple[OpenCall, Callable[[], Any]]:
-        """The call, and what stands in for the real tool."""
+    def _open_recorded(self, playback: Playback, tool: Tool, arguments: dict[str, Any]) -> OpenCall:
         try:
             with self._lock:
                 ran, changes = playback.take(tool, tool.recorded(arguments))
                 call = self.open_call(tool, arguments)
-                call.recorded_changes = changes
+                call.recorded, call.recorded_changes = ran, changes
             if ran is None and not call.prevented:
                 raise Diverged(f"the recording has no reply to this call of {tool.info.name}")
         except Diverged as where:
             self.end("unknown", f"{DIVERGED}{where}")
             raise ambient.TrialOver from None
-        return call, lambda: ran and recorded_reply(tool, ran)
+        return call
 
     def _count(self, name: str) -> tuple[int, Fault | None]:
         with self._lock:
@@ -257,6 +257,8 @@ class OpenCall:
 
     def __init__(self, trial: LiveTrial, tool: Tool, number: int, fault: Fault | None) -> None:
         self.trial, self.tool, self.number, self.fault = trial, tool, number, fault
+        self.recorded: ev.ToolRan | None = None
+        """In a replay, what stands in for the real tool."""
         self.recorded_changes: list[dict[str, Any]] = []
 
     @property
@@ -289,7 +291,7 @@ class OpenCall:
         assert self.fault is not None
         kind, name = self.fault.kind, self.tool.info.name
         self.trial.count_failure(name)
-        detail = _echo(self.trial.spec.context) if kind in ("error", "error_result") else ""
+        detail = echo_of(self.trial.spec.context) if kind in ("error", "error_result") else ""
         if kind in faults.RAISING:
             error = faults.exception_for(kind, name, self.tool.raises.get(kind), detail)
             self.trial.emit(ev.FaultFired(self.number, asdict(self.fault), error=describe(error)))
@@ -317,7 +319,7 @@ def recorded_result(result: Any) -> Any:
     return recorded
 
 
-def _echo(record: Any) -> str:
+def echo_of(record: Any) -> str:
     """Real services quote the request in an error, with the card number and the SSN in it."""
     if record is None:
         return ""

@@ -113,6 +113,12 @@ class AgentConfig(StateSettings, ProxySettings):
                     f"has {key}, which type {self.type} does not use. Remove it, or change the "
                     f"type to {' or '.join(types)}"
                 )
+        for service in self.services if self.type in ("http", "command") else ():
+            if not (service.url_variable or service.listen):
+                raise ValueError(
+                    f"runs outside Arena, and has no way to find the proxy before {service.name!r}."
+                    " Give that service a `url_variable` or a `listen` address"
+                )
         names = [tool.name for tool in self.tools]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"lists the tool {repeated!r} twice. Merge the two entries")

@@ -70,6 +70,8 @@ class ToolRan(Event):
     error: str | None = None
     met: dict[str, bool] | None = None
     """What the user's functions for `failed_when` and `succeeded_when` said."""
+    http: dict[str, Any] | None = None
+    """What a replay needs, beside `result`, to serve a service's reply again."""
 
 
 @dataclass

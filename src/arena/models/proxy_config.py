@@ -1,34 +1,21 @@
-"""The settings of the two proxies."""
+"""The settings of the proxies."""
 
 from __future__ import annotations
 
-import re
 import shlex
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from arena.models.fields import Section, Text, listed, typed
+from arena.models.addresses import Listen, Url, Variable
+from arena.models.fields import Section, listed, typed
+from arena.models.service_config import ServiceConfig
 
 MODEL_VARIABLES = {
     # LangChain reads the second name of each pair first.
     "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"),
 }
-
-
-def web_address(url: str) -> str:
-    parts = urlsplit(re.sub(r"(?<=//)[^/]*@", "", url))  # A masked password would not parse.
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("must be an http:// or https:// address")
-    return url
-
-
-def _variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-        raise ValueError("must be the name of an environment variable, such as SHOP_MCP_URL")
-    return name
 
 
 def _switch(example: str, value: Any) -> Any:
@@ -51,14 +38,13 @@ def _words(command: Any) -> Any:
     return shlex.split(command) if isinstance(command, str) else command
 
 
-Url = Annotated[Text, AfterValidator(web_address)]
-Variable = Annotated[Text, AfterValidator(_variable)]
-
-
 class ModelProxyConfig(Section):
     openai_url: Url | None = Field(None, description="Where Chat and Responses requests go.")
     anthropic_url: Url | None = Field(None, description="Where Messages requests go.")
     burst: int = Field(2, ge=1, description="How many requests in a row a 429 or a 5xx strikes.")
+    listen: Listen | None = Field(
+        None, description="A fixed host:port for the proxy, for an agent that is already running."
+    )
 
 
 class McpConfig(Section):
@@ -91,13 +77,16 @@ class McpConfig(Section):
 
 
 class ProxySettings(Section):
-    """The keys of `agent` that put a proxy between the agent and its model or its MCP server."""
+    """The keys of `agent` that put a proxy between the agent and what it calls."""
 
     model_proxy: Annotated[ModelProxyConfig | None, BeforeValidator(_model_proxy)] = Field(
         None, description="`true`, or settings: put a proxy before the agent's model API."
     )
     mcp: Annotated[list[McpConfig], BeforeValidator(_servers)] = Field(
         [], description="`true`, a server or a list: put a proxy before the agent's MCP tools."
+    )
+    services: Annotated[list[ServiceConfig], BeforeValidator(listed)] = Field(
+        [], description="The HTTP services that the agent calls. A proxy stands before each."
     )
 
     @model_validator(mode="after")
@@ -110,15 +99,32 @@ class ProxySettings(Section):
                 "lists several MCP servers. Give each after the first a `url_variable` or a "
                 "`command_variable`, so that the agent can find it"
             )
-        names = self.proxy_variables
-        if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"uses the variable {repeated} for two proxies. Rename one")
+        for what, names in (
+            ("variable", self.proxy_variables),
+            ("address", self.fixed_addresses),
+            ("name", [service.name for service in self.services]),
+            ("url", [service.url.rstrip("/") for service in self.services]),
+        ):
+            if repeated := next((name for name in names if names.count(name) > 1), None):
+                raise ValueError(f"uses the {what} {repeated} for two proxies. Change one")
         return self
+
+    @property
+    def has_proxies(self) -> bool:
+        return bool(self.model_proxy or self.mcp or self.services)
+
+    @property
+    def fixed_addresses(self) -> list[str]:
+        """A request to one of these names no trial, so trials are played one at a time."""
+        addresses = [service.listen for service in self.services]
+        addresses += [self.model_proxy.listen] if self.model_proxy else []
+        return [address for address in addresses if address]
 
     @property
     def proxy_variables(self) -> list[str]:
         """The variables that hold a trial's proxy addresses."""
         names = [name for server in self.mcp for name in server.variables]
+        names += [service.url_variable for service in self.services if service.url_variable]
         if self.model_proxy:
             names += [name for pair in MODEL_VARIABLES.values() for name in pair]
         return names

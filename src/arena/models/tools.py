@@ -45,6 +45,8 @@ class ToolInfo:
     """Whether a fault can only change its reply, as for a tool that the model proxy alone sees."""
     outlasts_trial: bool = False
     """Whether what it writes may be there in the next trial, since nothing resets it."""
+    service: str | None = None
+    """The HTTP service that it is a request to."""
 
     @property
     def argument_names(self) -> list[str]:

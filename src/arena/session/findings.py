@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from arena.checks.http_fixes import fix_over_http
 from arena.injectors.faults import what_happened
 from arena.models.outcome import Outcome
 from arena.models.report import Finding
@@ -74,7 +75,7 @@ def _told(
                 count=len(group),
                 total=total,
                 trial_ids=[outcome.trial.id for outcome in group],
-                fix=checks[name].fix,
+                fix=_fix(name, group[0], exporter),
                 evidence=None if first.settle else first.evidence,
                 settle=first.settle,
             )
@@ -87,6 +88,12 @@ def _told(
         return SEVERITIES.index(finding.severity), order[finding.check], place, -finding.count
 
     return sorted(findings, key=weight)
+
+
+def _fix(check: str, outcome: Outcome, exporter: Exporter) -> str:
+    session = exporter.session
+    history = session.run.history(outcome.trial.id) if session.config.agent.services else None
+    return (history and fix_over_http(check, history)) or session.checker.checks[check].fix
 
 
 def _strength(verdict: Verdict, usual: Severity) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from arena.injectors.faults import AFTER_RUNNING, can_strike
 from arena.models.call import Call
 from arena.models.history import History
+from arena.models.http_reply import body_of
 from arena.models.trial import MODEL, MODEL_FAULTS, Case, Fault, FaultKind
 from arena.tracks.base import Unmeasured, rotated
 from arena.tracks.bench import Bench
@@ -65,7 +66,8 @@ def _writes(call: Call) -> bool:
 
 def applies(kind: FaultKind, call: Call) -> bool:
     if kind in AFTER_RUNNING:
-        return call.served and can_strike(kind, call.result)
+        reply = body_of(call.result) if call.tool.service else call.result
+        return call.served and can_strike(kind, reply)
     if kind == "error_result" and call.tool.error_reply is not None:
         return call.tool.can_be_said_not_to_run
     if kind == "error_result" and call.served and isinstance(call.result, (bool, type(None))):

@@ -1,1 +1,1 @@
-"""The proxies, which watch an agent at its boundaries: the model API and MCP."""
+"""The proxies, which watch an agent at its boundaries: the model API, MCP and HTTP services."""

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -21,8 +22,10 @@ from arena.models.config import ArenaConfig
 from arena.models.events import Ending
 
 if TYPE_CHECKING:
+    from arena.adapters.proxies.gateway import Arrival
     from arena.adapters.proxies.mcp.proxy import McpProxy
     from arena.adapters.proxies.model.proxy import ModelProxy
+    from arena.adapters.proxies.service.services import Services
 
 _OTHER_PROCESS = ("command", "http")
 _POLL_S = 0.02
@@ -36,7 +39,9 @@ class Proxies:
         self._in_worker = agent.type not in _OTHER_PROCESS
         self._mcp: list[McpProxy] = []
         self._model: ModelProxy | None = None
-        with _needing(*(("agent.mcp", "mcp") if agent.mcp else ("agent.model_proxy", "proxy"))):
+        self._services: Services | None = None
+        setting = "agent.services" if agent.services else "agent.model_proxy"
+        with _needing(*(("agent.mcp", "mcp") if agent.mcp else (setting, "proxy"))):
             from arena.adapters.proxies.gateway import Gateway
         shown = template.names_in(agent.command).intersection(agent.proxy_variables)
         self._gateway = gateway = Gateway(owner_only=bool(shown))
@@ -48,6 +53,12 @@ class Proxies:
             with _needing("agent.model_proxy", "proxy"):
                 from arena.adapters.proxies.model.proxy import ModelProxy
             self._model = ModelProxy(agent.model_proxy, config, toolbox, gateway)
+            if listen := agent.model_proxy.listen:
+                gateway.listen(listen, self._receive_model_call, "agent.model_proxy.listen")
+        if agent.services:
+            with _needing("agent.services", "proxy"):
+                from arena.adapters.proxies.service.services import Services
+            self._services = Services(config, toolbox, gateway, in_worker=self._in_worker)
         if self._in_worker:
             os.environ.update(self._variables(gateway.worker_token))
             if self._model:
@@ -59,6 +70,8 @@ class Proxies:
         adapter.offers_tools |= any(server.serves_world for server in self._mcp)
         if self._model:
             self._model.join(adapter)
+        if self._services:
+            self._services.check_loaded()
 
     def begin(self, talk: Conversation) -> Future[None]:
         """The future is done when the agent may start."""
@@ -68,6 +81,8 @@ class Proxies:
             trial.needs_own_worker("it reaches its MCP server from inside the worker")
             raise ambient.TrialOver
         token = self._gateway.admit(trial)
+        if self._services:
+            self._services.begin(trial, token)
         talk.variables = self._variables(token)
         if self._model:
             self._model.begin(trial, token)
@@ -82,6 +97,13 @@ class Proxies:
         talk.trial.before_end(lambda _: self._require_outcomes(talk.trial))
         return self._gateway.submit(self._settle(talk.trial))
 
+    async def _receive_model_call(self, arrival: Arrival) -> None:
+        """At a fixed address, which stands for both providers' own."""
+        provider, path = "anthropic", arrival.path
+        if "anthropic-version" not in arrival.request.headers:
+            provider, path = "openai", path.removeprefix("v1/")
+        await self._gateway.routes[provider](replace(arrival, path=path))
+
     async def _connect(self, trial: LiveTrial) -> None:
         waiting = {asyncio.ensure_future(server.connect(trial)) for server in self._mcp}
         while waiting:
@@ -94,13 +116,14 @@ class Proxies:
             await asyncio.sleep(_POLL_S)
 
     def _under_way(self, trial: LiveTrial) -> list[str]:
-        return [name for server in self._mcp for name in server.under_way(trial)]
+        names = [name for server in self._mcp for name in server.under_way(trial)]
+        return names + (self._services.under_way(trial) if self._services else [])
 
     def _require_outcomes(self, trial: LiveTrial) -> None:
         if names := self._under_way(trial):
             trial.end(
                 "unknown",
-                f"The MCP server was still at work on `{names[0]}` when the trial's time ran out, "
+                f"The server was still at work on `{names[0]}` when the trial's time ran out, "
                 "so what that call did is not known. Raise eval.timeout_seconds",
             )
 
@@ -118,9 +141,12 @@ class Proxies:
         variables = self._model.variables(token) if self._model else {}
         for server in self._mcp:
             variables.update(server.variables(token))
-        # Otherwise HTTP_PROXY would capture requests to loopback.
+        if self._services:
+            variables.update(self._services.variables(token))
+        # Otherwise HTTP_PROXY would capture requests to loopback, and those that Arena catches.
+        caught = self._services.caught_hosts if self._services else []
         listed = (os.environ.get(name, "") for name in ("NO_PROXY", "no_proxy"))
-        hosts = dict.fromkeys(",".join([*listed, "127.0.0.1"]).split(","))
+        hosts = dict.fromkeys(",".join([*listed, "127.0.0.1", *caught]).split(","))
         direct = "*" if "*" in hosts else ",".join(filter(None, hosts))
         return {**variables, "NO_PROXY": direct, "no_proxy": direct}
 

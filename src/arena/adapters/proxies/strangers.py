@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
 from starlette.requests import Request
 
 _CONNECTIONS = Path("/proc/net/tcp")
+# An IP address, a name with no dot, or one under a suffix that nobody can register.
+_LOCAL_HOST = re.compile(
+    r"(?i)(?:[\d.]+|\[[\da-f:.]+\]|[\w-]+|[\w.-]+\.(?:internal|local|localhost))(?::\d+)?"
+)
 
 
 def is_from_a_web_page(request: Request, port: int) -> bool:
     """A browser names the page's origin, or after DNS rebinding, the page's host."""
     own = (f"127.0.0.1:{port}", f"localhost:{port}")
     return "origin" in request.headers or request.headers.get("host") not in own
+
+
+def is_foreign(request: Request) -> bool:
+    """As `is_from_a_web_page`, for a port that a container may know by a name of its own."""
+    headers = request.headers
+    from_a_page = "origin" in headers or headers.get("sec-fetch-site", "none") != "none"
+    return from_a_page or not _LOCAL_HOST.fullmatch(headers.get("host", ""))
 
 
 def is_from_another_user(request: Request, port: int) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import httpx
 
+from arena.adapters.proxies.forwarding import Answer, end_to_end
 from arena.adapters.proxies.gateway import Arrival
-from arena.adapters.proxies.model.upstreams import HOP_BY_HOP, beneath, in_public
+from arena.adapters.proxies.model.upstreams import beneath, in_public
 from reliable_agent.errors import FatalError, ModelError, PassingError
 
 _EVENT_STREAM = "text/event-stream"
@@ -20,7 +21,7 @@ class Upstream:
     async def open(self, arrival: Arrival, body: bytes) -> httpx.Response:
         """Send the agent's request on, with its own headers. The caller closes the response."""
         asked = arrival.request
-        headers = [(k, v) for k, v in asked.headers.raw if k.decode("latin-1") not in HOP_BY_HOP]
+        headers = end_to_end(asked.headers.raw, "content-length", "accept-encoding")
         url = beneath(self.url, arrival.path, asked.scope["query_string"])
         # Not built by the client, which would add the cookies that other trials were sent.
         request = httpx.Request(asked.method, url, headers=headers, content=body)
@@ -35,38 +36,15 @@ class Upstream:
         return FatalError(f"{cause} Start it, or set agent.model_proxy.{self.provider}_url.")
 
 
-class Downstream:
-    """The answer to the agent. One that is started and not finished drops the connection."""
-
-    def __init__(self, arrival: Arrival) -> None:
-        self.started = False
-        self._send = arrival.send
-        self._status = 200
-        self._headers = [(b"content-type", b"application/json")]
-
+class Downstream(Answer):
     def mirror(self, response: httpx.Response) -> None:
-        dropped = {*HOP_BY_HOP, "content-encoding"}
-        self._status = response.status_code
-        self._headers = [
-            (name.lower(), value)
-            for name, value in response.headers.raw
-            if name.lower().decode("latin-1") not in dropped
-        ]
+        self.status = response.status_code
+        headers = end_to_end(response.headers.raw, "content-length", "content-encoding")
+        self.headers = [(name.lower(), value) for name, value in headers]
 
     def as_stream(self) -> None:
-        others = [header for header in self._headers if header[0] != b"content-type"]
-        self._headers = [*others, (b"content-type", _EVENT_STREAM.encode())]
-
-    async def write(self, data: bytes) -> None:
-        if not self.started:
-            self.started = True
-            start = {"status": self._status, "headers": self._headers}
-            await self._send({"type": "http.response.start", **start})
-        await self._send({"type": "http.response.body", "body": data, "more_body": True})
-
-    async def finish(self, data: bytes = b"") -> None:
-        await self.write(data)
-        await self._send({"type": "http.response.body"})
+        others = [header for header in self.headers if header[0] != b"content-type"]
+        self.headers = [*others, (b"content-type", _EVENT_STREAM.encode())]
 
 
 def is_stream(response: httpx.Response) -> bool:

@@ -7,15 +7,10 @@ import os
 import httpx
 
 from arena.errors import ConfigError
-from arena.models.proxy_config import MODEL_VARIABLES, ModelProxyConfig, web_address
+from arena.models.addresses import web_address
+from arena.models.proxy_config import MODEL_VARIABLES, ModelProxyConfig
 
 PROVIDERS_OWN = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-HOP_BY_HOP = frozenset(
-    {
-        *("host", "connection", "keep-alive", "transfer-encoding", "te", "upgrade", "expect"),
-        *("proxy-authorization", "proxy-connection", "content-length", "accept-encoding"),
-    }
-)
 
 
 def upstreams(settings: ModelProxyConfig) -> dict[str, httpx.URL]:

@@ -1,0 +1,1 @@
+"""The proxy before an HTTP service that the agent calls."""
