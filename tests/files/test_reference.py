@@ -38,8 +38,12 @@ def test_the_reference_has_every_key_with_its_default_and_its_choices(heading):
     part = re.split(r"(?m)^#", re.split(rf"(?m)^#+ `?{heading}`?$", page)[1])[0]
     rows = {row[0]: row[1:] for row in re.findall(r"(?m)^\| `(\w+)` \|(.*?)\|(.*)\|$", part)}
 
-    assert rows.keys() == SECTIONS[heading].model_fields.keys()
-    for name, field in SECTIONS[heading].model_fields.items():
+    fields = SECTIONS[heading].model_fields
+    if heading == "agent.services.routes":  # Its other keys stand under agent.tools.
+        fields = {name: fields[name] for name in SECTIONS[heading].__annotations__}
+
+    assert rows.keys() == fields.keys()
+    for name, field in fields.items():
         default, meaning = rows[name]
         assert field.description, f"give {name} a description, for editors to show"
         assert ("required" in default) == field.is_required()

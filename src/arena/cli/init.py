@@ -15,6 +15,7 @@ from arena.reporter.terminal import columns, wrapped
 from arena.reporter.text import printable
 from arena.starter.nearby import likely_agent
 from arena.starter.probe import look_at
+from arena.starter.service import write_for_service
 from arena.starter.sketch import BackendSketch, Sketch, ToolSketch
 from arena.starter.writing import (
     Written,
@@ -35,32 +36,43 @@ _EFFECTS = {True: "writes", False: "reads", None: "may write"}
 @click.option(
     "--allow-real-writes", is_flag=True, help="Let write tools run: they point at a test system."
 )
+@click.option("--service", metavar="URL", help="The test HTTP service that the agent calls.")
 @click.option(
     "--config", default=DEFAULT_CONFIG, show_default=True, metavar="NAME", help="The file to write."
 )
 def command(
-    entry_point: str | None, prompts: tuple[str, ...], allow_real_writes: bool, config: str
+    entry_point: str | None,
+    prompts: tuple[str, ...],
+    allow_real_writes: bool,
+    service: str | None,
+    config: str,
 ) -> None:
     """Write a config and a starter suite for your agent. Nothing is overwritten.
 
     ENTRY_POINT is agent.py, agent.py::run, package.module::agent or a URL. The agent is imported,
     and given no prompt. At a terminal you are asked which of its tools only read. With no
-    ENTRY_POINT, an example agent is written too.
+    ENTRY_POINT, an example agent is written too. With --service, it may be a program in any
+    language.
     """
     path = Path(config)
     if path.parent != Path() or path.suffix not in (".yaml", ".yml"):
         raise click.UsageError("--config takes a name in the current folder, such as bot.yaml.")
     if not all(map(str.strip, prompts)):
         raise click.UsageError("--prompt is empty. Give it a request that your users make.")
-    if entry_point is None and (prompts or allow_real_writes):
+    if service is None and entry_point is None and (prompts or allow_real_writes):
         raise click.UsageError("Name your agent too, as in: arena init agent.py::run")
-    if entry_point and Path(entry_point).suffix != ".py" and Path(entry_point).is_file():
+    is_program = entry_point and Path(entry_point).suffix != ".py" and Path(entry_point).is_file()
+    if is_program and service is None:
         raise click.UsageError(
             f"{entry_point} is not Python, so its tools cannot be read. Write a config with "
-            "`type: command`, as Arena's docs/adapters.md shows."
+            "`type: command`, as Arena's docs/adapters.md shows, or add --service URL."
         )
     refuse_to_overwrite(path)
-    if entry_point is None:
+    if service is not None:
+        written, lines = write_for_service(
+            service, entry_point, path, prompts, real_writes=allow_real_writes
+        )
+    elif entry_point is None:
         own = shlex.quote(likely_agent(Path.cwd()) or "agent.py::run")
         written = write_example(path)
         lines = [f"For your own agent: arena init {own} --config mine.yaml"]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from arena.privacy.masking import mask
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKDOWN = re.compile(r"(?<![`\\])`[\w.:() -]+`(?!`)|[\\`*\[\]<>|~$&!#]|(?<!\w)_|_(?!\w)")
+_MARKDOWN = re.compile(r"(?<![`\\])`[\w.:()/{} -]+`(?!`)|[\\`*\[\]<>|~$&!#]|(?<!\w)_|_(?!\w)")
 
 
 def exported(text: str, listed: Sequence[str] = ()) -> str:

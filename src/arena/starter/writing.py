@@ -54,7 +54,12 @@ def write_example(config: Path) -> Written:
 
 
 def write_starter(
-    sketch: Sketch, config: Path, prompts: Sequence[str], *, real_writes: bool
+    sketch: Sketch,
+    config: Path,
+    prompts: Sequence[str],
+    *,
+    real_writes: bool,
+    service: object = None,
 ) -> Written:
     suite, files = _free("suite.yaml"), {}
     if sketch.wrapper:
@@ -76,7 +81,7 @@ def write_starter(
         tools = [] if prompts else sorted(sketch.tools, key=lambda tool: tool.writes is False)
         files[suite] = _render("suite.yaml", world=sketch.world, prompts=asked, tools=tools)
     count = len(yaml.safe_load(files[suite])["tasks"])
-    files[config] = _config(sketch, suite, tasks=count, real_writes=real_writes)
+    files[config] = _config(sketch, suite, tasks=count, real_writes=real_writes, service=service)
     _create(files)
     return Written(config, suite, [path for path in files if path.suffix == ".py"])
 
@@ -103,9 +108,12 @@ def stands_in(tool: ToolSketch, *, real_writes: bool) -> bool:
     return not tool.is_real or (tool.writes is not False and not real_writes)
 
 
-def _config(sketch: Sketch, suite: Path, *, tasks: int, real_writes: bool) -> str:
+def _config(
+    sketch: Sketch, suite: Path, *, tasks: int, real_writes: bool, service: object = None
+) -> str:
     return _render(
-        "config.yaml",
+        "service_config.yaml" if service else "config.yaml",
+        service=service,
         agent=sketch,
         tools=[(tool, stands_in(tool, real_writes=real_writes)) for tool in sketch.tools],
         guessed=any(tool.guessed_from for tool in sketch.tools),
