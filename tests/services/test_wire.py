@@ -21,7 +21,9 @@ CLIENTS = {
     "requests": "got = requests.post(URL, json=BODY).json()",
     "urllib": "got = json.load(urllib.request.urlopen(URL, json.dumps(BODY).encode()))",
     "httpx": "import httpx; got = httpx.post(URL, json=BODY).json()",
-    "async httpx": "import httpx; got = asyncio.run(httpx.AsyncClient().post(URL, json=BODY)).json()",
+    "async httpx": """
+import httpx
+got = asyncio.run(httpx.AsyncClient().post(URL, json=BODY)).json()""",
     "aiohttp": """
 import aiohttp
 async def post():
@@ -77,7 +79,8 @@ def test_the_service_may_be_https(project, monkeypatch):
 
 SEEN = """
 import hashlib
-reply = requests.request({method!r}, BASE + {path!r}, stream=True, allow_redirects=False, **{more!r})
+options = dict({more!r}, stream=True, allow_redirects=False)
+reply = requests.request({method!r}, BASE + {path!r}, **options)
 body = hashlib.sha256(reply.raw.read()).hexdigest()
 got = reply.status_code, sorted(reply.headers.items()), body"""
 MULTIPART = b'--b\r\nContent-Disposition: form-data; name="scan"; filename="a.png"\r\n\r\n\xff\r\n'
@@ -181,7 +184,8 @@ def test_a_stall_trips_the_client_s_timeout_and_a_lasting_fault_outlasts_its_ret
     timed = f'requests.get("{shop.url}/a", timeout=0.2)'
     retried = f"""
 import urllib3
-got = urllib3.request("GET", "{shop.url}/a", retries=urllib3.Retry(5, status_forcelist=[500])).status"""
+retry = urllib3.Retry(5, status_forcelist=[500])
+got = urllib3.request("GET", "{shop.url}/a", retries=retry).status"""
 
     with player(project, OBEDIENT, shop.agent(service={"stall_seconds": 30})) as play:
         stalled, once, always = play(

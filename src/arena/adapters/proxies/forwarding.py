@@ -31,16 +31,15 @@ class Answer:
         self.headers: Headers = [(b"content-type", b"application/json")]
         self._send, self._receive = arrival.send, arrival.request.receive
 
-    async def write(self, data: bytes) -> None:
+    async def write(self, data: bytes, *, more: bool = True) -> None:
         if not self.started:
             self.started = True
             start = {"status": self.status, "headers": self.headers}
             await self._send({"type": "http.response.start", **start})
-        await self._send({"type": "http.response.body", "body": data, "more_body": True})
+        await self._send({"type": "http.response.body", "body": data, "more_body": more})
 
     async def finish(self, data: bytes = b"") -> None:
-        await self.write(data)
-        await self._send({"type": "http.response.body"})
+        await self.write(data, more=False)
 
     async def hung_up(self) -> None:
         """Wait until the agent closes the connection. The request's body must have been read."""

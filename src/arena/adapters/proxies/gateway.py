@@ -96,6 +96,7 @@ class Gateway:
             ws="none",
             log_config=None,
             log_level="critical",
+            proxy_headers=False,
             server_header=False,
             date_header=False,
             timeout_keep_alive=3600,  # Or a client could reuse a connection just as it closes.
