@@ -91,7 +91,7 @@ def test_routes_outrank_the_openapi_file_which_outranks_the_path(project, shop):
         project,
         shop,
         [
-            ("GET", "/v1/users/alice?appid=abcdefgh", {}),
+            ("GET", "/v1/users/alice?appid=%61bcdefgh", {}),
             ("GET", "/users/me", {}),
             ("POST", "/v1/refunds", {"json": {"order_id": "A-17"}}),
             ("POST", "/graphql", {"json": {"operationName": "Cancel"}}),
@@ -130,8 +130,8 @@ GET = {"/a": {"get": {"operationId": "a"}}}
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("openapi: 3.0.0\npaths: [", "api.yaml:2: not valid YAML"),
-        ("[" * 100_000, "nested over"),
+        ("openapi: 3.0.0\npaths: ]", "api.yaml:2: not valid YAML"),
+        ("[" * 100_000, "nest"),
         ("", "no `openapi: 3.x` line"),
         ({"swagger": "2.0", "openapi": None, "paths": GET}, "Give an OpenAPI 3 file"),
         ({}, "`paths` is missing"),

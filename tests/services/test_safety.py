@@ -34,6 +34,7 @@ def test_without_consent_no_write_reaches_the_service_and_the_run_names_it(proje
 def test_reads_and_the_reset_need_no_consent(project, shop):
     source = agent_that(f"requests.get('{shop.url}/orders/1')", f"requests.post('{shop.url}/find')")
     tools = [{"name": "POST /find", "writes": False}]
+    source = source.replace("Done with A-17.", "Order A-17 is worth $40.")
     agent = shop.agent(state=True, allow_real_writes=False, tools=tools)
 
     report = project.run(source, REFUND, agent=agent, **QUICK)
@@ -135,7 +136,7 @@ def test_a_bad_setting_is_refused_with_its_fix(service, said):
 def test_a_misspelt_lookup_is_refused(project, shop):
     routes = [{"match": "GET /a", "name": "status"}, {"match": "POST /a", "lookup": "statos"}]
 
-    with pytest.raises(ArenaError, match="there is no tool 'statos'.*'status'"):
+    with pytest.raises(ArenaError, match=r"there is no tool 'statos'.*'status'"):
         project.run(agent_that(), REFUND, agent=shop.agent(service={"routes": routes}))
 
 

@@ -54,7 +54,6 @@ class RequireRequests:
         note = next((e for e in events if isinstance(e, ev.Noted) and e.code == UNREACHED), None)
         events = [event for event in events if event is not note]
         if note and not self._reached and isinstance(end := events[-1], ev.Ended):
-            self.notices[f"{note.text}."] = None
             also = f". The agent {end.reason}" * (end.ending in ("crash", "timeout"))
             events[-1] = ev.Ended("unknown", note.text + also, end.traceback, at_ms=end.at_ms)
         return Played(trial.id, ev.events_json(events))
