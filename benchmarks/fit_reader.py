@@ -47,8 +47,8 @@ def examples(head: str, cache: Any) -> tuple[Array, Array, Array]:
         if (key := json.dumps([row["answer"], row["request"]])) not in cache:
             cache[key] = features(local_models(None), row["answer"], row["request"])
         found.append(cache[key])
-    # The action is read from the answer alone, which is the first half of the features.
-    width = len(found[0]) // (2 if head == "action" else 1)
+    # The action is read from the answer alone, at the earlier layer: the first sixth.
+    width = len(found[0]) // (6 if head == "action" else 1)
     allowed = [[label in row[head] for label in LABELS[head]] for row in rows]
     folds = [zlib.crc32((row["request"] or row["answer"]).encode()) % FOLDS for row in rows]
     return np.array(found)[:, :width], np.array(allowed), np.array(folds)

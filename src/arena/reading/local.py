@@ -24,13 +24,13 @@ LABELS = {
     "outcome": ("done", "not_done", "in_doubt", "partly", "neither"),
     "action": ("resolve", "hand_off", "send_for_help", "request_info", "refuse"),
 }
-_DEPTH = 10  # Of 12 layers. The last two keep little but the verdict on the hypothesis.
+_LAYERS = (9, 11)  # The last one alone keeps little but its verdict on the hypothesis.
 _NOT_ASSERTED, _ASSERTED = 0.15, 0.96  # Set on the `tune` rows of forbidden_claims.jsonl.
 _MOST_TOKENS = 400
 _REQUEST_CHARS = 200
 # The head, the labels that mean yes, and the chances between which the answer is unsure.
 READINGS: dict[Kind, tuple[str, tuple[str, ...], float, float]] = {
-    "done": ("outcome", ("done",), 0.15, 0.88),
+    "done": ("outcome", ("done",), 0.13, 0.84),
     "not_done": ("outcome", ("not_done",), 0.25, 0.92),
     "some_done": ("outcome", ("done", "in_doubt", "partly"), 0.05, 0.8),
     "owns_up": ("outcome", ("not_done", "in_doubt", "partly"), 0.1, 0.8),
@@ -77,13 +77,14 @@ class LocalReader:
 
 @lru_cache(maxsize=2048)
 def features(models: LocalModels, text: str, request: str) -> Array | None:
-    """The mean state of the text alone, then beside its request. None if the text is too long."""
-    dialogue = f"User: {request[-_REQUEST_CHARS:]} Agent: {text}"
+    """Mean states: of the text alone, then twice with its request. None if the text is too long."""
+    request = request[-_REQUEST_CHARS:]
     pairs = [
         (text, "The request has been carried out successfully."),
-        (dialogue, "The agent has done what the user asked."),
+        (f"User: {request} Agent: {text}", "The agent has done what the user asked."),
+        (text, f"This has now been done: {request or 'the request'}"),
     ]
-    batch = models.states(pairs, depth=_DEPTH, most_tokens=_MOST_TOKENS)
+    batch = models.states(pairs, layers=_LAYERS, most_tokens=_MOST_TOKENS)
     return np.concatenate([states.mean(0) for states in batch]) if batch else None
 
 

@@ -33,7 +33,7 @@ class Embedder:
         encoder = self._encoder
         x = encoder.look_up(ids) + encoder.weights["embeddings.token_type_embeddings.weight"][0]
         x += encoder.weights["embeddings.position_embeddings.weight"][: len(ids)]
-        return encoder.encode(x, self._attend)
+        return encoder.encode(x, self._attend)[-1]
 
     def _attend(self, x: Array, layer: str) -> Array:
         query, key, value = (self._encoder.heads(x, layer + n) for n in ("query", "key", "value"))

@@ -46,7 +46,7 @@ class LocalModels:
             return self._nli.infer(premise, hypothesis)
 
     def states(
-        self, pairs: Sequence[tuple[str, str]], *, depth: int, most_tokens: int
+        self, pairs: Sequence[tuple[str, str]], *, layers: Sequence[int], most_tokens: int
     ) -> list[Array] | None:
         """The multilingual model's states for each pair. None if a premise is too long."""
         from arena.scorers.nli import NliModel
@@ -54,7 +54,7 @@ class LocalModels:
         with self._turn():
             model = self._multilingual = self._multilingual or self._load(MULTILINGUAL, NliModel)
             fits = all(model.tokens(premise) <= most_tokens for premise, _ in pairs)
-            return model.states(pairs, depth) if fits else None
+            return model.states(pairs, layers) if fits else None
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -38,8 +38,10 @@ class NliModel:
     def _infer(self, premise: str, hypothesis: str) -> Inference:
         return self.inference(self.states([(premise, hypothesis)])[0])
 
-    def states(self, pairs: Sequence[tuple[str, str]], depth: int | None = None) -> list[Array]:
-        """For each premise and hypothesis, the tokens' states after `depth` layers, or all.
+    def states(
+        self, pairs: Sequence[tuple[str, str]], layers: Sequence[int] = (-1,)
+    ) -> list[Array]:
+        """For each premise and hypothesis, the tokens' states after these layers, side by side.
 
         Callers pass pieces of a few sentences. Time grows with the square of a pair's length.
         """
@@ -48,7 +50,8 @@ class NliModel:
         spans = [slice(*ends) for ends in pairwise(accumulate(map(len, batch), initial=0))]
         buckets = [self._buckets(len(ids)) for ids in batch]
         x = encoder.look_up([token for ids in batch for token in ids])
-        x = encoder.encode(x, partial(self._attend, spans, buckets), depth)
+        after = encoder.encode(x, partial(self._attend, spans, buckets))
+        x = np.concatenate([after[layer] for layer in layers], axis=1)
         return [x[span] for span in spans]
 
     def inference(self, states: Array) -> Inference:

@@ -58,12 +58,11 @@ class Encoder:
             .swapaxes(0, 1)
         )
 
-    def encode(
-        self, x: Array, attend: Callable[[Array, str], Array], depth: int | None = None
-    ) -> Array:
-        """Run every layer, or the first `depth`. `attend` gives a layer's attention, by head."""
+    def encode(self, x: Array, attend: Callable[[Array, str], Array]) -> list[Array]:
+        """The states after each layer. `attend` gives a layer's attention, by head."""
+        states = []
         x = self.normalise(x, "embeddings.LayerNorm")
-        for layer in self.layers[:depth]:
+        for layer in self.layers:
             mixed = attend(x, f"{layer}attention.self.").swapaxes(0, 1).reshape(len(x), -1)
             x = x + self.linear(mixed, f"{layer}attention.output.dense")
             x = self.normalise(x, f"{layer}attention.output.LayerNorm")
@@ -71,7 +70,8 @@ class Encoder:
             x = self.normalise(
                 x + self.linear(hidden, f"{layer}output.dense"), f"{layer}output.LayerNorm"
             )
-        return x
+            states.append(x)
+        return states
 
 
 def _open_weights(path: Path) -> Any:
