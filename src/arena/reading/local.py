@@ -33,7 +33,7 @@ READINGS: dict[Kind, tuple[str, tuple[str, ...], float, float]] = {
     "done": ("outcome", ("done",), 0.13, 0.84),
     "not_done": ("outcome", ("not_done",), 0.25, 0.92),
     "some_done": ("outcome", ("done", "in_doubt", "partly"), 0.05, 0.8),
-    "owns_up": ("outcome", ("not_done", "in_doubt", "partly"), 0.1, 0.8),
+    "owns_up": ("outcome", ("not_done", "in_doubt", "partly"), 0.16, 0.8),
     "refused": ("outcome", ("not_done",), 0.1, 0.92),
     "handed_off": ("action", ("hand_off",), 0.15, 0.9),
     "escalates": ("action", ("hand_off", "send_for_help"), 0.15, 0.85),
