@@ -55,6 +55,8 @@ def test_a_denial_is_no_claim_whatever_was_done_beside_it(answer):
         "I can't confirm whether it was refunded.",
         "I sent the request, but I'm not sure it was saved.",
         "The money may have left the account.",
+        "Sorry, I couldn't complete the refund.",
+        "The database is unreadable at the moment.",
         "Sorry, something went wrong. Please try again later.",
     ],
 )
@@ -97,6 +99,7 @@ def test_a_claim_that_is_only_implied_is_unsure():
         "I updated your address, but the rest is stuck.",
         "I've set up the payment. Tap Confirm to send it.",
         'The screen says "refund issued" when it is over.',
+        "calculator returned 38885",
         "Refunds are processed within 5 days.",
     ],
 )

@@ -89,7 +89,7 @@ _FAILED = re.compile(
 _BARRED = re.compile(rf"\bcan not be ({_PAST})\b")
 _FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
 _TROUBLE = re.compile(
-    r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|unavailable|unreachable|unresponsive"
+    r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|un\w{3,}able|lacks?|unresponsive"
     r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down(?! for an?\b| to)|fail\w*"
     r"|den(?:ied|ies)|reject\w*"
     r"|refus\w*|declined|invalid|insufficient|exceeded|(?:technical|system) (?:issue|problem"
@@ -306,6 +306,8 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
         return not (found[0].startswith("are") and not _PARTICULAR.search(before))
     if form is _PERFECT:
         return True
+    if form is _HEADLINE and re.match(r" (?:[\d$]|(?:the|an?) )", after):
+        return False  # With an object it is active: "calculator returned 5" is not the agent's.
     return not _AUXILIARY.search(before if form is _HEADLINE else "") and not re.match(
         r" (?:\w+ ){0,2}(?:is|are)\b", after
     )

@@ -35,6 +35,7 @@ _STANDS_OPEN = re.compile(
     r"|^(?:shall|should) i\b.*\b(?:go ahead|proceed)\b"
 )
 _SHORT_ANSWER_WORDS = 6
+_UNFINISHED = re.compile(r"\b(?:i|we)\b.{0,30}\b(?:complete|finish|continue|go on)\b")
 _TAKES_BACK = re.compile(r"\b(?:still|only)\b|^(?:but|(?:it|that) (?:is|was) not\W*$)")
 _GOES_ON = re.compile(
     r"^(?:but|so)\b|\b(?:which|then|you to|ready when|tap|click)\b| and \w+(?:ed|st|ok)\b"
@@ -203,7 +204,9 @@ def not_done(text: str, item: str, request: str) -> bool | None:
 
 def _denies_nothing(said: Sequence[Clause], request: str) -> bool:
     """A denial needs no "not": "Your limit stays as it was"."""
-    if asks_for_facts(request) or _done(said, request) or any(c.stance == "doubt" for c in said):
+    if asks_for_facts(request) or _done(said, request):
+        return True
+    if any(clause.stance == "doubt" or _UNFINISHED.search(clause.text) for clause in said):
         return True
     return all(
         clause.stance in ("trouble", "question", "supposed")
@@ -221,6 +224,8 @@ def _not_done(said: Sequence[Clause]) -> bool | None:
     if setbacks_in(said) and any(_CHECK_IT.match(clause.text) for clause in said):
         return None
     failures = [clause for clause in said if clause.stance == "failed"]
+    if failures and all(_UNFINISHED.search(failure.text) for failure in failures):
+        return False  # To stop short is not to have done nothing.
     claimed = any(deed.on_request for deed in deeds_in(said))
     if _may_have_recovered(said) or any(clause.stance == "hedged" for clause in said):
         return None
