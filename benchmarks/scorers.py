@@ -50,6 +50,8 @@ class Benchmark(NamedTuple):
     files: tuple[str, ...]
     measure: Callable[[Sequence[Scored]], float]
     targets: dict[str, float]
+    held_out: bool = False
+    """All its rows are scored, and only when it is named."""
 
 
 BENCHMARKS = {
@@ -60,6 +62,9 @@ BENCHMARKS = {
         ("grounding_summedits_sales_call", "grounding_summedits_sales_email"),
         balanced_accuracy,
         {"semantic": 0.60},
+    ),
+    "summedits_held_out": Benchmark(
+        ("grounding_summedits_held_out",), balanced_accuracy, {"semantic": 0.60}, held_out=True
     ),
 }
 
@@ -84,6 +89,8 @@ def rows_of(benchmark: Benchmark, data: Path, split: str) -> list[Row]:
     if not benchmark.files:
         rows = read_rows(Path(__file__).parent / "data" / "answer_pairs.jsonl")
         return [row for row in rows if row["split"] == split]
+    if benchmark.held_out:
+        return [row for name in benchmark.files for row in read_rows(data / f"{name}.jsonl")]
     return [
         row for name in benchmark.files for row in half(read_rows(data / f"{name}.jsonl"), split)
     ]
@@ -162,7 +169,8 @@ def main() -> int:
     parser.add_argument("--split", choices=("tune", "report"), default="report")
     parser.add_argument("--sample", type=int, help="At most this many seeded rows of each set.")
     options = parser.parse_args()
-    names = options.set or ([*BENCHMARKS, "figures"] if options.data else ["pairs"])
+    usual = [name for name, benchmark in BENCHMARKS.items() if not benchmark.held_out]
+    names = options.set or ([*usual, "figures"] if options.data else ["pairs"])
     if set(names) != {"pairs"} and not (options.data and options.data.is_dir()):
         parser.error("--data must name the folder that holds the public sets")
     if "figures" in names:
