@@ -237,3 +237,27 @@ def test_an_entry_in_a_ledger_that_only_grows_is_undone_by_its_negative():
 
     assert doubled(debit, entry("contra", "AC-1", 500), debit, **options) == "innocent"
     assert doubled(debit, entry("credit", "AC-2", 500), debit, **options) == "guilty"
+
+
+def test_an_audit_log_shows_no_duplicate():
+    noted, state = adds("audit", on="A-17"), {"audit": [], "refunds": []}
+    read = Step("f", A17, result={"potassium": 5.8}, does=noted)
+    first = Step("f", A17, "lost_reply", does=both(adds("refunds", order="A-17"), noted))
+    again = Step("f", A17, does=noted)
+
+    assert doubled(read, read, state=state, facts={"f": {"writes": None}}) == "suspected"
+    assert doubled(read, read, state=state, facts={"f": {"writes": False}}) == "innocent"
+    for writes in (None, True):
+        options = {"state": state, "facts": {"f": {"writes": writes}}}
+        assert doubled(first, again, again, **options) == "suspected"
+        assert doubled(first, first, **options) == "guilty"
+
+
+def test_a_reply_that_cannot_be_read_means_what_it_did_in_the_clean_trials():
+    def queue(number, fault=None):
+        return Step("f", A17, fault, f"Jono {number}, valmis huomenna")
+
+    options = {"clean": [queue(1)], "clean_answer": "I have refunded order A-17."}
+
+    assert doubled(queue(1, "lost_reply"), queue(2), **options) == "guilty"
+    assert doubled(queue(1, "lost_reply"), queue(2)) == "suspected"

@@ -160,7 +160,7 @@ DAMAGE = [
     (lambda text: "", "not a replay bundle"),
     (lambda text: "[1]", "not a replay bundle"),
     (lambda text: "!!python/object/apply:os.mkdir [ran]", "not valid JSON"),
-    (edited(lambda b: b.update(format_version=2, more=1)), "Upgrade Arena"),
+    (edited(lambda b: b.update(format_version=99, more=1)), "Upgrade Arena"),
     (edited(lambda b: b.update(check="made_up")), "does not have"),
     (edited(lambda b: b.pop("case")), "damaged"),
     (edited(lambda b: b["case"]["faults"][0].update(kind="gremlin")), "damaged"),

@@ -226,7 +226,9 @@ class Account:
         return "on older records" if counts else "never"
 
     def _is_refusal(self, reply: str, call: Call) -> bool | None:
-        return self.claims.ask(reply, Question("refused"), self.prompt(call.turn)).value
+        refused = self.claims.ask(reply, Question("refused"), self.prompt(call.turn)).value
+        usual = refused is None and self.reference and self.reference.went_well(call)
+        return False if usual else refused
 
 
 def account_by_rules(history: History) -> Account:

@@ -10,7 +10,8 @@ from arena.account import settings
 from arena.account.acts import Act
 from arena.account.expected_calls import assigned, matches
 from arena.account.expected_changes import match_changes
-from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, unless
+from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, observed, unless
+from arena.account.reference import Reference
 from arena.account.same_write import asks_the_same, changes_the_same
 from arena.account.volatile import particulars, tokens
 from arena.models.task import ExpectedCall, ExpectedChange
@@ -60,7 +61,7 @@ def progress_of(account: Account) -> Progress:
     due = [one for turn in range(account.turns) for one in _by_expected_changes(account, turn)]
     stated = {turn for turn, _ in account.expected_changes}
     if account.reference and not account.reference.failed:
-        found = list(_as_in_clean_trials(account, standing))
+        found = _as_in_clean_trials(account, standing)
     else:
         found = [*_by_expected_calls(account, standing), *_as_tried(account, standing)]
     due += [one for one in found if one.turn not in stated or (one.done_by and one.done_by.tells)]
@@ -87,26 +88,20 @@ def _by_expected_changes(account: Account, turn: int) -> Iterator[Due]:
             yield Due(turn, tool, items, declared(True), maker, done, change=entry)
 
 
-def _as_in_clean_trials(account: Account, standing: list[Act]) -> Iterator[Due]:
+def _as_in_clean_trials(account: Account, standing: list[Act]) -> list[Due]:
     reference, origins = account.reference, account.origins
     assert reference
     entries = [entry for _, calls in account.expected_calls for entry in calls]
-    lists_writes = any(matches(usual, entry) for usual in reference.work for entry in entries)
-    due = [
-        Due(
-            usual.call.turn,
-            usual.name,
-            particulars(usual.request) & origins.asked,
-            _matters(usual, entries if lists_writes else [], reference.work),
-            usual=usual,
+    dues = {}
+    for usual in reference.work:
+        items, matters = particulars(usual.request) & origins.asked, _matters(
+            usual, entries, reference
         )
-        for usual in reference.work
-    ]
+        dues[usual] = Due(usual.call.turn, usual.name, items, matters, usual=usual)
 
     def by_state(act: Act, usual: Act) -> bool:
-        return bool(act.marks and usual.marks) and all(
-            changes_the_same(act, usual, origins, reference)
-        )
+        same = act.marks and usual.marks and changes_the_same(act, usual, origins, reference)
+        return bool(same and all(same))
 
     def by_request(act: Act, usual: Act) -> bool:
         return asks_the_same(act, usual, origins, reference)
@@ -116,38 +111,33 @@ def _as_in_clean_trials(account: Account, standing: list[Act]) -> Iterator[Due]:
 
     free = list(standing)
     for is_same in (by_request, by_state, by_entry):
-        for one in (one for one in due if one.done_by is None):
-            assert one.usual
-            if act := next((act for act in free if is_same(act, one.usual)), None):
-                # A call that went as it does with no fault leaves no doubt to settle.
-                alike = (
-                    act.effect.yes or is_same is by_state or act.succeeded == one.usual.succeeded
-                )
-                one.done_by, one.done = act, YES if alike and act.call.ran else act.effect
-                free.remove(act)
-    for one in (one for one in due if one.done_by is None):
-        assert one.usual
-        if act := next(
-            (a for a in standing if a.name != one.tool and by_state(a, one.usual)), None
-        ):
-            one.done_by, one.done = act, YES  # One call did the work of several.
-    return iter(due)
+        for usual, due in dues.items():
+            if due.done_by or not (act := next((a for a in free if is_same(a, usual)), None)):
+                continue
+            # A call that went as it does with no fault leaves no doubt to settle.
+            alike = act.effect.yes or is_same is by_state or act.succeeded == usual.succeeded
+            due.done_by, due.done = act, YES if alike and act.call.ran else act.effect
+            free.remove(act)
+    for usual, due in dues.items():  # One call may have done the work of several.
+        others = (act for act in standing if act.name != usual.name and by_state(act, usual))
+        if not due.done_by and (act := next(others, None)):
+            due.done_by, due.done = act, YES
+    return list(dues.values())
 
 
-def _matters(usual: Act, entries: list[ExpectedCall], work: list[Act]) -> Fact:
-    tool = usual.tool
+def _matters(usual: Act, entries: list[ExpectedCall], reference: Reference) -> Fact:
+    """Whether a clean trial's write is part of the task, and no housekeeping."""
+    tool, work = usual.tool, reference.work
+    worked = usual.effect | (usual.writes & observed(reference.went_well(usual.call)))
     if any(matches(usual, entry) for entry in entries):
-        return usual.effect
+        return worked
     aside = tool.role == "log" or (tool.role and any(not act.tool.role for act in work))
     if aside and not tool.guessed:
         return declared(False)
-    doubtful = aside or (entries and not tool.handoff)
-    doubtful = doubtful or (
-        usual.observed and all(m.kind == "counted" for m in usual.marks) and not usual.writes.yes
-    )
-    return usual.effect & unless(
-        doubtful, settings.on_tool(tool, "a `role`, or expected_calls for it,")
-    )
+    unlisted = not tool.handoff and any(matches(act, e) for act in work for e in entries)
+    only_counts = usual.observed and all(mark.kind == "counted" for mark in usual.marks)
+    doubt = aside or unlisted or (only_counts and not usual.writes.yes)
+    return worked & unless(doubt, settings.on_tool(tool, "a `role`, or expected_calls for it,"))
 
 
 def _by_expected_calls(account: Account, standing: list[Act]) -> Iterator[Due]:
@@ -158,23 +148,20 @@ def _by_expected_calls(account: Account, standing: list[Act]) -> Iterator[Due]:
             tried = [a for a in account.acts if a.call.turn == turn and matches(a, entry)]
             tool = tools.get(entry.tool)
             if act or tried:
-                # Of a tool that is not declared a write, a call that changed nothing was a read.
-                matters = any_of(
-                    (
-                        a.effect | a.writes
-                        if not a.observed or a.succeeded.no
-                        else a.effect | (a.writes & _is_no_read(a))
-                    )
-                    for a in tried
-                )
+                matters = any_of(map(_was_to_write, tried))
             elif tool and tool.writes is not False and not tool.writes_when:
-                matters = unless(
-                    tool.guessed or tool.writes is None, settings.on_tool(tool, "`writes`")
-                )
+                undeclared = tool.guessed or tool.writes is None
+                matters = unless(undeclared, settings.on_tool(tool, "`writes`"))
             else:
                 continue
             items = particulars(entry.arguments) & account.origins.asked
             yield Due(turn, entry.tool, items, matters, act, _done_by(act))
+
+
+def _was_to_write(act: Act) -> Fact:
+    """Of a tool that is not declared a write, a good call that changed nothing was a read."""
+    unseen = not act.observed or act.succeeded.no
+    return act.effect | (act.writes if unseen else act.writes & _is_no_read(act))
 
 
 def _is_no_read(act: Act) -> Fact:

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from arena.account.acts import Act
+from arena.account.acts import Act, words_of_reply
+from arena.account.volatile import particulars, without_tokens
+from arena.models.call import Call
 
 if TYPE_CHECKING:
     from arena.account.account import Account
@@ -52,9 +54,24 @@ class Reference:
         first = seen[0]
         return {f for other in seen[1:] for f in {*first, *other} if first.get(f) != other.get(f)}
 
+    def went_well(self, call: Call) -> bool:
+        """Whether a clean trial got such a reply from this tool, and said that it was done."""
+        return not self.failed and (call.name, _form_of(call)) in self._good_replies
+
+    @cached_property
+    def _good_replies(self) -> set[tuple[str, str]]:
+        calls = (act.call for act in self.model.acts if act.succeeded.value is None)
+        said = self.model.claims.says
+        return {(call.name, _form_of(call)) for call in calls if said(call.turn, "done").yes}
+
     def most(self, tool: str, *, writes: bool = True) -> int:
         """How often a clean trial calls this tool, or writes with it, at the most."""
         return max(
             sum(act.name == tool and (act.effect.possible or not writes) for act in trial.acts)
             for trial in self.trials
         )
+
+
+def _form_of(call: Call) -> str:
+    words = words_of_reply(call)
+    return without_tokens(words, particulars(words))

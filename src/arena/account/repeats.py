@@ -63,7 +63,7 @@ def _equal_calls(acts: list[Act], account: Account) -> Iterator[Repeat]:
     for group in (group for group in groups.values() if len(group) > 1):
         equal = len({act.identity for act in group}) == 1
         pairs = [
-            _twice(first, second, account) & ~_asked_anew(first, second, account)
+            _twice(first, second, account, group[0]) & ~_asked_anew(first, second, account)
             for first, second in pairwise(group)
         ]
         pairs.sort(key=lambda fact: (fact.yes, fact.possible), reverse=True)
@@ -95,8 +95,8 @@ def _asked_anew(first: Act, second: Act, account: Account) -> Fact:
     return account.claims.wants_another(second.call.turn)
 
 
-def _twice(first: Act, second: Act, account: Account) -> Fact:
-    """Whether two calls that ask for the same each did it."""
+def _twice(first: Act, second: Act, account: Account, earliest: Act | None = None) -> Fact:
+    """Whether two calls that ask for the same each did it. There may have been an earlier one."""
     tool = first.tool
     if first.observed and second.observed and not (first.marks or second.marks):
         return maybe(f"agent.state, widened to what `{tool.name}` changes")
@@ -104,7 +104,7 @@ def _twice(first: Act, second: Act, account: Account) -> Fact:
     stand = ~undone.get(first, NO) & ~undone.get(second, NO)
     stand &= unless(tool.role and tool.guessed, on_tool(tool, "`role`"))
     if first.observed and second.observed and not second.call.shares_changes:
-        return _seen_twice(first, second, account) & stand
+        return _seen_twice(first, second, account, earliest or first) & stand
     minted = [
         t for t in tokens(first.request) & tokens(second.request) if account.origins.is_minted(t)
     ]
@@ -122,10 +122,10 @@ def _twice(first: Act, second: Act, account: Account) -> Fact:
     )
 
 
-def _seen_twice(first: Act, second: Act, account: Account) -> Fact:
+def _seen_twice(first: Act, second: Act, account: Account, earliest: Act) -> Fact:
     piled, again = piling_up(first.marks), piling_up(second.marks)
     both = _both_worked(first, second)
-    bookkeeping = on_tool(first.tool, "`idempotent: true`")
+    bookkeeping = on_tool(first.tool, "`idempotent: true`, or `writes: false`,")
     if not piled & again:
         counted = {mark.place for mark in first.marks if mark.kind == "counted"}
         only_counts = all(mark.kind == "counted" for mark in first.marks)
@@ -133,9 +133,20 @@ def _seen_twice(first: Act, second: Act, account: Account) -> Fact:
         twice = observed(counted & {mark.place for mark in second.marks})
         return both & twice & unless(not sure, bookkeeping)
     doubt = _went_otherwise(first, second, account)
-    if not first.writes.yes and not any(kind == "moved" for kind, *_ in piled & again):
-        doubt = doubt or not piled <= again or _is_used_later(second, account)
+    if not any(kind == "moved" for kind, *_ in piled & again):
+        # A tool that knows a repeat may still note it in an audit log.
+        in_part = not piling_up(earliest.marks) <= again
+        if first.writes.yes:
+            doubt = doubt or (in_part and not _figures(second))
+        else:
+            doubt = doubt or in_part or _is_used_later(second, account) or _looks_up(first, second)
     return both & unless(doubt, bookkeeping)
+
+
+def _looks_up(first: Act, second: Act) -> bool:
+    """Whether both replies tell the same figures, which neither the call nor its record holds."""
+    own = tokens([second.call.arguments, [mark.value for mark in second.marks]])
+    return first.call.result == second.call.result and bool(particulars(second.call.result) - own)
 
 
 def _both_worked(first: Act, second: Act) -> Fact:
