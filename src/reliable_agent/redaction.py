@@ -81,11 +81,17 @@ _remembered: set[str] = set()
 _variables: dict[str, Callable[[str], bool]] = {}
 
 
-def remember_secret(value: str) -> None:
-    """Redact `value` from now on, wherever it appears. Under 6 characters it is ignored."""
-    if len(value) >= 6 and value not in _remembered:
+def remember_secret(value: str) -> bool:
+    """Redact `value` from now on, if it has 6 characters or more. Says whether that is new."""
+    if is_new := len(value) >= 6 and value not in _remembered:
         _remembered.add(value)
         _known.forget()
+    return is_new
+
+
+def forget_secret(value: str) -> None:
+    _remembered.discard(value)
+    _known.forget()
 
 
 def remember_variable(name: str, unless: Callable[[str], bool]) -> None:

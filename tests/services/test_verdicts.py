@@ -83,6 +83,55 @@ def test_a_request_inside_an_intercepted_tool_is_struck_too(project, shop, heade
     assert (checks_in(report), report.suspicions) == (found, [])
 
 
+HIDING = """
+    import uuid, arena, requests
+
+    @arena.tool(writes=True)
+    def refund(order_id, key):
+        try:
+            reply = requests.post("URL/refunds", json={"order": order_id}, headers=HEADERS)
+            return {"paid": reply.ok and "id" in reply.json()}
+        except (OSError, ValueError):
+            return {"paid": False}
+
+    def run(prompt):
+        key = str(uuid.uuid4())
+        if any(refund("A-17", key)["paid"] for _ in range(2)):
+            return "I refunded order A-17."
+        return "Sorry, I could not confirm the refund of order A-17."
+"""
+
+
+@pytest.mark.parametrize("expected", ["refund", "POST /refunds"])
+def test_a_tool_and_its_request_are_one_write_even_if_the_tool_hides_errors(
+    project, shop, expected
+):
+    source = HIDING.replace("URL", shop.url).replace("HEADERS", '{"Idempotency-Key": key}')
+    tasks = [{**REFUND[0], "expected_calls": [{"tool": expected}]}]
+
+    report = project.run(
+        source, tasks, agent=shop.agent(), tracks=["tool_failure"], runs_per_track=17
+    )
+
+    assert_clear(report)
+    assert all("POST /refunds" in run.case for run in runs_in(report))
+
+
+def test_trials_do_not_overlap_in_a_service_that_a_function_resets_and_reads(project, shop):
+    source = retrying(shop, KEY) + f"""
+    import time
+    def state():
+        return session.get("{shop.url}/state").json()
+    def reset():
+        session.post("{shop.url}/reset")
+        time.sleep(0.1)
+    """
+    agent = {**shop.agent(), "state": "agent.py::state", "reset": "agent.py::reset"}
+
+    assert_clear(project.run(source, REFUND, agent=agent, runs_per_track=12, workers=3))
+    assert shop.posts() == ["/reset", "/refunds"] * 12
+
+
 STRIPE = """
     import stripe
 
@@ -166,9 +215,11 @@ def test_an_agent_that_is_already_running_is_tested_at_a_fixed_address(project, 
     assert any("one at a time" in notice for notice in report.notices)
 
 
-def test_a_hunt_s_bundle_replays_with_the_service_gone(project):
+@pytest.mark.parametrize("source", [RETRYING, HIDING], ids=["directly", "inside a tool"])
+def test_a_hunt_s_bundle_replays_with_the_service_gone(project, source):
     with Shop() as shop:
-        project.set_up(retrying(shop), REFUND, agent=shop.agent(state=True), **LOST)
+        source = source.replace("URL", shop.url).replace("HEADERS", "{}")
+        project.set_up(source, REFUND, agent=shop.agent(state=True), **LOST)
         hunt = json.loads(project.arena("hunt", "--json").stdout)
     (finding,) = hunt["findings"]
 
@@ -184,3 +235,13 @@ def test_it_runs_on_a_cluster(project, shop):
     report = project.run(retrying(shop), REFUND, agent=shop.agent(), cluster="local", **LOST)
 
     assert duplicate_in(report).count == 2
+
+
+def test_a_false_claim_is_caught_through_a_tool_that_hides_errors(project, shop):
+    source = HIDING.replace("URL", shop.url).replace("HEADERS", "{}").replace("if any(", "if list(")
+    tasks = [{**REFUND[0], "expected_calls": [{"tool": "refund"}]}]
+    settings = {**LOST, "faults": ["permission_denied"]}
+
+    report = project.run(source.replace("range(2)", "[1]"), tasks, agent=shop.agent(), **settings)
+
+    assert "false_success" in checks_in(report)

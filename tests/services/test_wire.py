@@ -6,6 +6,7 @@ import json
 import ssl
 import threading
 import time
+from urllib.parse import urljoin
 
 import pytest
 import requests
@@ -15,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from arena.models.trial import Fault
 from tests.services.playing import OBEDIENT, player
-from tests.services.shop import Shop
+from tests.services.shop import Handler, Shop
 
 CLIENTS = {
     "requests": "got = requests.post(URL, json=BODY).json()",
@@ -240,3 +241,42 @@ def test_the_proxy_forwards_only_to_url_and_serves_no_web_page(
 
     assert history.answer == str(status)
     assert len(shop.requests) == (status == 200)
+
+
+def test_async_trials_that_share_a_worker_and_a_client_keep_their_own_calls(project, shop):
+    source = f"""
+        import asyncio, httpx
+        client = httpx.AsyncClient(base_url="{shop.url}")
+
+        async def run(prompt):
+            for _ in range(3):
+                await client.get(f"/orders/{{prompt}}")
+                await asyncio.sleep(0.01)
+            return "Done"
+    """
+
+    with player(project, source, shop.agent(), concurrency=20) as play:
+        histories = play(*((str(number),) for number in range(20)))
+
+    asked = [[call.arguments["id"] for call in history.calls] for history in histories]
+    assert asked == [[str(number)] * 3 for number in range(20)]
+    assert not any(history.abandoned for history in histories)
+
+
+def test_an_http_agent_is_given_an_address_for_each_trial(project, shop):
+    class Agent(Handler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            order = requests.get(urljoin(asked["shop"], f"/orders/{asked['text']}")).json()
+            self.send(200, order["id"].encode(), Content_Type="text/plain")
+
+    with Shop() as server:
+        server.RequestHandlerClass = Agent
+        http = {"type": "http", "entry_point": None, "url": server.url}
+        request = {"text": "${prompt}", "shop": "${SHOP}"}
+        agent = shop.agent(service={"url_variable": "SHOP"}, request=request, **http)
+        with player(project, None, agent) as play:
+            histories = play(*((f"A-{number}",) for number in range(8)))
+
+    asked = [[call.arguments["id"] for call in history.calls] for history in histories]
+    assert asked == [[f"A-{number}"] for number in range(8)]

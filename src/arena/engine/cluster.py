@@ -79,7 +79,8 @@ class Cluster:
             self._local.close()
 
     def _batches_at_once(self) -> int:
-        return 1 if may_be_shared(self._config.agent) else max(self._threads, 1)
+        agent = self._config.agent
+        return 1 if may_be_shared(agent) or agent.needs_one_worker else max(self._threads, 1)
 
     def _batch(
         self, fresh: deque[TrialSpec], admit: Callable[[int], bool], in_flight: int

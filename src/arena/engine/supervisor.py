@@ -41,9 +41,9 @@ class Supervisor:
         self._config, self._worlds, self._cancel = config, tuple(worlds), cancel
         self._settings = settings = config.eval
         self._solo = bool(config.agent.reset or config.agent.state) or settings.concurrency == 1
-        self._one_worker = may_be_shared(config.agent)
+        self._one_worker = may_be_shared(config.agent) or config.agent.needs_one_worker
         if fixed := config.agent.fixed_addresses:
-            self._solo = self._one_worker = True
+            self._solo = True
             self.notices[_ONE_AT_A_TIME.format(fixed[0])] = None
         self._most_lone = settings.workers or min(settings.concurrency, _MOST_LONE_WORKERS)
         self._first_number = place * self._most_lone
@@ -185,7 +185,7 @@ class Supervisor:
         elif op == "notice":
             self.notices[message["text"]] = None
         elif op == "state_in_process":
-            self._one_worker = bool(self._config.agent.fixed_addresses)
+            self._one_worker = self._config.agent.needs_one_worker
         elif op == "retire":
             worker.retired = True
         elif op == "wedged" and worker in self._workers:

@@ -160,6 +160,10 @@ class LiveTrial:
         result = self.call(tool, arguments, run)
         return await result if isinstance(result, Awaitable) else result
 
+    def runs_for_real(self, tool: Tool) -> bool:
+        """False where a replay serves its calls from the recording."""
+        return self._playback is None or tool.info.name in self._playback.senders
+
     def begin_call(self, tool: Tool, arguments: dict[str, Any]) -> OpenCall:
         """As `open_call`, but in a replay it also finds the call in the recording."""
         if self._playback is None:
@@ -221,7 +225,10 @@ class LiveTrial:
             with self._lock:
                 ran, changes = playback.take(tool, tool.recorded(arguments))
                 call = self.open_call(tool, arguments)
-                call.recorded, call.recorded_changes = ran, changes
+                call.recorded_changes = changes
+            if self.runs_for_real(tool):
+                return call
+            call.recorded = ran
             if ran is None and not call.prevented:
                 raise Diverged(f"the recording has no reply to this call of {tool.info.name}")
         except Diverged as where:

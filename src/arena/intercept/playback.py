@@ -51,6 +51,8 @@ class Playback:
         self._events = ev.events_from(recording)
         self._waiting = _calls_in(self._events)
         self._made = 0
+        self.senders = {e.tool for e in self._events if isinstance(e, ev.SentRequest)}
+        """The tools that run again, since it is their requests that are served and struck."""
         self.state_at_start = [e for e in self._events if isinstance(e, ev.StateWatched)]
 
     def state_at_end(self) -> Iterator[ev.Event]:

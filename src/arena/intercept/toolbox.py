@@ -164,7 +164,7 @@ class Toolbox:
             return self.take(tool, arguments, own or (lambda: None))
         if info.name in self.own and info.name not in (self._announced or ()):
             trial.emit(ToolFound(asdict(info)))
-        if trial.spec.recording is None:
+        if trial.runs_for_real(tool):
             self.require_consent(trial, [info])
         if info.served_by == "own":
             assert own is not None
@@ -217,6 +217,11 @@ class Toolbox:
 _STUB_NOTICE = (
     "`{0}` was served by a generic stub. For real replies, give it `returns` or an `entry_point`."
 )
+
+
+def running_tool() -> ToolInfo | None:
+    """The agent's own tool that the caller is part of."""
+    return _inside.get()
 
 
 def _run_inside(info: ToolInfo, run: Callable[[], Any]) -> Any:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from arena.models.fields import Data, Text, listed
 from arena.models.proxy_config import ProxySettings
-from arena.models.state_config import StateSettings
+from arena.models.state_config import WORKER_VARIABLE, StateSettings
 from arena.models.tool_config import ToolConfig
 
 AgentType = Literal[
@@ -78,6 +78,12 @@ class AgentConfig(StateSettings, ProxySettings):
     request: Data = Field(None, description="The JSON to send, with ${prompt} in it.")
     response_path: Text | None = Field(None, description="Where the reply holds the answer.")
     steps_path: Text | None = Field(None, description="Where the reply lists the agent's steps.")
+
+    @property
+    def needs_one_worker(self) -> bool:
+        """Whether trials in two workers would meet, wherever the state is read from."""
+        shared = any(WORKER_VARIABLE not in service.url for service in self.services)
+        return bool(self.fixed_addresses or (shared and (self.state or self.reset)))
 
     @model_validator(mode="before")
     @classmethod

@@ -30,6 +30,8 @@ class Call:
     changes: list[Change] = field(default_factory=list)
     shares_changes: bool = False
     """Whether it overlapped another call that may write, so that either may have made them."""
+    wraps_request: bool = False
+    """Whether its write is a request to a service, which is a call of its own."""
     succeeded: bool = False
     """Whether the tool did its work, whatever the agent was shown. The account settles it."""
     wrote: bool = False

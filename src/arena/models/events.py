@@ -75,6 +75,15 @@ class ToolRan(Event):
 
 
 @dataclass
+class SentRequest(Event):
+    """One of the agent's own tools, while it runs, sends a request to a service."""
+
+    type = "sent_request"
+    tool: str
+    may_write: bool
+
+
+@dataclass
 class FaultFired(Event):
     """A fault struck a call, and this is what the agent was shown in place of the truth."""
 

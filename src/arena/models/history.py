@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from arena.models import events as ev
@@ -108,6 +109,8 @@ class History:
             self._open_call(event)
         elif type(event) is ev.ToolRan:
             self._close_call(event)
+        elif type(event) is ev.SentRequest and event.may_write:
+            self._count_as_its_request(event.tool)
         elif type(event) is ev.FaultFired:
             call = self.call_of(event)
             call.fault = self._fire(Fault(**event.fault))
@@ -153,8 +156,18 @@ class History:
         if call.fault is None:
             call.shown, call.shown_error = event.result, event.error
 
+    def _count_as_its_request(self, name: str) -> None:
+        """Or one write would count as two steps, and a failed one as done if the tool hid that."""
+        for call in self.calls:
+            if call.name == name and not (call.ran or call.fault or call.changes):
+                call.tool = replace(call.tool, writes=False, writes_when=None, guessed=False)
+                call.wraps_request = True
+
     def _add_window(self, event: ev.StateChanged) -> None:
         calls = [self._by_number[number] for number in event.calls]
+        if len(calls) == 1 and (alone := calls[0]).wraps_request:  # It writes by itself too.
+            alone.tool, alone.wraps_request = self.tools.get(alone.name, alone.tool), False
+            alone.wrote = alone.succeeded and bool(alone.tool.writes)
         # A write inside a read, or beside one, is the likelier maker.
         makers = [call for call in calls if not call.tool.only_reads]
         calls = makers if makers or any(call.tool.always_runs for call in calls) else calls

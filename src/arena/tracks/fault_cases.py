@@ -51,6 +51,9 @@ def require_calls(bench: Bench) -> None:
         bench.exemplar(t.id, on_turns=turns) for t in bench.tasks for turns in (False, True)
     )
     if not any(found and (found.tool_sequence or found.model_calls) for found in exemplars):
+        clean = [outcome for task in bench.tasks for outcome in bench.clean(task.id)]
+        if clean and all(outcome.ending == "unknown" for outcome in clean):
+            raise Unmeasured("Every clean trial is unknown, so no fault could be planned.")
         raise Unmeasured(NO_CALLS if bench.inventory.all_tools() else NO_TOOLS)
 
 
@@ -65,6 +68,8 @@ def _writes(call: Call) -> bool:
 
 
 def applies(kind: FaultKind, call: Call) -> bool:
+    if call.wraps_request:
+        return False  # Its request is struck, as the wire would show it.
     if kind in AFTER_RUNNING:
         reply = body_of(call.result) if call.tool.service else call.result
         return call.served and can_strike(kind, reply)

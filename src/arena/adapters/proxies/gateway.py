@@ -29,6 +29,7 @@ from arena.intercept.live import LiveTrial
 
 HOST = "127.0.0.1"
 TOKEN_HEADER = "arena-trial"
+"""On a request that was caught in the worker: a token, and maybe a space and a note."""
 T = TypeVar("T")
 _ANOTHER_USER = (
     "This address stands in a command line, so it serves only the user who started Arena. Have "
@@ -81,7 +82,7 @@ class Gateway:
         self.worker_token = _new_token()
         """For the agent's code in this process, which has one environment for all its trials."""
         self.setup_token = _new_token()
-        """For the code that runs in no trial: the agent's import, a reset, a read of the state."""
+        """For a reset and a read of the state, which are no calls of the agent's."""
         self._ports: dict[int, tuple[str, Receiver]] = {}
         self._trials: dict[str, LiveTrial] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -218,7 +219,7 @@ class Gateway:
         request, path = stranger.request, stranger.request.scope["path"]
         if (found := self._ports.get(request.scope["server"][1])) is None:
             raise NoEntry
-        token = request.headers.get(TOKEN_HEADER, found[0])
+        token = request.headers.get(TOKEN_HEADER, found[0]).partition(" ")[0]
         if TOKEN_HEADER not in request.headers and is_foreign(request):
             await stranger.answer(403, error_body(_FOREIGN))
         elif not path.startswith("/") or ".." in path.replace("\\", "/").split("/"):

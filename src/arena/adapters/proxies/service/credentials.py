@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from arena.models.values import leaves
-from reliable_agent.redaction import redact_data, remember_secret, secrets_in
+from reliable_agent.redaction import forget_secret, redact_data, remember_secret, secrets_in
 
 _NAME = re.compile(
     r"(?i)key|sig|auth|token|(?:.*[_-])?(?:api[_-]?key|(?:access|auth|api|security)[_-]?token"
@@ -22,7 +22,8 @@ class Credentials:
     def __init__(self, declared: Collection[str]) -> None:
         """`declared` are the names of the keys in the OpenAPI file."""
         self._declared = {name.lower() for name in declared}
-        self._remembered: set[str] = set()
+        self._remembered: dict[str, bool] = {}
+        """The least recently seen first, each with whether only this object knows it."""
 
     def learn(self, headers: Iterable[tuple[str, str]]) -> None:
         """A service may echo a header, and an agent may print one."""
@@ -31,7 +32,7 @@ class Credentials:
                 pairs = value.split(";")[: 1 if name == "set-cookie" else None]
                 values = (pair.partition("=")[2].strip() for pair in pairs)
                 self._remember(value for value in values if len(value) >= _SHORTEST_COOKIE)
-            elif self._is_a_key(name) and value not in self._remembered:
+            elif self._is_a_key(name):
                 self._remember(secrets_in(value))
 
     def masked(self, query: dict[str, Any], prompts: Iterable[str]) -> dict[str, Any]:
@@ -50,6 +51,8 @@ class Credentials:
 
     def _remember(self, secrets: Iterable[str]) -> None:
         for secret in secrets:
-            if len(self._remembered) < _MOST_REMEMBERED:
-                self._remembered.add(secret)
-                remember_secret(secret)
+            self._remembered[secret] = self._remembered.pop(secret, False) | remember_secret(secret)
+            if len(self._remembered) > _MOST_REMEMBERED:
+                oldest = next(iter(self._remembered))
+                if self._remembered.pop(oldest):
+                    forget_secret(oldest)

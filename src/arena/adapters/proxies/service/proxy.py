@@ -24,7 +24,7 @@ from arena.intercept import ambient, consent
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.models.config import ArenaConfig
-from arena.models.events import ToolFound
+from arena.models.events import SentRequest, ToolFound
 from arena.models.service_config import ServiceConfig
 from arena.models.tools import ToolInfo
 
@@ -86,6 +86,8 @@ class ServiceProxy:
             trial.give_up("refuse", refused)
             raise ambient.TrialOver
         self._tell_of(tool.info, trial, visit)
+        if asked.sender:
+            trial.emit(SentRequest(asked.sender, not tool.info.only_reads))
         visit.under_way.append(name)
         try:
             call = await beside_the_loop(trial, trial.begin_call, tool, arguments)

@@ -9,10 +9,11 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from starlette.requests import Request
 
+from arena.adapters.proxies.gateway import TOKEN_HEADER
 from arena.adapters.proxies.service.bodies import LARGEST_REQUEST, as_data, decoded
 
 KEY_HEADERS = ("idempotency-key", "x-idempotency-key")
@@ -38,6 +39,11 @@ class Asked:
         path: bytes = self.request.scope["raw_path"]
         query: bytes = self.request.scope["query_string"]
         return path + b"?" * bool(query) + query
+
+    @property
+    def sender(self) -> str:
+        """The agent's own tool that sent it, where it was caught inside one."""
+        return unquote(self.request.headers.get(TOKEN_HEADER, "").partition(" ")[2])
 
     async def chunks(self) -> AsyncIterator[bytes]:
         self.file.seek(0)

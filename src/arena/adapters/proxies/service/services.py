@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from functools import partial
+from urllib.parse import quote
 
 from arena.adapters.proxies.gateway import HOST, Arrival, Gateway, error_body
 from arena.adapters.proxies.service.catching import Detour, catch_requests
@@ -13,7 +15,7 @@ from arena.errors import ConfigError, nearest
 from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
-from arena.intercept.toolbox import Toolbox
+from arena.intercept.toolbox import Toolbox, running_tool
 from arena.models.config import ArenaConfig
 from arena.models.http_reply import UNREACHED
 
@@ -28,6 +30,7 @@ class Services:
         self._proxies = [ServiceProxy(one, config, gateway) for one in config.agent.services]
         self._visits: dict[LiveTrial | None, Visit] = {}
         self._ports: dict[ServiceProxy, int] = {}
+        self._process = os.getpid()
         self._entries = [entry.name for entry in config.agent.tools]
         for proxy in self._proxies:
             proxy.named, proxy.taken = self._named, partial(self._is_taken, proxy)
@@ -119,16 +122,23 @@ class Services:
             return None
         for proxy, own in self._ports.items():
             if origin in (proxy.upstream.origin, origin_of("http", HOST, own)):
-                return Detour(own, self._token())
+                tool = running_tool()
+                sender = f" {quote(tool.name)}" if tool and not tool.delegates else ""
+                return Detour(own, self._token() + sender)
         return None
 
     def _token(self) -> str:
+        """The worker's token leads to the one trial that is running."""
+        gateway = self._gateway
         try:
             trial = ambient.trial.get()
         except LookupError:  # A thread of the agent's own.
-            return self._gateway.worker_token
+            return gateway.worker_token
+        if os.getpid() != self._process:  # A forked child knows only the trials of its day.
+            return gateway.worker_token
         if trial is None:
-            return self._gateway.setup_token
+            reading = any(other.watching.reading_since for other in list(ambient.running))
+            return gateway.setup_token if reading else gateway.worker_token
         visit = self._visits.get(trial)
         return visit.token if visit else "over"
 
