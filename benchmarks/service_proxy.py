@@ -69,8 +69,12 @@ def memory_growth_mb(proxied):
 def agent(url):
     addresses = (urlsplit(address).netloc for address in (url, os.environ["SHOP_URL"]))
     direct, proxied = map(http.client.HTTPConnection, addresses)
+    worker = psutil.Process(os.getppid())
+    before_s = sum(worker.cpu_times()[:2])
     print(f"Added at the median, one connection: {added_ms(direct, proxied, reconnect=False)} ms")
     print(f"Added at the median, one for each: {added_ms(direct, proxied, reconnect=True)} ms")
+    cpu_ms = 1000 * (sum(worker.cpu_times()[:2]) - before_s) / (2 * REQUESTS)
+    print(f"The proxy's CPU time for a request, which a busy machine changes less: {cpu_ms:.2f} ms")
     print(f"Memory gained in a {DOWNLOAD_MB} MB download: {memory_growth_mb(proxied)} MB")
 
 

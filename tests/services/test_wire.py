@@ -260,7 +260,7 @@ def test_async_trials_that_share_a_worker_and_a_client_keep_their_own_calls(proj
 
     asked = [[call.arguments["id"] for call in history.calls] for history in histories]
     assert asked == [[str(number)] * 3 for number in range(20)]
-    assert not any(history.earlier_attempts for history in histories)
+    assert not any(history.earlier_attempts() for history in histories)
 
 
 def test_an_http_agent_is_given_an_address_for_each_trial(project, shop):
