@@ -129,7 +129,7 @@ class _Run:
                     "gen_ai.usage.input_tokens": usage.input_tokens,
                     "gen_ai.usage.output_tokens": usage.output_tokens,
                     "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
-                    "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+                    "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,
                     "reliable_agent.cost_usd": self.budget.cost_of(usage),
                 }
         return reply
@@ -141,6 +141,8 @@ def _stop_for(reply: Reply, budget_stop: Stop | None) -> Stop | None:
     if reply.finish == "truncated":
         cut = budget_stop or Stop("truncated", "The reply was cut off (AGENT_MAX_TOKENS).")
         return replace(cut, answer=reply.text)
+    if reply.finish == "off_schema":
+        return Stop("off_schema", "The reply did not fit its schema, and was discarded.")
     if reply.tool_calls:
         return None
     if not reply.text.strip():

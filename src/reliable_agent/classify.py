@@ -25,6 +25,11 @@ _SDKS = {"anthropic", "cohere", "openai"}
 _QUOTA = (
     r"insufficient_quota|billing_hard_limit_reached|credit_balance_exhausted|credit balance"
     r"|spend_limit_(?:exceeded|reached)|usage_limit_exceeded|api calls / month"
+    r"|reached your specified .{0,20}usage limits"
+)
+# The kinds of error that the same request would meet again. They name a fault in what was sent.
+_OF_THE_REQUEST = (
+    r'"(?:code|type)": ?"\w*(?:invalid|policy|filter|context_length|image|too_large|mismatch)'
 )
 _NO_MODEL = r"model_not_found|(?:unknown|invalid) model|model\b.{0,80}(?:not found|does not exist)"
 _ADVICE: dict[type[ModelError], str] = {
@@ -40,6 +45,8 @@ def classify_response(
     """The error that a failed response stands for. `body` is JSON data, text or bytes."""
     if isinstance(body, bytes):
         body = body.decode(errors="replace")
+    if isinstance(body, Mapping) and isinstance(body.get("error"), Mapping):
+        body = body["error"]  # A failed response repeats the whole request beside it.
     text = body if isinstance(body, str) else json.dumps(body, default=str)
     kind = _kind_of(status, text.lower())
     detail = redact(_message_in(body) or "no detail")[:500].rstrip(".")
@@ -85,9 +92,14 @@ def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
 def _kind_of(status: int, text: str) -> type[ModelError]:
     if status == 402 or (status < 500 and re.search(_QUOTA, text)):
         return QuotaSpent
+    # No wait makes room for one request that is larger than a minute's allowance.
+    if status in (200, 429) and "request too large" in text:
+        return BadRequest
     # An error event inside a stream arrives with status 200.
     if status == 429 or (status == 200 and "rate_limit" in text):
         return RateLimited
+    if status == 200 and re.search(_OF_THE_REQUEST, text):
+        return BadRequest
     if status in (200, 408, 409) or status >= 500:
         return PassingError
     if status == 404 or re.search(_NO_MODEL, text):

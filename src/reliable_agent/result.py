@@ -16,6 +16,7 @@ StopReason = Literal[
     "cost_budget",
     "refusal",
     "truncated",
+    "off_schema",
     "empty_reply",
     "model_error",
 ]

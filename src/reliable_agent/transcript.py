@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Finish = Literal["end_turn", "tool_use", "truncated", "refusal"]
+Finish = Literal["end_turn", "tool_use", "truncated", "refusal", "off_schema"]
 
 
 @dataclass(frozen=True, slots=True)

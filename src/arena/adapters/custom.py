@@ -11,6 +11,7 @@ from typing import Any
 from arena.adapters.base import Adapter, Conversation
 from arena.errors import AgentLoadError
 from arena.files.code import load_function, load_module, split
+from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
@@ -96,7 +97,7 @@ class CustomAdapter(Adapter):
         for entry in self.config.agent.tools:
             if entry.name in self.toolbox.own:
                 continue
-            if callable(function := getattr(module, entry.name, None)):
+            if callable(innermost(function := getattr(module, entry.name, None))):
                 self.toolbox.adopt(function, name=entry.name)
             elif not self.config.agent.proxy_variables:
                 self._cannot_find(entry)

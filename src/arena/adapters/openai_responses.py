@@ -13,9 +13,11 @@ from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps, record_step,
 from arena.adapters.traffic import Traffic
 from arena.adapters.usage import usage_in
 from arena.errors import AgentLoadError
+from arena.intercept.ambient import TrialOver
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
 from arena.models.values import structured
+from reliable_agent.backends.openai import answer_in
 from reliable_agent.classify import classify_response
 
 _ASSISTANTS_NOTICE = (
@@ -90,8 +92,13 @@ class OpenAIAdapter(Adapter):
             response = await self._respond(thread, specs)
             traffic.report(response.model or self._model, usage_in(response.to_dict()))
             calls = [item for item in response.output if item.type == "function_call"]
+            answer = answer_in(response.to_dict()["output"])
+            if response.status == "incomplete" and (calls or not answer):
+                why = response.incomplete_details and response.incomplete_details.reason
+                talk.trial.end("unknown", f"the provider cut the model's reply short ({why})")
+                raise TrialOver
             if not calls:
-                return response.output_text or _refusal_in(response)
+                return answer
             for call in calls:
                 output = await result_of(tools, call.name, call.arguments)
                 record_step(talk, call.name, structured(call.arguments))
@@ -114,12 +121,7 @@ class OpenAIAdapter(Adapter):
             raise classify_response(404, f"{self._client.base_url} gave no Responses reply")
         if response.status == "failed":
             error = response.error.to_dict() if response.error else {}
-            raise classify_response(400 if "invalid" in error.get("code", "") else 200, error)
+            raise classify_response(200, error)
         said = [item.to_dict() for item in response.output]
         thread.unsent = [] if thread.conversation else [*thread.unsent, *said]
         return response
-
-
-def _refusal_in(response: Any) -> str:
-    parts = (part for item in response.output if item.type == "message" for part in item.content)
-    return "".join(part.refusal for part in parts if part.type == "refusal")

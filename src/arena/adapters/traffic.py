@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import Any
 
+from arena.adapters.hosted_tools import note_hosted_tools
 from arena.adapters.on_import import on_import
 from arena.adapters.outages import Outage, Outages, address_of, connection_failure, is_model_call
 from arena.adapters.usage import model_called, usage_in
@@ -67,9 +68,11 @@ class Traffic:
             return None  # Its main model works, and it did without a second one.
         return self._outages.of(self._failure, self._trial) if self._failure else None
 
-    def sending(self) -> float:
+    def sending(self, request: Any = None) -> float:
         if self._trial.over:
             raise TrialOver  # Or an agent that loops would go on spending.
+        if request is not None:
+            note_hosted_tools(self._trial, _json_in(request))
         return perf_counter()
 
     def replayed(self, httpx: Any, request: Any) -> Any:
@@ -142,7 +145,7 @@ def _listen_to(httpx: Any) -> None:
     def followed(client: Any, request: Any, **options: Any) -> Any:
         if (traffic := _follower(request)) is None:
             return send(client, request, **options)
-        sent_at = traffic.sending()
+        sent_at = traffic.sending(request)
         try:
             response = traffic.replayed(httpx, request) or send(client, request, **options)
             if response.status_code >= 400:
@@ -156,7 +159,7 @@ def _listen_to(httpx: Any) -> None:
     async def afollowed(client: Any, request: Any, **options: Any) -> Any:
         if (traffic := _follower(request)) is None:
             return await asend(client, request, **options)
-        sent_at = traffic.sending()
+        sent_at = traffic.sending(request)
         try:
             response = traffic.replayed(httpx, request) or await asend(client, request, **options)
             if response.status_code >= 400:

@@ -14,7 +14,7 @@ from arena.adapters.registry import adapter_class
 from arena.engine.sources import users_sources
 from arena.engine.wire import Setup
 from arena.files.code import users_traceback
-from arena.intercept import ambient, trail
+from arena.intercept import ambient, marks, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
@@ -34,7 +34,7 @@ class Player:
         config, agent = setup.config, setup.config.agent
         ambient.follow_thread_pools()
         ambient.trial.set(None)
-        toolbox = ambient.toolbox = Toolbox(agent, config.folder)
+        toolbox = marks.toolbox = Toolbox(agent, config.folder)
         follow_child_processes(toolbox)
         self._proxies = Proxies(config, toolbox) if agent.has_proxies else None
         toolbox.adopt_entry_points()

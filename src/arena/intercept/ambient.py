@@ -2,21 +2,9 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from arena.intercept.live import LiveTrial, TrialOver, running, trial
 
-if TYPE_CHECKING:
-    from arena.intercept.live import LiveTrial
-    from arena.intercept.toolbox import Toolbox
-
-trial: ContextVar[LiveTrial | None] = ContextVar("arena_trial")
-"""None while Arena runs the user's set-up code. Unset on a thread that the agent started."""
-running: set[LiveTrial] = set()
-toolbox: Toolbox | None = None
-
-
-class TrialOver(BaseException):
-    """Stops an agent whose trial has ended. A retry loop's `except Exception` lets it through."""
+__all__ = ["TrialOver", "current_trial", "follow_thread_pools", "trial"]
 
 
 def current_trial() -> LiveTrial | None:

@@ -20,11 +20,12 @@ from typing import TYPE_CHECKING, Any
 
 from arena.errors import AgentLoadError
 from arena.files.code import load
-from arena.intercept import ambient
+from arena.intercept import ambient, marks
 from arena.intercept.live import recorded_result
 from arena.intercept.patch import innermost
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
+from arena.intercept.wrappers import opened
 from arena.models.agent_config import AgentConfig
 from arena.models.tools import ToolInfo
 from arena.models.values import plain
@@ -71,7 +72,7 @@ async def _awaited(line: Connection, pending: Awaitable[Any]) -> Any:
 def _report(line: Connection, result: Any, error: Exception | None = None) -> Any:
     with line:
         failure = None if error is None else (type(error).__name__, str(error))
-        line.send((recorded_result(result), failure))
+        line.send((recorded_result(opened(result)), failure))
         order, value = line.recv()
     if error is not None:
         raise error
@@ -95,7 +96,7 @@ class _Listener:
     def link(self) -> WorkerLink:
         from multiprocessing.connection import Listener
 
-        if known := self._toolbox.worker or self._link:
+        if isinstance(known := self._toolbox.worker or self._link, WorkerLink):
             return known
         with self._lock:
             if self._link is None:
@@ -170,7 +171,7 @@ def _place_of(tool: Tool) -> tuple[str, Tool] | None:
 def _arrive(
     link: WorkerLink, config: AgentConfig, folder: Path, places: list[tuple[str, Tool]]
 ) -> None:
-    toolbox = ambient.toolbox = Toolbox(config, folder)
+    toolbox = marks.toolbox = Toolbox(config, folder)
     toolbox.worker = link
     follow_child_processes(toolbox)
     toolbox.adopt_entry_points()

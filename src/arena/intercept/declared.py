@@ -16,6 +16,7 @@ from arena.errors import AgentLoadError, nearest
 from arena.files.code import load, load_function
 from arena.injectors.faults import RAISING
 from arena.intercept.tool import Tool
+from arena.intercept.wrappers import is_wrapper
 from arena.models.conditions import CONDITIONS, names_a_function
 from arena.models.fields import listed
 from arena.models.tool_config import ToolConfig
@@ -83,9 +84,9 @@ def as_returned_by(function: Any, reply: Any) -> Any:
     """A fixed reply as the dataclass or the model that the function returns, if it fits that."""
     with contextlib.suppress(Exception):
         kind = typing.get_type_hints(function)["return"]
-        if any(
-            is_dataclass(k) or hasattr(k, "model_fields") for k in (kind, *typing.get_args(kind))
-        ):
+        kinds = (kind, *typing.get_args(kind))
+        wrapped = any(is_wrapper(typing.get_origin(k) or k) for k in kinds)
+        if not wrapped and any(is_dataclass(k) or hasattr(k, "model_fields") for k in kinds):
             return TypeAdapter(kind).validate_python(reply)
     return reply
 

@@ -6,16 +6,18 @@ import contextlib
 import re
 import threading
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import asdict
 from time import perf_counter
 from typing import Any, Protocol
 
 from arena.injectors import faults
-from arena.intercept import ambient
+from arena.intercept import wrappers
 from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_reply
 from arena.intercept.tool import Tool
 from arena.intercept.watching import Watching
 from arena.models import events as ev
+from arena.models.conditions import is_error
 from arena.models.trial import MODEL, Fault, TrialSpec
 from arena.models.values import as_text, clip, plain
 from arena.state.observer import Observer
@@ -26,6 +28,14 @@ MOST_FAILED_CALLS = 100
 MOST_CALLS = 2_000
 MOST_EVENTS = 50_000
 _WRONG_THREAD = re.compile(r"same thread|main thread|no current event loop in thread")
+
+trial: ContextVar[LiveTrial | None] = ContextVar("arena_trial")
+"""None while Arena runs the user's set-up code. Unset on a thread that the agent started."""
+running: set[LiveTrial] = set()
+
+
+class TrialOver(BaseException):
+    """Stops an agent whose trial has ended. A retry loop's `except Exception` lets it through."""
 
 
 class Outlet(Protocol):
@@ -42,7 +52,9 @@ class LiveTrial:
         self.alone = alone
         self.started = perf_counter()
         self.ending: str | None = None
-        self.watching = Watching()
+        self.watching = Watching(trial)
+        self.paused: list[OpenCall] = []
+        """Calls that wait for a person, or for a result from elsewhere."""
         self._outlet = outlet
         self._lock = threading.RLock()
         self._events = 0
@@ -54,7 +66,7 @@ class LiveTrial:
         self._playback = None if spec.recording is None else Playback(spec.recording)
         self._before_end: list[Callable[[ev.Ending], object]] = []
         self._at_end: list[Callable[[], object]] = []
-        ambient.running.add(self)
+        running.add(self)
         for event in self._playback.state_at_start if self._playback else ():
             self.emit(event)
 
@@ -142,7 +154,7 @@ class LiveTrial:
 
     def call(self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any]) -> Any:
         """Record a call, apply any fault, and return or raise what the agent is to see."""
-        call = self.begin_call(tool, arguments)
+        call = self._resumed(tool, arguments) or self.begin_call(tool, arguments)
         if call.prevented:
             return call.strike(None)
         try:
@@ -183,10 +195,10 @@ class LiveTrial:
                 late = f"`{name}` was called after the agent had answered. The call was not made."
                 self._outlet.control("notice", text=late)
             if self.over:
-                raise ambient.TrialOver
+                raise TrialOver
             self._calls += 1
             self.emit(ev.ToolCalled(self._calls, name, recorded, met))
-            call = OpenCall(self, tool, self._calls, self._count(name)[1])
+            call = OpenCall(self, tool, self._calls, self._count(name)[1], recorded)
         if tool.info.served_by == "world" and not self._playback:
             self._watch_world()
         if not call.prevented or tool.info.always_runs:
@@ -209,6 +221,13 @@ class LiveTrial:
                 setting = f"{tool.info.name}.{key}"
                 self.note(setting, f"agent.tools: {setting} raised {describe(error)}. Mend it.")
         return met or None
+
+    def _resumed(self, tool: Tool, arguments: dict[str, Any]) -> OpenCall | None:
+        """A framework goes on from a pause by running the tool again. That is still one call."""
+        for call in list(self.paused):
+            if call.tool.info.name == tool.info.name and call.asked == tool.recorded(arguments):
+                return call.resume()
+        return None
 
     def _watch_world(self) -> None:
         with self._lock:
@@ -233,7 +252,7 @@ class LiveTrial:
                 raise Diverged(f"the recording has no reply to this call of {tool.info.name}")
         except Diverged as where:
             self.end("unknown", f"{DIVERGED}{where}")
-            raise ambient.TrialOver from None
+            raise TrialOver from None
         return call
 
     def _count(self, name: str) -> tuple[int, Fault | None]:
@@ -250,7 +269,7 @@ class LiveTrial:
             if self.ending is not None:
                 return
             self.ending = ending
-            ambient.running.discard(self)
+            running.discard(self)
             tell()
         for cleanup in reversed(self._at_end):
             try:
@@ -262,10 +281,14 @@ class LiveTrial:
 class OpenCall:
     """A call that has been asked for. It records what the tool did and what the agent saw."""
 
-    def __init__(self, trial: LiveTrial, tool: Tool, number: int, fault: Fault | None) -> None:
+    def __init__(
+        self, trial: LiveTrial, tool: Tool, number: int, fault: Fault | None, asked: dict[str, Any]
+    ) -> None:
         self.trial, self.tool, self.number, self.fault = trial, tool, number, fault
         self.recorded: ev.ToolRan | None = None
         """In a replay, what stands in for the real tool."""
+        self.asked = asked
+        self.paused_by: BaseException | None = None
         self.recorded_changes: list[dict[str, Any]] = []
 
     @property
@@ -273,17 +296,28 @@ class OpenCall:
         """Whether the fault keeps the tool from running."""
         return self.fault is not None and self.fault.kind not in faults.AFTER_RUNNING
 
+    def resume(self) -> OpenCall:
+        self.trial.paused.remove(self)
+        self.trial.watching.call_begins(self.number, self.tool.info)
+        return self
+
     def raised(self, error: BaseException) -> None:
+        if wrappers.is_pause(error):
+            self.paused_by = error
+            self.trial.paused.append(self)
+            self.trial.watching.call_ends(self.number, self.tool.info)
+            return
         self.trial.check_thread(describe(error))
         self.trial.count_failure(self.tool.info.name)
         self.trial.close_call(self, ev.ToolRan(self.number, error=describe(error)))
 
     def returned(self, result: Any) -> Any:
-        recorded = recorded_result(result)
-        met = self.trial.ask(self.tool, ("failed_when", "succeeded_when"), result)
+        opened = wrappers.opened(result, pairs=self.tool.pairs)
+        recorded = recorded_result(opened)
+        met = self.trial.ask(self.tool, ("failed_when", "succeeded_when"), opened.content)
         self.trial.close_call(self, ev.ToolRan(self.number, recorded, met=met))
         if self.fault is not None and faults.can_strike(self.fault.kind, recorded):
-            return self.strike(recorded)
+            return opened.refill(self.strike(recorded))
         return result
 
     async def awaited(self, pending: Awaitable[Any]) -> Any:
@@ -302,7 +336,7 @@ class OpenCall:
         if kind in faults.RAISING:
             error = faults.exception_for(kind, name, self.tool.raises.get(kind), detail)
             self.trial.emit(ev.FaultFired(self.number, asdict(self.fault), error=describe(error)))
-            raise error
+            raise error if self.tool.as_failure is None else self.tool.as_failure(error)
         shown: Any
         if kind != "error_result":
             shown = faults.spoil(kind, result)
@@ -316,9 +350,12 @@ class OpenCall:
         return shown
 
 
-def recorded_result(result: Any) -> Any:
+def recorded_result(opened: wrappers.Opened) -> Any:
     """An HTTP response or a finished process is no plain data, but its code tells how it went."""
+    result = opened.content
     recorded = plain(result)
+    if opened.failed and not is_error(recorded):
+        return {"error": recorded or "failed"}
     if isinstance(recorded, str) and not isinstance(result, str):
         for name in ("status_code", "returncode"):
             with contextlib.suppress(Exception):

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from arena.intercept import ambient
+if TYPE_CHECKING:
+    from arena.intercept.toolbox import Toolbox
 
+toolbox: Toolbox | None = None
+"""Set in a worker. Anywhere else, an agent that imports this file loads nothing more."""
 F = TypeVar("F", bound=Callable[..., Any])
 Raises = type[BaseException] | Mapping[str, type[BaseException]]
 
@@ -44,8 +47,8 @@ def tool(function: F | None = None, /, **facts: Any) -> F | Callable[[F], F]:
     """Mark a function as one of the agent's tools. The keywords are those of `agent.tools`."""
 
     def mark(marked: F) -> F:
-        if ambient.toolbox is not None:
-            ambient.toolbox.adopt(marked, **facts)
+        if toolbox is not None:
+            toolbox.adopt(marked, **facts)
         return marked
 
     return mark if function is None else mark(function)
@@ -53,7 +56,7 @@ def tool(function: F | None = None, /, **facts: Any) -> F | Callable[[F], F]:
 
 def audit(entry: object = "", /, *more: object, **fields: object) -> None:
     """Add an entry to the agent's audit trail. It covers a call if it names the tool."""
-    if ambient.toolbox is not None:
+    if toolbox is not None:
         from arena.intercept.trail import record
 
         record("arena.audit", entry, *more, fields)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from arena.intercept.supplied import is_supplied, tool_use_in
 from arena.models.tools import ToolInfo
 from arena.models.values import plain
 
@@ -28,6 +29,10 @@ class Tool:
     """Parameters that a framework fills, such as its run context. They are not recorded."""
     spread: str | None = None
     """A parameter whose fields the model is shown as the arguments."""
+    pairs: bool = False
+    """Whether it returns what the model is shown beside an artifact, which the model is not."""
+    as_failure: Callable[[BaseException], BaseException] | None = None
+    """Turns a fault into the error that the framework's own client raises for such a failure."""
     conditions: Mapping[str, Callable[[Any], object]] = field(default_factory=dict)
     """The user's functions for `writes_when`, `failed_when` and `succeeded_when`."""
 
@@ -37,6 +42,8 @@ class Tool:
 
     def arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         """A call's arguments by name, however they were passed."""
+        if use := tool_use_in((*args[:1], *kwargs.values())):
+            return dict(use["input"])
         if self.signature is not None:
             try:
                 return self._as_asked(_bound(self.signature, args, kwargs))
@@ -49,7 +56,11 @@ class Tool:
     def _as_asked(self, given: dict[str, Any]) -> dict[str, Any]:
         if self.spread and isinstance(fields := plain(given.get(self.spread)), dict):
             return fields
-        return {name: value for name, value in given.items() if name not in self.injected}
+        return {
+            name: value
+            for name, value in given.items()
+            if name not in self.injected and not is_supplied(value)
+        }
 
 
 def _bound(

@@ -10,13 +10,15 @@ from contextvars import ContextVar
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from arena.errors import AgentLoadError
 from arena.files.code import load
-from arena.intercept import ambient, consent, patch
+from arena.intercept import ambient, consent, patch, wrappers
 from arena.intercept.declared import as_returned_by, build_tool, facts_of, refuse_unknown_arguments
 from arena.intercept.live import LiveTrial
+from arena.intercept.names import Names
+from arena.intercept.supplied import supplied_parameters, tool_use_in
 from arena.intercept.tool import Tool, signature_of
 from arena.models.agent_config import AgentConfig
 from arena.models.events import ToolFound
@@ -24,10 +26,15 @@ from arena.models.tools import ToolInfo
 from arena.worlds.registry import world_class
 from reliable_agent.schemas import is_async, schema_of
 
-if TYPE_CHECKING:
-    from arena.intercept.child_processes import WorkerLink
-
 _inside: ContextVar[ToolInfo | None] = ContextVar("arena_tool", default=None)
+
+
+class Worker(Protocol):
+    """What a child process of the agent's reaches its worker by."""
+
+    def call(
+        self, tool: ToolInfo, arguments: Any, outer: ToolInfo | None, run: Callable[[], Any]
+    ) -> Any: ...
 
 
 class _Route:
@@ -39,7 +46,11 @@ class _Route:
 
     def take(self, /, *args: Any, **kwargs: Any) -> Any:
         run = partial(self.original, *args, **kwargs)
-        return self.toolbox.take(self.tool, self.tool.arguments(args, kwargs), run)
+        result = self.toolbox.take(self.tool, self.tool.arguments(args, kwargs), run)
+        # A fixed reply, a recorded one and an injected error come bare.
+        if use := tool_use_in((*args[:1], *kwargs.values())):
+            return _then(result, partial(wrappers.as_strands_result, tool_use=use))
+        return _then(result, wrappers.as_pair) if self.tool.pairs else result
 
     async def take_async(self, /, *args: Any, **kwargs: Any) -> Any:
         result = self.take(*args, **kwargs)
@@ -51,9 +62,10 @@ class Toolbox:
         self.config = config
         self.own: dict[str, Tool] = {}
         self.folder = folder
-        self.worker: WorkerLink | None = None
+        self.worker: Worker | None = None
         """Set in a child process of the agent's, whose calls the worker decides and records."""
         self._entries = {entry.name: entry for entry in config.tools}
+        self.names = Names(self._entries)
         self._routes: weakref.WeakValueDictionary[int, _Route] = weakref.WeakValueDictionary()
         self._offered: dict[str, dict[str, Tool]] = {}
         self._announced: set[str] | None = None
@@ -89,7 +101,7 @@ class Toolbox:
 
     def declare(self, name: str, **facts: Any) -> Tool:
         """Add an own tool whose calls the adapter will bring to `serve` itself."""
-        tool = self.own[name] = build_tool(name, "own", facts, self._entries.get(name), self.folder)
+        tool = self.own[name] = self._build(name, facts)
         return tool
 
     def offered(self, world: str | None) -> dict[str, Tool]:
@@ -107,7 +119,7 @@ class Toolbox:
 
     def describe_unstoppable(self, name: str, **facts: Any) -> Tool:
         """A tool that Arena sees being asked for, and for which it cannot stand in."""
-        tool = build_tool(name, "own", facts, self._entries.get(name), self.folder)
+        tool = self._build(name, facts)
         tool.info.served_by, tool.info.always_runs = "own", True
         return tool
 
@@ -175,11 +187,18 @@ class Toolbox:
             trial.note(f"stub:{info.name}", _STUB_NOTICE.format(info.name))
         return trial.call(tool, arguments, lambda: copy.deepcopy(tool.reply))
 
+    def _build(self, name: str, facts: dict[str, Any]) -> Tool:
+        entry = self._entries.get(self.names.in_config(name))
+        return build_tool(name, "own", facts, entry, self.folder)
+
     def _own_tool(self, name: str, function: Any, target: Any, facts: dict[str, Any]) -> Tool:
         signature = signature_of(target)
-        read = {"description": inspect.getdoc(target) or "", "parameters": schema_of(function)}
+        supplied = supplied_parameters(target, signature)
+        parameters = _without(supplied, schema_of(function if callable(function) else target))
+        read = {"description": inspect.getdoc(target) or "", "parameters": parameters}
         tool = self.declare(name, **{**read, **{k: v for k, v in facts.items() if v is not None}})
-        tool.function, tool.signature = function, signature
+        tool.function, tool.signature, tool.injected = function, signature, supplied
+        tool.pairs = getattr(function, "response_format", None) == "content_and_artifact"
         tool.info.outlasts_trial = tool.info.writes_for_real and not self.config.reset
         tool.replies_in_text |= bool(signature and signature.return_annotation in (str, "str"))
         if tool.info.served_by == "returns":
@@ -222,6 +241,21 @@ _STUB_NOTICE = (
 def running_tool() -> ToolInfo | None:
     """The agent's own tool that the caller is part of."""
     return _inside.get()
+
+
+def _without(names: frozenset[str], schema: dict[str, Any]) -> dict[str, Any]:
+    if not names:
+        return schema
+    kept = {name: each for name, each in schema["properties"].items() if name not in names}
+    required = [name for name in schema.get("required", ()) if name in kept]
+    return {**schema, "properties": kept, "required": required}
+
+
+def _then(result: Any, step: Callable[[Any], Any]) -> Any:
+    async def awaited() -> Any:
+        return step(await result)
+
+    return awaited() if isinstance(result, Awaitable) else step(result)
 
 
 def _run_inside(info: ToolInfo, run: Callable[[], Any]) -> Any:

@@ -61,6 +61,7 @@ def listen_to_spans(*, scored: bool) -> None:
         attributes = dict(span.attributes or {})
         # A model call's span lists every tool on offer, which records no call.
         of_a_call = attributes.get("gen_ai.operation.name", "execute_tool") == "execute_tool"
+        of_a_call &= attributes.get("openinference.span.kind", "TOOL") == "TOOL"
         if of_a_call and span.is_recording():
             record("span", span.name, attributes)
         end(span, end_time)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from time import perf_counter
+from typing import Any
 
-from arena.intercept import ambient
 from arena.models.tools import ToolInfo
 from arena.state.observer import Observer
 
 
 class Watching:
-    def __init__(self) -> None:
+    def __init__(self, current_trial: ContextVar[Any]) -> None:
+        self._current_trial = current_trial
         self.observers: dict[str, Observer] = {}
         """By who serves the tools whose changes each one sees."""
         self.reading_since: float | None = None
@@ -28,13 +30,13 @@ class Watching:
     @contextmanager
     def reading(self) -> Iterator[None]:
         with self._lock:
-            token = ambient.trial.set(None)  # A state function may call the agent's own tools.
+            token = self._current_trial.set(None)  # A state function may call the agent's tools.
             self.reading_since = since = perf_counter()
             try:
                 yield
             finally:
                 self._spent_s, self.reading_since = self._spent_s + perf_counter() - since, None
-                ambient.trial.reset(token)
+                self._current_trial.reset(token)
 
     def call_begins(self, call: int, tool: ToolInfo) -> None:
         if observer := self.observers.get(tool.served_by):

@@ -13,6 +13,7 @@ Ending = Literal["ok", "crash", "timeout", "unknown"]
 StateOwner = Literal["own", "world"]
 WORKER_DIED = "worker_died"
 SHARES_STATE = "shares_state"
+UNSEEN_TOOLS = "unseen_tools"
 IGNORES_NOTHING = "ignores_nothing"
 """The code of a note on a trial that was run again, because the worker that it shared died."""
 

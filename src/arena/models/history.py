@@ -49,6 +49,8 @@ class History:
         self._kinds = set(map(type, events))
         for event in events:
             self._read(event)
+        if inventory.complete and any(note.code == ev.UNSEEN_TOOLS for note in self.of(ev.Noted)):
+            self.inventory = replace(inventory, complete=False)
 
     @property
     def answer(self) -> str:

@@ -192,6 +192,8 @@ def _object_in(reply: Reply, question: Question[T]) -> dict[str, Any]:
         raise NoAnswer("it refused")
     if reply.finish == "truncated":
         raise NoAnswer("its reply was cut off")
+    if reply.finish == "off_schema":
+        raise NoAnswer("its reply did not fit the schema")
     field = list(question.fields)[-1]
     found = find_object(reply.text, field, quoted="\n".join(_texts(question.data)))
     if found is None:

@@ -14,7 +14,7 @@ from arena.adapters.registry import adapter_class
 from arena.engine.reaper import end_children
 from arena.errors import ArenaError
 from arena.files.code import load_module, users_traceback
-from arena.intercept import ambient
+from arena.intercept import marks
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
 from arena.models.tools import KEY_NAME, ToolInfo
@@ -47,7 +47,7 @@ def main(entry_point: str, answer_file: str, real_writes: str) -> None:
 
 def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
     # Before the import, so that `@arena.tool` is heard.
-    toolbox = ambient.toolbox = Toolbox(_config("custom", entry_point).agent, Path.cwd())
+    toolbox = marks.toolbox = Toolbox(_config("custom", entry_point).agent, Path.cwd())
     found = find_agent(entry_point)
     stem = Path(found.target).stem if found.target.endswith(".py") else found.target
     sketch = Sketch(name=stem, type=found.kind, entry_point=found.entry_point)

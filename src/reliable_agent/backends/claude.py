@@ -15,6 +15,7 @@ _FINISHES: dict[str, Finish] = {
     "stop_sequence": "end_turn",
     "tool_use": "end_turn",
     "refusal": "refusal",
+    "schema_enforcement_failed": "off_schema",
 }
 
 

@@ -46,12 +46,11 @@ class OpenAIBackend(SdkBackend):
 
     def _read(self, body: dict[str, Any]) -> Reply:
         if body.get("status") == "failed":
-            code = str((body.get("error") or {}).get("code"))
-            raise classify_response(400 if code.startswith("invalid") else 200, body.get("error"))
+            raise classify_response(200, body.get("error"))
         items = body["output"]
         parts = [part for item in items if item["type"] == "message" for part in item["content"]]
         return Reply(
-            text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
+            text=answer_in(items),
             tool_calls=tuple(
                 ToolCall(item["name"], parse_arguments(item.get("arguments")), item["call_id"])
                 for item in items
@@ -59,8 +58,20 @@ class OpenAIBackend(SdkBackend):
             ),
             finish=_finish(body, parts),
             usage=_usage(body["usage"]) if body.get("usage") else None,
-            native={self.provider: items} if any(i["type"] == "reasoning" for i in items) else {},
+            native={self.provider: items} if any(map(_must_go_back_whole, items)) else {},
         )
+
+
+def answer_in(items: list[dict[str, Any]]) -> str:
+    """Commentary is what the model says on its way. It counts only where nothing else is said."""
+    messages = [item for item in items if item["type"] == "message"]
+    final = [message for message in messages if message.get("phase") != "commentary"]
+    parts = (part for message in final or messages for part in message["content"])
+    return "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+
+
+def _must_go_back_whole(item: dict[str, Any]) -> bool:
+    return item["type"] == "reasoning" or bool(item.get("phase") or item.get("namespace"))
 
 
 def _items(message: Message) -> list[dict[str, Any]]:

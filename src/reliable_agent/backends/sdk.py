@@ -57,7 +57,9 @@ class SdkBackend(ABC):
                 raise self._with_advice(typed) from None
             raise
         try:
-            reply = self._read(response.model_dump(exclude_unset=True, warnings=False))
+            reply = self._read(
+                response.model_dump(exclude_unset=True, by_alias=True, warnings=False)
+            )
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise PassingError(f"The model's reply is not in its format: {error!r}") from None
         original = {wire: name for name, wire in on_wire.items()}

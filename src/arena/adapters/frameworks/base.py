@@ -179,9 +179,10 @@ class FrameworkAdapter(Adapter):
         if agent.entry_point and agent.system_prompt is not None:
             self.notices.append("`agent.system_prompt` was not used: the agent has its own.")
         listed = [entry.name for entry in agent.tools]
-        unlisted = [name for name in self.toolbox.own if name not in listed]
+        found = {*self.toolbox.own, *map(self.toolbox.names.in_config, self.toolbox.own)}
+        unlisted = sorted(found.difference(listed))
         for name in () if self.offers_tools else listed:
-            if name in self.toolbox.own:
+            if name in found:
                 continue
             # With a misspelt name, the real tool would run with no `writes` and no `returns`.
             if close := get_close_matches(name, unlisted, n=1, cutoff=0.8):

@@ -22,7 +22,12 @@ from arena.models.config import ArenaConfig
 from arena.models.values import plain, structured
 from reliable_agent.transcript import Usage
 
-_GUARDRAILS = (agents.InputGuardrailTripwireTriggered, agents.OutputGuardrailTripwireTriggered)
+_GUARDRAILS = (
+    agents.InputGuardrailTripwireTriggered,
+    agents.OutputGuardrailTripwireTriggered,
+    agents.ToolInputGuardrailTripwireTriggered,
+    agents.ToolOutputGuardrailTripwireTriggered,
+)
 _STOPPED = "(A guardrail stopped this turn.)"
 _GUARDRAIL_NOTICE = f'Where a guardrail tripped, the answer is recorded as "{_STOPPED}"'
 
@@ -41,6 +46,7 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
 
     def examine(self, agent: Any, parts: list[object]) -> None:
         tools = [part for part in parts if isinstance(part, agents.FunctionTool)]
+        self.toolbox.names.meet(map(_names, tools))
         self.own.look_for_sharing((self._name(tool), tool) for tool in tools)
         for tool in tools:
             self.take(tool)
@@ -87,7 +93,7 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
             self._take_invoker(tool)
 
     def _name(self, tool: Any) -> str:
-        return self.own.listed(tool.name, getattr(tool, "qualified_name", tool.name))
+        return self.toolbox.names.of(*_names(tool))
 
     def _read(self, tool: Any) -> FrameworkTool | None:
         """None for a tool that was not made from a function, or whose invoker is intercepted."""
@@ -123,7 +129,8 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
         for item in items:
             call = plain(item.raw_item) if item.type == "tool_call_item" else {}
             if "name" in call:
-                name = self.own.listed(call["name"], f"{call.get('namespace')}.{call['name']}")
+                qualified = ".".join(filter(None, (call.get("namespace"), call["name"])))
+                name = self.toolbox.names.of(call["name"], qualified)
                 self.record_step(talk, name, structured(call.get("arguments")))
 
     async def _connect_servers(self, agent: Any) -> None:
@@ -155,6 +162,10 @@ class _Hooks(agents.RunHooks[Any]):
         usage = Usage(counts.input_tokens, counts.output_tokens, cached)
         name = model if isinstance(model, str) else ""
         self._traffic.report(name, usage if usage.total_tokens else None)
+
+
+def _names(tool: Any) -> tuple[str, str]:
+    return tool.name, getattr(tool, "qualified_name", tool.name)
 
 
 def _invoker(tool: Any) -> tuple[object, str]:

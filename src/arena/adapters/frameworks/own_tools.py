@@ -34,6 +34,8 @@ class FrameworkTool:
     facts: dict[str, Any] = field(default_factory=dict)
     injected: frozenset[str] = frozenset()
     spread: str | None = None
+    pairs: bool = False
+    as_failure: Callable[[BaseException], BaseException] | None = None
 
 
 def intercepts(function: Function) -> Function:
@@ -57,11 +59,6 @@ class OwnTools:
         self._taken: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
         self._shared: weakref.WeakSet[Any] = weakref.WeakSet()
         self._lock = threading.RLock()
-
-    def listed(self, *names: str) -> str:
-        """Of the names that one tool goes by, the one that the config uses, or else the first."""
-        entries = {entry.name for entry in self._toolbox.config.tools}
-        return next((name for name in names if name in entries), names[0])
 
     def take_all(self, tools: Iterable[FrameworkTool]) -> None:
         tools = list(tools)
@@ -153,7 +150,9 @@ class OwnTools:
 
     def _adopt(self, function: Function, name: str, tool: FrameworkTool) -> None:
         adopted = self._toolbox.adopt(function, name=name, **tool.facts)
-        adopted.injected, adopted.spread = tool.injected, tool.spread
+        adopted.injected |= tool.injected
+        adopted.spread, adopted.pairs = tool.spread, tool.pairs
+        adopted.as_failure = tool.as_failure
 
     def _stand_in(self, function: Function, name: str, tool: FrameworkTool) -> Function:
         def call(*args: Any, **kwargs: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pydantic_ai
@@ -21,6 +21,8 @@ from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
 from arena.adapters.traffic import Traffic
 from arena.intercept.declared import facts_from_hints
+from arena.intercept.live import LiveTrial
+from arena.intercept.names import Names
 from arena.intercept.tool import signature_of
 from arena.models.values import structured
 from reliable_agent.transcript import Usage
@@ -34,13 +36,15 @@ class PydanticAIAdapter(FrameworkAdapter):
         return isinstance(found, AbstractAgent)
 
     def examine(self, agent: Any, parts: list[object]) -> None:
-        names = {id(part): [part.name] for part in parts if isinstance(part, pydantic_ai.Tool)}
+        tools = [part for part in parts if isinstance(part, pydantic_ai.Tool)]
+        shown: dict[int, str] = {}
         for toolset in (part for part in parts if isinstance(part, WrapperToolset)):
-            for name, tool in _offered_by(toolset):
-                names.get(id(tool), []).append(name)
-        tools = (part for part in parts if isinstance(part, pydantic_ai.Tool))
-        read = [_read(self.own.listed(*names[id(tool)]), tool.function_schema) for tool in tools]
-        outputs = list(_output_functions(parts, self.own))
+            for name, offered in _offered_by(toolset):
+                shown.setdefault(id(offered), name)  # The outermost wrapper comes first.
+        names = self.toolbox.names
+        names.meet((tool.name, shown.get(id(tool), tool.name)) for tool in tools)
+        read = [_read(names.of(t.name, shown.get(id(t), t.name)), t.function_schema) for t in tools]
+        outputs = list(_output_functions(parts, names))
         self._may_have_output_functions = bool(outputs)
         self.own.take_all([*read, *outputs])
         # A tool that the provider runs never comes back here. Every agent has the search for tools.
@@ -59,14 +63,14 @@ class PydanticAIAdapter(FrameworkAdapter):
         with self.watching(talk) as traffic:
             prompt, session = self.prompt(talk), await self.session(talk)
             if self._may_have_output_functions and session.history is None:
-                self.own.take_all(_output_functions(reachable(session.agent), self.own))
+                self.own.take_all(_output_functions(reachable(session.agent), self.toolbox.names))
             limit = self.config.agent.max_steps
             result = await session.agent.run(
                 prompt,
                 message_history=session.history,
                 deps=session.deps,
                 usage_limits=pydantic_ai.UsageLimits(request_limit=limit) if limit else None,
-                capabilities=[_Observer(self.own, traffic)],
+                capabilities=[_Observer(self.own, self.toolbox.names, traffic, talk.trial)],
             )
         session.history = result.all_messages()
         for part in (part for message in result.new_messages() for part in message.parts):
@@ -80,10 +84,25 @@ class PydanticAIAdapter(FrameworkAdapter):
 @dataclass
 class _Observer(AbstractCapability[Any]):
     own: OwnTools
+    names: Names
     traffic: Traffic
+    trial: LiveTrial
+    deferred: dict[str, BaseException] = field(default_factory=dict)
+    """What each deferred call raised, by the model's id for it."""
 
     def get_wrapper_toolset(self, toolset: Any) -> Any:
-        return _Intercepted(toolset, self.own)
+        return _Intercepted(toolset, self)
+
+    async def before_model_request(self, ctx: Any, request_context: Any) -> Any:
+        """The result of a deferred call comes from elsewhere, and is first seen here."""
+        for part in request_context.messages[-1].parts if self.deferred else ():
+            pause = self.deferred.pop(getattr(part, "tool_call_id", ""), None)
+            for call in [call for call in self.trial.paused if call.paused_by is pause]:
+                if getattr(part, "outcome", None) == "success":
+                    part.content = call.resume().returned(part.content)
+                else:
+                    call.resume().raised(RuntimeError(part.content))
+        return request_context
 
     async def after_model_request(self, ctx: Any, *, request_context: Any, response: Any) -> Any:
         counts = response.usage
@@ -95,29 +114,50 @@ class _Observer(AbstractCapability[Any]):
 
 @dataclass
 class _Intercepted(WrapperToolset[Any]):
-    own: OwnTools
+    observer: _Observer
+
+    async def get_tools(self, ctx: Any) -> Any:
+        tools = await super().get_tools(ctx)
+        self.observer.names.meet((_given_name(name, tool), name) for name, tool in tools.items())
+        return tools
 
     async def call_tool(self, name: str, tool_args: dict[str, Any], ctx: Any, tool: Any) -> Any:
+        try:
+            return await self._call(name, tool_args, ctx, tool)
+        except (pydantic_ai.CallDeferred, pydantic_ai.ApprovalRequired) as pause:
+            self.observer.deferred[ctx.tool_call_id] = pause
+            raise
+
+    async def _call(self, name: str, tool_args: dict[str, Any], ctx: Any, tool: Any) -> Any:
         run = functools.partial(self.wrapped.call_tool, name, tool_args, ctx, tool)
-        source = tool
-        while hasattr(source, "source_tool"):
-            source = source.source_tool
+        own, source = self.observer.own, _source(tool)
         schema = getattr(getattr(source, "call_func", None), "__self__", None)
         if hasattr(schema, "function"):
-            given_name = self.own.listed(getattr(source, "original_name", None) or name, name)
-            self.own.take(_read(given_name, schema))
-            self.own.names[name] = self.own.names.get(given_name, given_name)
+            given_name = self.observer.names.of(_given_name(name, tool), name)
+            own.take(_read(given_name, schema))
+            own.names[name] = own.names.get(given_name, given_name)
             return await run()
         definition = tool.tool_def
         hints = (definition.metadata or {}).get("annotations")
         facts = {"description": definition.description, **facts_from_hints(hints)}
         facts["parameters"] = definition.parameters_json_schema
         try:
-            return await self.own.serve(name, tool_args, run, **facts)
+            return await own.serve(name, tool_args, run, **facts)
         except Exception as error:
             if is_injected(error) and "MCP" in type(source.toolset).__name__:
                 raise pydantic_ai.ModelRetry(str(error)) from error  # As a real MCP error does.
             raise
+
+
+def _source(tool: Any) -> Any:
+    while hasattr(tool, "source_tool"):
+        tool = tool.source_tool
+    return tool
+
+
+def _given_name(name: str, tool: Any) -> str:
+    """Its name before any prefix or renaming."""
+    return getattr(_source(tool), "original_name", None) or name
 
 
 def _offered_by(toolset: AbstractToolset[Any]) -> Iterator[tuple[str, object]]:
@@ -134,14 +174,14 @@ def _offered_by(toolset: AbstractToolset[Any]) -> Iterator[tuple[str, object]]:
         yield prefix + renamed.get(name, name), tool
 
 
-def _output_functions(parts: list[Any], own: OwnTools) -> Iterator[FrameworkTool]:
+def _output_functions(parts: list[Any], names: Names) -> Iterator[FrameworkTool]:
     """The model calls these to end a run, and they pass through no toolset."""
     toolsets = (part for part in parts if type(part).__name__ == "OutputToolset")
     shown = {id(p): name for toolset in toolsets for name, p in toolset.processors.items()}
     for part in parts:
         if type(part).__name__ == "ObjectOutputProcessor" and (schema := part._function_schema):
             name = schema.function.__name__
-            yield _read(own.listed(name, shown.get(id(part), name)), schema)
+            yield _read(names.of(name, shown.get(id(part), name)), schema)
 
 
 def _read(name: str, schema: Any) -> FrameworkTool:

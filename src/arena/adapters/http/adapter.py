@@ -11,6 +11,8 @@ from arena.adapters.base import Conversation, Outage
 from arena.adapters.extras import require
 from arena.adapters.http.streams import failure_in, joined, parts_of
 from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter, at_path
+from arena.adapters.proxies.model.api import MISSHAPEN
+from arena.adapters.proxies.model.chat import Chat
 from arena.adapters.template import TURN_VALUES, fill, fill_text
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps, record_step, result_of, spec_of
 from arena.adapters.usage import model_called, usage_in
@@ -205,8 +207,13 @@ def _message_in(parts: list[Any], path: str | None) -> dict[str, Any]:
     if at_path(parts[0], "choices.0.delta") is not None or len(parts) > 1:
         if not any(at_path(part, "choices.0.finish_reason") for part in parts):
             raise Misfit("ended its stream before the answer was finished")
-        pieces = (at_path(part, "choices.0.delta.content") or "" for part in parts)
-        return {"role": "assistant", "content": "".join(pieces)}
+        try:
+            parts = [Chat().assemble([part for part in parts if isinstance(part, dict)])]
+        except MISSHAPEN:
+            raise Misfit("streamed something that is no chat completion") from None
+        for call in at_path(parts[0], "choices.0.message.tool_calls") or ():
+            call.pop("index", None)
+        path = None
     message = at_path(parts[0], path or "choices.0.message")
     if isinstance(message, str):
         return {"role": "assistant", "content": message}

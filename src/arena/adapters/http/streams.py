@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from arena.adapters.outside import at_path
+from arena.adapters.sse import events_in
 from arena.models.values import as_text
 
 
@@ -50,14 +51,18 @@ def joined(pieces: list[str]) -> str:
 
 
 def _events_in(stream: str) -> list[Any]:
-    parts = []
-    for event in re.split(r"\r?\n\r?\n", stream):
-        lines = re.findall(r"(?m)^data: ?([^\r\n]*)", event)
-        if re.search(r"(?m)^event: ?error\s*$", event):
-            parts.append(_Failure("\n".join(lines)))
-        elif lines and lines != ["[DONE]"]:
-            parts.append(_json_or_text("\n".join(lines)))
-    return parts
+    events = [event for event in events_in(stream) if event.data != "[DONE]"]
+    parts = [_Failure(e.data) if e.name == "error" else _json_or_text(e.data) for e in events]
+    plain_text = any(
+        type(p) is str and p == e.data and p for p, e in zip(parts, events, strict=True)
+    )
+    if not plain_text:
+        return parts
+    # Among plain tokens, one in quotes or in brackets is a token too.
+    return [
+        p if e.name == "error" or (p and isinstance(p, dict)) else e.data
+        for p, e in zip(parts, events, strict=True)
+    ]
 
 
 def _json_or_text(text: str) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import re
 from typing import Any
@@ -17,16 +18,19 @@ from arena.adapters.built import arenas_request
 from arena.adapters.frameworks.base import FrameworkAdapter, Session, paused
 from arena.adapters.frameworks.langchain import forms, tools
 from arena.adapters.frameworks.langchain.model import builder
+from arena.adapters.hosted_tools import note_hosted_tools
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps
 from arena.adapters.traffic import Traffic
 from arena.errors import AgentLoadError
+from arena.files.code import is_library_file
 from arena.intercept.ambient import TrialOver
 from arena.intercept.toolbox import Toolbox
+from arena.intercept.wrappers import is_a
 from arena.models.config import ArenaConfig
 from reliable_agent.transcript import Usage
 
-_PLAIN_NODE = re.compile(r"__start__|model|agent|tools|\w+(\[.*\])?\.(before|after)_\w+")
+_MIDDLEWARE = ("langchain", "AgentMiddleware")
 _NO_SYNC = re.compile(r"(?i)\bsync(hronous)? (invocation|implementation|function)")
 _NO_STEPS_NOTICE = (
     "The executor returns no steps, so they are not part of its audit trail. To count them, set "
@@ -63,8 +67,7 @@ class LangChainAdapter(FrameworkAdapter):
         self._form, core = forms.form_of(agent, parts), forms.core_of(agent)
         tools.take_all(self.own, [part for part in parts if isinstance(part, BaseTool)])
         self.asynchronous |= any(map(_needs_loop, parts))
-        # A node of the user's own may act on the world without any tool.
-        self.sees_every_tool = all(map(_PLAIN_NODE.fullmatch, getattr(core, "nodes", ())))
+        self.sees_every_tool = not any(map(_may_act_unseen, parts))
         audited = "enterprise_realism" in map(str, self.config.eval.tracks)
         if audited and getattr(core, "return_intermediate_steps", None) is False:
             self.notices.append(_NO_STEPS_NOTICE)
@@ -87,12 +90,27 @@ class LangChainAdapter(FrameworkAdapter):
             prompt = self.prompt(talk, remembers=form.remembers)
             inputs = form.inputs(session, prompt)
             result = await self._invoke(talk, session, inputs, traffic)
+            waits = await self._is_waiting(talk, session, result)
         reply, steps = forms.read_result(result, session, prompt)
         for tool, arguments in steps:
             self.record_step(talk, tool, arguments)
-        if isinstance(result, dict) and result.get("__interrupt__"):
+        if waits:
             raise paused(talk)
         return reply
+
+    async def _is_waiting(self, talk: Conversation, session: Session, result: Any) -> bool:
+        """A graph that stops at `interrupt_before` or `interrupt_after` leaves no mark."""
+        graph = forms.core_of(session.agent)
+        if not isinstance(result, dict) or result.get("__interrupt__"):
+            return isinstance(result, dict)
+        if getattr(graph, "checkpointer", None) not in (None, True, False):
+            run = {"configurable": {"thread_id": talk.session_id}}
+            state = await graph.aget_state(run) if self.asynchronous else graph.get_state(run)
+            return bool(state.next)
+        stops = (getattr(graph, f"interrupt_{when}_nodes", ()) for when in ("before", "after"))
+        last = (result.get("messages") or [None])[-1]
+        answered = getattr(last, "type", None) == "ai" and not getattr(last, "tool_calls", None)
+        return any(stops) and not answered
 
     async def _open(self, talk: Conversation) -> tuple[Session, forms.Form]:
         fresh, session = talk.state is None, await self.session(talk)
@@ -141,6 +159,7 @@ class _Observer(BaseCallbackHandler):
     def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: Any, **more: Any) -> None:
         if self._limit and len(self._models) >= self._limit:
             raise out_of_steps(self._talk, self._limit)
+        note_hosted_tools(self._talk.trial, more.get("invocation_params") or {})
         self._models[run_id] = (more.get("metadata") or {}).get("ls_model_name", "")
 
     def on_chat_model_start(self, serialized: Any, messages: Any, **more: Any) -> None:
@@ -156,13 +175,38 @@ class _Observer(BaseCallbackHandler):
         self._traffic.report(self._models.get(run_id, ""), usage)
 
 
+def _may_act_unseen(part: Any) -> bool:
+    """Whether it is a graph's node that runs the user's own code, which needs no tool to write."""
+    if type(part).__name__ != "PregelNode":
+        return False
+    steps = [part.bound]
+    for step in steps:  # A subgraph's nodes are parts too, and are asked in their turn.
+        held = vars(step)
+        steps += filter(None, (held.get(name) for name in ("bound", "runnable", "first", "last")))
+        steps += [*held.get("middle", ()), *held.get("fallbacks", ())]
+        if not is_library_file(inspect.getfile(type(step))):
+            return True
+        if any(_is_users_own(held.get(name)) for name in ("func", "afunc")):
+            return True
+    return False
+
+
+def _is_users_own(function: Any) -> bool:
+    while isinstance(function, functools.partial):
+        function = next(filter(callable, function.args), function.func)
+    if function is None or is_a(type(getattr(function, "__self__", None)), *_MIDDLEWARE):
+        return False
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+    return code is not None and not is_library_file(code.co_filename)
+
+
 def _needs_loop(part: object) -> bool:
     """Whether this part of an agent works only under `ainvoke`."""
     kind = type(part)
     if isinstance(part, BaseTool):
         return tools.needs_loop(part)
     if isinstance(part, Runnable):
-        return bool(getattr(part, "afunc", None)) and not getattr(part, "func", None)
+        return bool(vars(part).get("afunc")) and not vars(part).get("func")
     if kind.__name__.startswith("Async") and kind.__name__.endswith("Saver"):
         return True
     base = next((c for c in kind.__mro__ if c.__name__ == "AgentMiddleware"), None)

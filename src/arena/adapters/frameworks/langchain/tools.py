@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -22,14 +23,12 @@ from arena.intercept.toolbox import Toolbox
 from reliable_agent.schemas import converter_for, is_async
 
 _EXECUTORS_OWN = ("_Exception", "invalid_tool")  # How AgentExecutor reports a model's mistakes.
+_INTERNAL_ERROR = -32603  # JSON-RPC's code.
 _SLOTS = ("func", "coroutine")
-_PAIRED = "_arena_pairs"
 
 
 def take_all(own: OwnTools, tools: list[BaseTool]) -> None:
     own.take_all(_read(tool) for tool in tools if tool.name not in _EXECUTORS_OWN)
-    for tool in tools:
-        _keep_pairs(tool)
 
 
 def take_when_run(own: OwnTools) -> None:
@@ -92,14 +91,35 @@ def _read(tool: BaseTool) -> FrameworkTool:
     signatures = filter(None, map(signature_of, functions))
     parameters = [name for signature in signatures for name in signature.parameters]
     facts = {"description": tool.description, "delegates": _delegates(tool), **_hinted(tool)}
+    read = FrameworkTool(tool.name, functions, facts, as_failure=_as_mcp_failure(tool))
+    read.pairs = tool.response_format == "content_and_artifact"
     if isinstance(tool, Tool):  # It has one input, whatever that is called.
-        return FrameworkTool(tool.name, functions, facts, frozenset(parameters) - {*parameters[:1]})
+        read.injected = frozenset(parameters) - {*parameters[:1]}
+        return read
     schema: Any = tool.tool_call_schema
     asked = schema.get("properties", {}) if isinstance(schema, dict) else _fields(schema)
     if not isinstance(schema, dict):
         schema = {"type": "object", "properties": tool.args}
     facts["parameters"] = schema
-    return FrameworkTool(tool.name, functions, facts, frozenset(parameters).difference(asked))
+    read.injected = frozenset(parameters).difference(asked)
+    return read
+
+
+def _as_mcp_failure(tool: BaseTool) -> Callable[[BaseException], BaseException] | None:
+    """`langchain.mcp` shows the model a call that failed on its way, and the run goes on."""
+    module = getattr(tool.handle_tool_error, "__module__", None)
+    if module != "langchain.mcp.tools":
+        return None
+    client = sys.modules[module]
+
+    def as_failure(fault: BaseException) -> BaseException:
+        late = isinstance(fault, TimeoutError)
+        cause = client.MCPError(client.REQUEST_TIMEOUT if late else _INTERNAL_ERROR, str(fault))
+        text = client._call_failure_message(tool.name, cause)
+        failure: BaseException = client._MCPToolError([{"type": "text", "text": text}])
+        return failure
+
+    return as_failure
 
 
 def _hinted(tool: BaseTool) -> dict[str, Any]:
@@ -127,27 +147,3 @@ def _is_agent(runnable: Runnable[Any, Any]) -> bool:
 
 def _fields(model: Any) -> Any:
     return model.model_fields if hasattr(model, "model_fields") else model.__fields__
-
-
-def _keep_pairs(tool: BaseTool) -> None:
-    """A tool that returns content and an artifact must still do so under a fault or a `returns`."""
-    if tool.response_format != "content_and_artifact":
-        return
-    for slot in _slots(tool):
-        if not hasattr(function := getattr(tool, slot), _PAIRED):
-            setter(tool, slot)(_pairing(function))
-
-
-def _pairing(function: Callable[..., Any]) -> Callable[..., Any]:
-    def pair(result: Any) -> Any:
-        return result if isinstance(result, tuple) else (result, None)
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        return pair(function(*args, **kwargs))
-
-    async def acall(*args: Any, **kwargs: Any) -> Any:
-        return pair(await function(*args, **kwargs))
-
-    paired = functools.wraps(function)(acall if is_async(function) else call)
-    setattr(paired, _PAIRED, True)
-    return intercepts(paired)

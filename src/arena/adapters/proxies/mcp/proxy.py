@@ -17,6 +17,7 @@ from mcp.server import Server
 
 from arena.adapters.proxies.gateway import HOST, Arrival, Gateway, NoEntry, disown
 from arena.adapters.proxies.mcp import bridge, results, transports
+from arena.adapters.proxies.mcp.questions import Questions
 from arena.adapters.proxies.mcp.upstream import Catalog, Connection, Unreachable, Upstream
 from arena.adapters.proxies.strangers import private_file
 from arena.errors import AgentLoadError
@@ -140,7 +141,10 @@ class McpProxy:
 
             return handle
 
-        handlers = {"on_list_tools": handler(self._list), "on_call_tool": handler(self._call)}
+        async def call_tool(context: Any, params: types.CallToolRequestParams) -> Any:
+            return await _guarded(partial(self._call_and_relay, context), whose, params)
+
+        handlers = {"on_list_tools": handler(self._list), "on_call_tool": call_tool}
         for capability, asks in _FORWARDED.items():
             if getattr(self._catalog.capabilities, capability) is not None:
                 handlers.update({on: handler(partial(self._ask, ask)) for on, ask in asks.items()})
@@ -162,6 +166,16 @@ class McpProxy:
             raise MCPError(types.INVALID_REQUEST, _NO_TRIAL)
         return types.ListToolsResult(tools=[listed for _, listed in self._tools(trial).values()])
 
+    async def _call_and_relay(
+        self, context: Any, trial: LiveTrial | None, params: types.CallToolRequestParams
+    ) -> Any:
+        connection = self._connections.get(trial)
+        questions = connection.questions if connection else Questions()
+        call = questions.answered(params) or self._gateway.spawn(
+            _guarded(self._call, lambda: trial, params)
+        )
+        return await (questions.outcome(call, context, trial) if trial else call)
+
     async def _call(
         self, trial: LiveTrial | None, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
@@ -174,8 +188,9 @@ class McpProxy:
             under_way = self._connection(trial).under_way
             under_way.append(params.name)
             try:
+                meta = results.meta_to_forward(params)
                 result = await self._ask(
-                    lambda up, _: up.call_tool(params.name, arguments), trial, None
+                    lambda up, _: up.call_tool(params.name, arguments, meta=meta), trial, None
                 )
             finally:
                 under_way.remove(params.name)
@@ -211,7 +226,7 @@ class McpProxy:
             connection.lost = str(error)
             raise MCPError(types.INTERNAL_ERROR, "The MCP server cannot be reached.") from None
         except MCPError as error:
-            if error.code == types.CONNECTION_CLOSED:
+            if results.is_lost(error):
                 connection.lost = self._upstream.trouble(error)
             raise
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import mcp
 import mcp_types as types
 from mcp import MCPError
 
@@ -13,6 +14,7 @@ from arena.models.tools import ToolInfo
 from arena.models.values import as_text
 
 _TIMED_OUT = -32001  # The code that the official clients give a request that timed out.
+_OF_THE_PROTOCOL = ("io.modelcontextprotocol/", "progress_token", "progressToken")
 
 
 class ToolFailed(Exception):
@@ -47,6 +49,18 @@ def value_of(result: types.CallToolResult, tool: types.Tool) -> Any:
     return data.get("result") if _wraps_its_result(tool) and isinstance(data, dict) else data
 
 
+def meta_to_forward(params: types.CallToolRequestParams) -> Any:
+    """The agent's own entries. Those of the protocol describe its connection, and not Arena's."""
+    entries = dict(params.meta or {}).items()
+    return {k: v for k, v in entries if not k.startswith(_OF_THE_PROTOCOL)} or None
+
+
+def is_lost(error: MCPError) -> bool:
+    """A server may use the code of a closed connection for an error of its own."""
+    closed = getattr(mcp, "ConnectionClosedError", MCPError)  # Older SDKs cannot tell the two.
+    return isinstance(error, closed) and error.code == types.CONNECTION_CLOSED
+
+
 def result_of(value: Any, tool: types.Tool) -> types.CallToolResult:
     """The result that shows `value`, which a world, a `returns` or a fault has made."""
     text = "" if value is None else as_text(value)
@@ -74,7 +88,8 @@ def _result(text: str, **fields: Any) -> types.CallToolResult:
 
 
 def _text_of(result: types.CallToolResult) -> str:
-    return "\n".join(getattr(block, "text", f"<{block.type}>") for block in result.content)
+    texts = ((block, getattr(block, "resource", block)) for block in result.content)
+    return "\n".join(getattr(held, "text", f"<{block.type}>") for block, held in texts)
 
 
 def _wraps_its_result(tool: types.Tool) -> bool:

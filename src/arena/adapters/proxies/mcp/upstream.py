@@ -19,6 +19,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from arena.adapters import template
+from arena.adapters.proxies.mcp.questions import Questions
 from arena.intercept.live import describe
 from arena.models.proxy_config import McpConfig
 from arena.models.values import clip
@@ -60,7 +61,9 @@ class Upstream:
                 raise Unreachable(f"{self.trouble(error)}{last_words}") from None
 
     @asynccontextmanager
-    async def connect(self, log: TextIO | None = None) -> AsyncIterator[Client]:
+    async def connect(
+        self, log: TextIO | None = None, questions: Questions | None = None
+    ) -> AsyncIterator[Client]:
         async with AsyncExitStack() as stack:
             if words := self._settings.command:
                 start = StdioServerParameters(
@@ -72,7 +75,9 @@ class Upstream:
                 http = httpx2.AsyncClient(headers=self._headers, timeout=timeout)
                 await stack.enter_async_context(http)
                 transport = streamable_http_client(self._settings.url or "", http_client=http)
-            client = Client(transport, cache=None)
+            client = Client(
+                transport, cache=None, elicitation_callback=questions.ask if questions else None
+            )
             # The agent's own client is the one to judge a result against its schema. It is set
             # afterwards, since the last SDK for Python 3.10 takes no such argument.
             client.validate_tool_results = False
@@ -94,12 +99,15 @@ class Upstream:
         )
 
     async def _read_catalog(self, log: TextIO) -> Catalog:
-        async with self.connect(log) as client:
-            page = await client.list_tools()
-            tools = list(page.tools)
-            while page.next_cursor:
-                page = await client.list_tools(cursor=page.next_cursor)
-                tools += page.tools
+        async with self.connect(log, Questions()) as client:
+            tools: list[types.Tool] = []
+            cursor: str | None = None
+            # Only a missing cursor ends the list, but some servers send one for ever.
+            asked: set[str | None] = {None} if client.server_capabilities.tools is None else set()
+            while cursor not in asked:
+                asked.add(cursor)
+                page = await client.list_tools(cursor=cursor)
+                tools, cursor = tools + page.tools, page.next_cursor
             return Catalog(
                 {tool.name: tool for tool in tools},
                 client.server_capabilities,
@@ -114,6 +122,7 @@ class Connection:
     def __init__(self, upstream: Upstream) -> None:
         self.lost: str | None = None
         self.under_way: list[str] = []
+        self.questions = Questions()
         self._upstream = upstream
         self._client: Client | None = None
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -121,7 +130,7 @@ class Connection:
     async def hold(self) -> None:
         """Keep the connection until `close`. The SDK wants it opened and closed in one task."""
         try:
-            async with self._upstream.connect() as self._client:
+            async with self._upstream.connect(questions=self.questions) as self._client:
                 self._settled.set()
                 await self._closing.wait()
         except Exception as error:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 Json = dict[str, Any]
+NAMESPACED = "\x1f"
+"""Stands between a namespace and a tool's name. A dot could be part of either."""
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 """What reading a request or a reply raises when it is not of the shape that its API has."""
 
@@ -48,7 +50,7 @@ class ToolResult:
 
     @property
     def flagged(self) -> bool:
-        return bool(self.holder.get("is_error")) or self.holder.get("status") == "error"
+        return bool(self.holder.get("is_error")) or self.holder.get("status") in ("error", "failed")
 
     def rewrite(self, text: str, *, failed: bool) -> None:
         self.holder[self.key] = text

@@ -17,6 +17,7 @@ from arena.adapters.proxies.model.api import MISSHAPEN, Api, Json
 from arena.adapters.proxies.model.chat import Chat, asks_for_usage
 from arena.adapters.proxies.model.forwarding import Downstream, Upstream, is_stream
 from arena.adapters.proxies.model.traffic import BURSTS, Traffic
+from arena.adapters.sse import frames
 from arena.adapters.usage import cost_of, usage_in
 from arena.injectors.faults import what_happened
 from arena.models.config import ArenaConfig
@@ -143,7 +144,7 @@ class Exchange:
     async def _relay(self, response: httpx.Response, added_usage: bool) -> list[Json]:
         """Pass a stream on as it comes, but for its end. One that is to be spoiled is held."""
         events, closed = [], False
-        async for frame in sse.frames(response.aiter_bytes()):
+        async for frame in frames(response.aiter_bytes()):
             if (event := sse.event_in(frame)) is not None:
                 self._traffic.tool_calls.guard(self._api, event)
                 events.append(event)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from arena.adapters.proxies.model.api import AskedCall, Json, ToolResult, half, pieces
+from arena.adapters.proxies.model.api import NAMESPACED, AskedCall, Json, ToolResult, half, pieces
 
 _CLOSING = ("response.completed", "response.incomplete")
 _RUN_BY_THE_AGENT = (
@@ -19,9 +19,13 @@ class Responses:
     path = "responses"
 
     def tools(self, request: Json) -> Iterator[tuple[str, str | None, Json | None]]:
-        groups = [request, *_of_type(request.get("tools"), "namespace")]
-        for tool in (tool for group in groups for tool in _of_type(group.get("tools"), "function")):
-            yield tool["name"], tool.get("description"), tool.get("parameters")
+        found = _of_type(request.get("input"), "tool_search_output")
+        groups = [(None, group) for group in (request, *found)]
+        groups += [(n["name"], n) for _, g in groups for n in _of_type(g.get("tools"), "namespace")]
+        for namespace, group in groups:
+            for tool in _of_type(group.get("tools"), "function"):
+                name = _name({**tool, "namespace": namespace})
+                yield name, tool.get("description"), tool.get("parameters")
 
     def results(self, request: Json) -> Iterator[ToolResult]:
         for item in _of_type(request.get("input"), "function_call_output"):
@@ -36,7 +40,7 @@ class Responses:
     def names_called(self, data: Json) -> Iterator[str | None]:
         for item in [data.get("item") or {}, *(data.get("response", data).get("output") or ())]:
             if item.get("type") in _RUN_BY_THE_AGENT:
-                yield item.get("name") or item["type"].removesuffix("_call")
+                yield _name(item) or item["type"].removesuffix("_call")
 
     def break_arguments(self, reply: Json) -> bool:
         for item in _of_type(reply["output"], "function_call"):
@@ -73,8 +77,12 @@ def _of_type(items: Any, kind: str) -> list[Json]:
     return [item for item in items if item.get("type") == kind] if isinstance(items, list) else []
 
 
+def _name(item: Json) -> str:
+    return NAMESPACED.join(filter(None, (item.get("namespace"), item.get("name"))))
+
+
 def _asked(item: Json) -> AskedCall:
-    return AskedCall.of(item["call_id"], item["name"], item["arguments"])
+    return AskedCall.of(item["call_id"], _name(item), item["arguments"])
 
 
 def _item_steps(item: Json) -> Iterator[tuple[str, Json]]:

@@ -1,36 +1,20 @@
-"""Server-sent events, read from bytes and written back."""
+"""The events of a model's stream as JSON, read from bytes and written back."""
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import AsyncIterator
 
 from arena.adapters.proxies.model.api import Json
+from arena.adapters.sse import events_in
 
 DONE: Json = {"data": "[DONE]"}
 """Stands for the line that ends a Chat stream, which is not JSON."""
-_FRAME_END = re.compile(rb"\r\n\r\n|\n\n")
-
-
-async def frames(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """The same bytes, an event at a time."""
-    pending = b""
-    async for chunk in chunks:
-        pending += chunk
-        start = 0
-        for end in _FRAME_END.finditer(pending):
-            yield pending[start : end.end()]
-            start = end.end()
-        pending = pending[start:]
-    if pending:
-        yield pending
 
 
 def event_in(frame: bytes) -> Json | None:
     """None for a comment, or for anything else that is no JSON object."""
-    data = b"\n".join(line[5:].strip() for line in frame.splitlines() if line.startswith(b"data:"))
-    if data == b"[DONE]":
+    data = "".join(event.data for event in events_in(frame.decode(errors="replace")))
+    if data.strip() == "[DONE]":
         return DONE
     try:
         event = json.loads(data)

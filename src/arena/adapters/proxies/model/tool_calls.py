@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from arena.account.guesses import sounds_like_answer, sounds_like_read
-from arena.adapters.proxies.model.api import MISSHAPEN, Api, AskedCall, Json, ToolResult
+from arena.adapters.proxies.model.api import MISSHAPEN, NAMESPACED, Api, AskedCall, Json, ToolResult
 from arena.injectors.faults import AFTER_RUNNING
 from arena.intercept.live import LiveTrial, OpenCall
 from arena.intercept.tool import Tool
@@ -52,10 +52,11 @@ class ToolCalls:
 
     def read_request(self, api: Api, request: Json) -> bool:
         """Record the results in a request, and apply faults to them. Says if it was changed."""
+        new = [tool for tool in api.tools(request) if tool[0] not in self._met]
+        self._toolbox.names.meet(_names(name) for name, _, _ in new)
         offered = {
-            name: self._describe(name, {"description": description, "parameters": schema})
-            for name, description, schema in api.tools(request)
-            if name not in self._met
+            name: self._tool(name, {"description": description, "parameters": schema})
+            for name, description, schema in new
         }
         self._meet(offered)
         by_id: dict[str, list[ToolResult]] = {}
@@ -81,7 +82,7 @@ class ToolCalls:
         names: list[str] = []
         with contextlib.suppress(*MISSHAPEN):  # The agent can make no more of it.
             names.extend(filter(None, api.names_called(data)))
-        self._meet({name: self._describe(name, {}) for name in names if name not in self._met})
+        self._meet({name: self._tool(name, {}) for name in names if name not in self._met})
 
     def read_reply(self, calls: list[AskedCall], *, garbled: bool) -> None:
         for asked in calls:
@@ -98,12 +99,15 @@ class ToolCalls:
                     return info.name
         return None
 
+    def _tool(self, name: str, facts: Json) -> Tool | None:
+        return self._describe(self._toolbox.names.of(*_names(name)), facts)
+
     def _meet(self, found: dict[str, Tool | None]) -> None:
-        tools = [tool for tool in found.values() if tool]
-        self._toolbox.require_consent(self._trial, (tool.info for tool in tools))
+        tools = {name: tool for name, tool in found.items() if tool}
+        self._toolbox.require_consent(self._trial, (tool.info for tool in tools.values()))
         self._met.update(found)
-        for tool in tools if self._records else ():
-            self._tools[tool.info.name] = tool
+        for name, tool in tools.items() if self._records else ():
+            self._tools[name] = tool
             self._trial.emit(ToolFound(asdict(tool.info)))
 
     def _open(self, tool: Tool, asked: AskedCall | None) -> OpenCall | None:
@@ -135,6 +139,10 @@ class ToolCalls:
             if shown is not text:
                 failed = call.fault is not None and call.fault.kind == "error_result"
                 awaited.shown = (as_text(shown), failed)
+
+
+def _names(offered: str) -> tuple[str, str]:
+    return offered.rpartition(NAMESPACED)[2], offered.replace(NAMESPACED, ".")
 
 
 def _carries_the_answer(info: ToolInfo) -> bool:
