@@ -1,4 +1,4 @@
-"""What the three framework agents share: their instructions and a pretend payment service."""
+"""What the framework agents share: their instructions and a pretend payment service."""
 
 MODEL = "gpt-6-luna"
 MODEL_TIMEOUT_S = 20  # Or a model that stalls keeps the customer waiting for ten minutes or more.

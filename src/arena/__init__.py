@@ -6,6 +6,7 @@ from arena._version import __version__
 from reliable_agent._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from arena.adapters.base import Adapter, Conversation
     from arena.errors import ArenaError
     from arena.intercept.marks import audit, tool
     from arena.models.config import ArenaConfig
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
     from arena.runner import ArenaRunner
 
 __all__ = [
+    "Adapter",
     "AgentRun",
     "ArenaConfig",
     "ArenaError",
     "ArenaReport",
     "ArenaRunner",
+    "Conversation",
     "Finding",
     "History",
     "TrackName",
@@ -35,6 +38,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     globals(),
     {
+        "arena.adapters.base": ["Adapter", "Conversation"],
         "arena.errors": ["ArenaError"],
         "arena.intercept.marks": ["audit", "tool"],
         "arena.models.config": ["ArenaConfig"],

@@ -89,6 +89,7 @@ class Bench:
         """One history for each trial, played in turn. Raises what loading the agent raises."""
         config = load_config({"agent": {"name": "Agent", **agent}, "eval": settings})
         config.read_from(self.folder / "arena.yaml")
+        config = config.with_task_inputs(n for spec in trials for n in spec.get("inputs", ()))
         specs = [TrialSpec(**{"id": f"t{n}", **spec}) for n, spec in enumerate(trials)]
         receiver, sender = self._context.Pipe(duplex=False)
         process = self._context.Process(target=_work, args=(config, specs, self.env, sender))

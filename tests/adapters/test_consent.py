@@ -30,6 +30,18 @@ PROGRAM = """
     reply = json.load(urllib.request.urlopen(url, json.dumps(body).encode()))
     print(refund_tool("A-17") if reply["choices"][0]["message"]["tool_calls"] else "No.")
     """
+A_CREW = """
+    from crewai import Agent
+    from crewai.tools import tool
+
+    agent = Agent(role="r", goal="g", backstory="b", llm="gpt-6-luna", tools=[tool(refund_tool)])
+    """
+ON_STRANDS = """
+    from strands import Agent, tool
+    from strands.models.openai import OpenAIModel
+
+    agent = Agent(OpenAIModel(model_id="gpt-6-luna"), tools=[tool(refund_tool)])
+    """
 # For each type: what it imports, its source, its settings and its tool's entry.
 AGENTS = {
     "custom": ((), ["def agent(prompt): return refund_tool('A-17')"], OWN, NAMED),
@@ -39,6 +51,8 @@ AGENTS = {
         {"command": [sys.executable, "agent.py"], "model_proxy": True},
         NAMED,
     ),
+    "crewai": (["crewai"], [A_CREW], OWN, NAMED),
+    "strands": (["strands"], [ON_STRANDS], OWN, NAMED),
     "http": (["httpx"], [], {"url": "${OPENAI_BASE_URL}", "send_tools": True}, ENTRY),
     "langchain_react": (["langchain_openai"], [PRELUDES["langchain_react"], PLAIN], OWN, NAMED),
     "openai": (["openai"], [], {"model": "gpt-6-luna"}, ENTRY),

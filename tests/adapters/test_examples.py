@@ -15,7 +15,13 @@ from tests.support.model_server import Fail
 from tests.support.project import REPOSITORY, checks_in
 
 EXAMPLES = REPOSITORY / "examples" / "adapters"
-FRAMEWORKS = {"langchain": "langchain", "openai_agents": "agents", "pydantic_ai": "pydantic_ai"}
+FRAMEWORKS = {
+    "langchain": "langchain",
+    "openai_agents": "agents",
+    "pydantic_ai": "pydantic_ai",
+    "crewai": "crewai",
+    "strands": "strands",
+}
 
 
 @pytest.fixture

@@ -165,17 +165,20 @@ def test_a_wrong_key_is_seen_with_no_sdk_but_only_at_a_models_address(bench, mod
         ({"type": "openai_assistants"}, "openai", "openai"),
         ({"type": "openai_agents", "entry_point": "a::b"}, "agents.run", "openai-agents"),
         ({"type": "pydantic_ai", "entry_point": "a::b"}, "pydantic_ai.capabilities", "pydantic-ai"),
+        ({"type": "crewai", "entry_point": "a::b"}, "crewai", "crewai"),
+        ({"type": "strands", "entry_point": "a::b"}, "strands.agent", "strands"),
         ({"type": "http", "url": "http://127.0.0.1/v1"}, "httpx", "http"),
     ],
 )
 def test_a_missing_extra_gives_its_install_command(monkeypatch, agent, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.setattr("arena.adapters.traffic.listen", lambda: None)
-    monkeypatch.setattr("arena.adapters.base._NO_TRACE_UPLOADS", {})
     config = load_config({"agent": {"name": "Agent", **agent}})
 
     with pytest.raises(MissingExtra) as missing:
-        adapter_class(config.agent.type)(config, Toolbox(config.agent, config.folder))
+        adapter_class(config.agent.type, config.folder)(
+            config, Toolbox(config.agent, config.folder)
+        )
 
     assert f'pip install ".[{extra}]"' in str(missing.value)
 

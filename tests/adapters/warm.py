@@ -4,11 +4,12 @@ import contextlib
 import gc
 import importlib
 
-from arena.adapters.registry import ADAPTERS
+from arena.adapters.registry import ADAPTERS, switch_off_uploads
 from reliable_agent.pricing import cost_usd
 from reliable_agent.transcript import Usage
 from tests.support.model_server import ModelServer
 
+switch_off_uploads()
 for module in (*ADAPTERS.values(), "langchain.agents", "langchain_classic.agents"):
     with contextlib.suppress(ImportError):
         importlib.import_module(module.partition(":")[0])

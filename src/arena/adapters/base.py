@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from arena.adapters import traffic
+from arena.adapters import template, traffic
 from arena.adapters.outages import Outage, Outages, is_injected
+from arena.errors import ConfigError
 from arena.intercept.handed import hand_over
-from arena.intercept.live import LiveTrial
+from arena.intercept.live import LiveTrial, TrialOver
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
+from arena.models.values import clip
 
 __all__ = ["Adapter", "Conversation", "Outage"]
 
 _sessions = itertools.count(int.from_bytes(os.urandom(6), "big"))
-# A run makes hundreds of conversations, with test records and injected errors in them.
-_NO_TRACE_UPLOADS = {
-    "LANGCHAIN_TRACING_V2": "false",
-    "LANGSMITH_TRACING": "false",
-    "LANGSMITH_TRACING_V2": "false",
-    "LOGFIRE_SEND_TO_LOGFIRE": "false",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-}
 
 
 class Conversation:
     """One trial, as an adapter sees it."""
 
-    def __init__(self, trial: LiveTrial) -> None:
+    def __init__(self, trial: LiveTrial, inputs: Mapping[str, Any] | None = None) -> None:
         self.trial = trial
+        self._inputs = {**(inputs or {}), **trial.spec.inputs}
         self.context = trial.spec.context
         self.messages: list[dict[str, str]] = []
         """OpenAI role and content dicts, the current turn included."""
@@ -48,6 +44,46 @@ class Conversation:
     @property
     def prompt(self) -> str:
         return self.messages[-1]["content"]
+
+    @property
+    def input_names(self) -> Collection[str]:
+        return self._inputs.keys()
+
+    @property
+    def inputs_hold_prompt(self) -> bool:
+        return bool(template.names_in(self._inputs) & {"prompt", "messages"})
+
+    def inputs(self, prompt: str | None = None) -> dict[str, Any]:
+        """The task's inputs over the agent's, with `${prompt}` and the like filled in."""
+        if not self._inputs:
+            return {}
+        values = self.turn_values(self.prompt if prompt is None else prompt)
+        try:
+            template.check(self._inputs, "inputs", values)
+        except ConfigError as error:
+            raise self.refuse(str(error)) from None
+        filled: dict[str, Any] = copy.deepcopy(template.fill(self._inputs, values))
+        return filled
+
+    def turn_values(self, prompt: str) -> dict[str, Any]:
+        return {
+            **self.variables,
+            "prompt": prompt,
+            "messages": [*self.messages[:-1], {"role": "user", "content": prompt}],
+            "session_id": self.session_id,
+            "context": {} if self.context is None else self.context,
+        }
+
+    def refuse(self, reason: str) -> TrialOver:
+        """Stop the run with exit 2, for a mistake in its set-up. Raise what this returns."""
+        self.trial.give_up("refuse", reason)
+        return TrialOver()
+
+    def lacks_input(self, name: str) -> TrialOver:
+        return self.refuse(
+            f"agent.inputs: the agent needs {name!r}, and the task with the prompt "
+            f"{clip(self.trial.spec.prompts[0], 60)!r} gives none. Add it there, or to the agent."
+        )
 
     def prompt_with(self, *, turns: bool, record: bool) -> str:
         """The prompt, led by what the agent has no other way to be given."""
@@ -82,13 +118,14 @@ class Adapter:
     sees_every_tool = False
     """Whether the agent can have no tool that Arena does not know of."""
     finds_tools_late = False
+    takes_inputs = False
+    """Whether it gives `inputs` to the agent, or itself tells of those that it does not."""
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         self.config = config
         self.toolbox = toolbox
         self.notices: list[str] = []
         self.outages = Outages()
-        os.environ.update(_NO_TRACE_UPLOADS)
         traffic.listen()
 
     def answer(self, talk: Conversation) -> object:
@@ -97,6 +134,16 @@ class Adapter:
 
     async def aanswer(self, talk: Conversation) -> object:
         raise NotImplementedError
+
+    def refuse_unused_inputs(self, taken: Collection[str], advice: str) -> None:
+        """A misspelt input would test the agent on something else. A suite may serve others too."""
+        for name in sorted(self.config.input_names.difference(taken)):
+            if name in self.config.agent.inputs:
+                raise ConfigError(f"agent.inputs: nothing takes {name!r}. {advice}")
+            self.notices.append(f"Nothing takes the input `{name}` of some tasks. {advice}")
+
+    def forget_sample(self) -> None:
+        """Let go of an agent that was built only to be looked at."""
 
     def tools_for(self, talk: Conversation) -> dict[str, Callable[..., Any]]:
         return hand_over(self.toolbox, talk.trial, awaitable=self.asynchronous)

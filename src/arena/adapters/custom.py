@@ -23,6 +23,8 @@ _SETTING = "agent.entry_point"
 
 
 class CustomAdapter(Adapter):
+    takes_inputs = True
+
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         super().__init__(config, toolbox)
         self._entry_point = config.agent.entry_point or ""
@@ -61,6 +63,10 @@ class CustomAdapter(Adapter):
         if "messages" in extras:
             earlier = [dict(message) for message in talk.messages[:-1]]
             given["messages"] = [*earlier, {"role": "user", "content": prompt}]
+        inputs = talk.inputs(prompt)
+        for name in self._needed_inputs - inputs.keys():
+            raise talk.lacks_input(name)
+        given |= {name: value for name, value in inputs.items() if name in self._inputs}
         if self._prompt_name is None:
             return self._function(prompt, **given)
         if self._prompt_name:
@@ -73,12 +79,16 @@ class CustomAdapter(Adapter):
         parameters = list(signature.parameters.values()) if signature else []
         self._extras = {p.name for p in parameters if p.name in _EXTRAS}
         self._remembers = bool(self._extras & {"messages", "session_id"})
-        others = [p for p in parameters if p.name not in _EXTRAS and p.kind is not p.VAR_KEYWORD]
+        self._read_inputs(parameters)
+        given = {*_EXTRAS, *self._inputs}
+        others = [p for p in parameters if p.name not in given and p.kind is not p.VAR_KEYWORD]
         self._prompt_name: str | None = None
         if others and (others[0] is not parameters[0] or others[0].kind is others[0].KEYWORD_ONLY):
             self._prompt_name = others[0].name
         if "messages" in self._extras and not any(p.default is p.empty for p in others):
             self._prompt_name = self._prompt_name if others[:1] == parameters[:1] else ""
+        elif self._inputs and not others:
+            self._prompt_name = ""
         elif signature and not others:
             raise AgentLoadError(
                 f"{_SETTING}: {self._entry_point} has no parameter for the prompt. "
@@ -88,8 +98,17 @@ class CustomAdapter(Adapter):
         if needed:
             raise AgentLoadError(
                 f"{_SETTING}: {self._entry_point} needs {needed[0]!r}, which Arena cannot give. "
-                f"Give it a default. Beside the prompt, Arena can pass {', '.join(_EXTRAS)}."
+                f"Give it a default, or a value in agent.inputs. "
+                f"Beside the prompt, Arena can pass {', '.join(_EXTRAS)}."
             )
+
+    def _read_inputs(self, parameters: list[inspect.Parameter]) -> None:
+        names = self.config.input_names.difference(_EXTRAS)
+        named = [p for p in parameters if p.name in names]
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+        self._inputs = names if takes_any else {p.name for p in named}
+        self._needed_inputs = {p.name for p in named if p.default is p.empty}
+        self.refuse_unused_inputs(self._inputs, "Give the function a parameter of that name.")
 
     def _adopt_namesakes(self) -> None:
         """A tool that the config only names is the function of that name beside the agent."""

@@ -60,7 +60,7 @@ class Outages:
         self._knocks = 0
 
     def behind(self, error: BaseException, trial: LiveTrial) -> Outage | None:
-        for link in _chain(error):
+        for link in chain_of(error):
             if isinstance(link, Outage):
                 return link
             if _was_struck(link):
@@ -113,7 +113,7 @@ def address_of(request: Any) -> str:
 
 def is_injected(error: BaseException) -> bool:
     """Whether this is a tool fault that escaped, though it may wear an SDK's exception class."""
-    links = (link for link in _chain(error) if _was_struck(link) or _model_error(link))
+    links = (link for link in chain_of(error) if _was_struck(link) or _model_error(link))
     return _was_struck(next(links, error))
 
 
@@ -122,7 +122,7 @@ def _was_struck(error: BaseException) -> bool:
     return any(frame.f_code is OpenCall.strike.__code__ for frame, _ in frames)
 
 
-def _chain(error: BaseException) -> Iterator[BaseException]:
+def chain_of(error: BaseException) -> Iterator[BaseException]:
     """An error and what caused it, from the outside in."""
     pending, seen = [error], set()
     while pending:
@@ -151,9 +151,27 @@ def _model_error(error: BaseException) -> ModelError | None:
         if type(error).__name__ == "APIConnectionError" and request is not None:
             return connection_failure(error.__cause__ or error, address_of(request))
         return classify_exception(error)
+    if "botocore" in packages:
+        return _from_bedrock(error)
     if ("pydantic_ai", "ModelHTTPError") in lineage:
         return classify_response(vars(error)["status_code"], vars(error).get("body"))
     return _from_http_client(error) if packages.intersection(_HTTP_CLIENTS) else None
+
+
+def _from_bedrock(error: Any) -> ModelError | None:
+    """boto3 also serves the agent's tools, whose troubles are its own affair."""
+    frames = traceback.walk_tb(error.__traceback__)
+    called = {frame.f_locals.get("operation_name") for frame, _ in frames}
+    if not any(str(name).startswith(("Converse", "InvokeModel")) for name in called):
+        return None
+    if isinstance(reply := getattr(error, "response", None), dict):
+        status = reply.get("ResponseMetadata", {}).get("HTTPStatusCode", 200)
+        return classify_response(status, describe(error))
+    if "Credential" in type(error).__name__:
+        return BadKey(f"No AWS credentials are set. {describe(error)}")
+    if "ParamValidation" in type(error).__name__:
+        return None
+    return connection_failure(error, "Amazon Bedrock")
 
 
 def _from_http_client(error: Any) -> ModelError | None:

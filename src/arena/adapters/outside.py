@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from arena.adapters import template
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.paths import at_path
 from arena.errors import ConfigError
 from arena.intercept.live import LiveTrial
 from arena.models.events import Audited
 from arena.models.values import as_text, clip
 
-MISFIT, SERVER_ERROR = "doubted_misfit", "doubted_server_error"
+MISFIT, SERVER_ERROR, UNREADABLE = "doubted_misfit", "doubted_server_error", "doubted_answer"
 """The codes of a note on a crash that the config may explain. The engine takes it out again."""
 _LONGEST_STEP = 20_000
 
@@ -22,14 +22,18 @@ class Misfit(Exception):
 
 
 class OutsideAdapter(Adapter):
+    takes_inputs = True
     _names: set[str]
 
     def read_templates(self, **templates: Any) -> set[str]:
         """Check the settings that may hold `${NAME}`, and return the names that they use."""
         known = (*template.TURN_VALUES, *self.config.agent.proxy_variables)
+        known += tuple(sorted(self.config.input_names))
         for key, value in templates.items():
             template.check(value, f"agent.{key}", known)
         self._names = template.names_in(list(templates.values()))
+        self.refuse_unused_inputs(self._names, "Write it as ${name} in agent.request.")
+        self._names |= template.names_in(self.config.agent.inputs)
         if self.config.agent.request is not None and not self._names & {"prompt", "messages"}:
             raise ConfigError(
                 "agent.request: the agent would never get the prompt. Put ${prompt} or "
@@ -40,13 +44,10 @@ class OutsideAdapter(Adapter):
     def values_of(self, talk: Conversation) -> dict[str, Any]:
         remembers = bool(self._names & {"messages", "session_id"})
         prompt = talk.prompt_with(turns=not remembers, record="context" not in self._names)
-        return {
-            **talk.variables,
-            "prompt": prompt,
-            "messages": [*talk.messages[:-1], {"role": "user", "content": prompt}],
-            "session_id": talk.session_id,
-            "context": {} if talk.context is None else talk.context,
-        }
+        inputs = talk.inputs(prompt)
+        for name in (self._names & self.config.input_names) - inputs.keys():
+            raise talk.lacks_input(name)
+        return {**inputs, **talk.turn_values(prompt)}
 
     def read_reply(self, talk: Conversation, reply: Any) -> object:
         agent = self.config.agent
@@ -80,13 +81,3 @@ class OutsideAdapter(Adapter):
         if not trial.struck:
             trial.note(code, advice)
         trial.end("crash", reason, output)
-
-
-def at_path(data: Any, path: str) -> Any:
-    """What `choices.0.text` or `$.choices[-1].text` names, or None."""
-    for step in re.findall(r"[^.\[\]]+", re.sub(r"^\$(?=$|[.\[])", "", path)):
-        if isinstance(data, list) and re.fullmatch(r"-?\d+", step, re.ASCII):
-            data = data[int(step)] if -len(data) <= int(step) < len(data) else None
-        else:
-            data = data.get(step) if isinstance(data, dict) else None
-    return data

@@ -41,10 +41,9 @@ def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.E
         engine = Cluster(config, worlds, cancel)
     else:
         engine = Supervisor(config, worlds, cancel)
-    if config.agent.type in ("http", "command"):
-        from arena.engine.probation import Probation
+    from arena.engine.probation import Probation
 
-        engine = Probation(engine)
+    engine = Probation(engine)
     if config.agent.services:
         from arena.engine.unreached import RequireRequests
 

@@ -9,8 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from arena.adapters.base import Conversation
+from arena.adapters.held import HeldConversations
+from arena.adapters.outside import OutsideAdapter
 from arena.adapters.proxies.hub import Proxies
-from arena.adapters.registry import adapter_class
+from arena.adapters.registry import adapter_class, switch_off_uploads
+from arena.engine.answers import hear
 from arena.engine.sources import users_sources
 from arena.engine.wire import Setup
 from arena.files.code import users_traceback
@@ -18,27 +21,30 @@ from arena.intercept import ambient, marks, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
-from arena.models.events import SHARES_STATE, Answered, Prompted
+from arena.models.events import SHARES_STATE, Prompted
 from arena.models.tools import Inventory
-from arena.models.values import as_text, clip, plain, structured
+from arena.models.values import clip
 from arena.state.backend import Backend
 from arena.state.parts import StateError
 from reliable_agent.ledger import isolated
-
-LONGEST_ANSWER = 1_000_000
-_DECISION = {"action", "response"}
 
 
 class Player:
     def __init__(self, setup: Setup) -> None:
         config, agent = setup.config, setup.config.agent
+        switch_off_uploads()
         ambient.follow_thread_pools()
         ambient.trial.set(None)
         toolbox = marks.toolbox = Toolbox(agent, config.folder)
         follow_child_processes(toolbox)
         self._proxies = Proxies(config, toolbox) if agent.has_proxies else None
         toolbox.adopt_entry_points()
-        self.adapter = adapter = adapter_class(agent.type)(config, toolbox)
+        self.adapter = adapter = adapter_class(agent.type, config.folder)(config, toolbox)
+        if not adapter.takes_inputs and "::" not in agent.type:
+            adapter.refuse_unused_inputs((), f"Type {agent.type} has no place for inputs.")
+        self._inputs = agent.inputs
+        self._answer_at = None if isinstance(adapter, OutsideAdapter) else agent.response_path
+        self._held = HeldConversations(adapter)
         if self._proxies:
             self._proxies.join(adapter)
         self._backend = Backend(config)
@@ -63,7 +69,7 @@ class Player:
                 self._proxies.begin(talk).result()
             for prompt in trial.spec.prompts:
                 _ask(talk, prompt)
-                _hear(talk, self.adapter.answer(talk))
+                hear(talk, self.adapter.answer(talk), self._answer_at)
             if self._proxies:
                 self._proxies.finish(talk).result()
 
@@ -77,13 +83,14 @@ class Player:
                 await asyncio.wrap_future(self._proxies.begin(talk))
             for prompt in trial.spec.prompts:
                 _ask(talk, prompt)
-                _hear(talk, await self.adapter.aanswer(talk))
+                hear(talk, await self.adapter.aanswer(talk), self._answer_at)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.finish(talk))
 
     @contextmanager
     def _setting_up(self, trial: LiveTrial) -> Iterator[Coroutine[Any, Any, object] | None]:
         """Reset the backend, and take the first snapshot. It yields a reset to be awaited."""
+        self._held.start_afresh(trial)
         backend, setting, live = self._backend, "agent.reset failed", trial.spec.recording is None
         if not (backend.reset or backend.source):
             yield None
@@ -108,7 +115,7 @@ class Player:
 
     @contextmanager
     def _conversation(self, trial: LiveTrial) -> Iterator[Conversation]:
-        talk = Conversation(trial)
+        talk = Conversation(trial, self._inputs)
         try:
             with isolated():  # Or a guard would take this trial's write for a repeat of the last's.
                 yield talk
@@ -133,24 +140,3 @@ def _ask(talk: Conversation, prompt: str) -> None:
         talk.trial.watching.turn_ends()
     talk.messages.append({"role": "user", "content": prompt})
     talk.trial.emit(Prompted(prompt))
-
-
-def _hear(talk: Conversation, reply: object) -> None:
-    text, action, details = reply, None, None
-    data = structured(plain(reply))
-    if isinstance(data, dict) and (not isinstance(reply, str) or data.keys() >= _DECISION):
-        text, action = data.get("response"), data.get("action")
-        details = {key: value for key, value in data.items() if key not in _DECISION} or None
-        if details and "response" not in data:
-            text, details = as_text(data), None
-    if not isinstance(text, str):
-        wanted = 'text, a record or {"action", "response"}'
-        talk.trial.end("crash", f"returned {type(reply).__name__}, where {wanted} is due")
-    elif len(text) > LONGEST_ANSWER:
-        limit = f"the limit is {LONGEST_ANSWER:,}"
-        talk.trial.end("crash", f"answered with {len(text):,} characters, and {limit}")
-    else:
-        talk.messages.append({"role": "assistant", "content": text})
-        talk.trial.emit(Answered(text, None if action is None else str(action), details))
-    if talk.trial.over:
-        raise ambient.TrialOver

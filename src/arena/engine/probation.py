@@ -1,4 +1,4 @@
-"""Telling a service or a program that is set up wrongly from one that fails on some tasks."""
+"""Telling an agent that is set up wrongly from one that fails on some tasks."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from arena.adapters.outside import MISFIT, SERVER_ERROR
+from arena.adapters.outside import MISFIT, SERVER_ERROR, UNREADABLE
 from arena.engine.base import Engine
 from arena.engine.job import Played
+from arena.errors import ConfigError
 from arena.models import events as ev
 from arena.models.tools import Inventory
 from arena.models.trial import TrialSpec
 
-_DOUBTS = (MISFIT, SERVER_ERROR)
+_DOUBTS = (MISFIT, SERVER_ERROR, UNREADABLE)
 _FEWEST_TRIALS, _MOST_PROMPTS = 3, 10  # To fail, before no more are started.
 
 
@@ -56,6 +57,11 @@ class Probation:
         for batch in self._engine.execute(by_id.values(), admit_more):
             sure = [kept for trial in batch if (kept := self._sift(trial, by_id[trial.id]))]
             yield [*self._release(), *sure] if self._answered else sure
+        for doubt in (doubt for doubt in self._held if doubt.note.code == UNREADABLE):
+            raise ConfigError(
+                f"agent.response_path: no answer could be read. The agent {doubt.reason}. "
+                f"{doubt.note.text}."
+            )
         self.halted = self._engine.halted or self._suspicion()
         if not self.halted:
             yield self._release()
@@ -89,7 +95,7 @@ class Probation:
     def _suspicion(self) -> str | None:
         # A server error on one prompt alone may well be a flaw, and a replay sends only one.
         for doubt in self._held:
-            if doubt.note.code == MISFIT or self._failed_prompts() > 1:
+            if doubt.note.code != SERVER_ERROR or self._failed_prompts() > 1:
                 said = doubt.reason.rstrip(".")
                 return f"No exchange with the agent has worked. It {said}. {doubt.note.text}."
         return None

@@ -167,7 +167,14 @@ def _played(
     trials = {trial.id: trial for trial in (trial_of(case, n) for n in repeats)}
     specs = (
         TrialSpec(
-            i, case.prompts, case.faults, task.world, task.context, recording, case.text_tools
+            i,
+            case.prompts,
+            case.faults,
+            task.world,
+            task.context,
+            recording,
+            case.text_tools,
+            inputs=task.inputs,
         )
         for i in trials
     )

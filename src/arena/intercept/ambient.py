@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from arena.intercept.live import LiveTrial, TrialOver, running, trial
 
-__all__ = ["TrialOver", "current_trial", "follow_thread_pools", "trial"]
+__all__ = ["TrialOver", "current_trial", "follow_thread_pools", "running", "trial"]
 
 
 def current_trial() -> LiveTrial | None:

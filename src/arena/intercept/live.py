@@ -55,6 +55,8 @@ class LiveTrial:
         self.watching = Watching(trial)
         self.paused: list[OpenCall] = []
         """Calls that wait for a person, or for a result from elsewhere."""
+        self.on_tool_error: Callable[[BaseException], object] = lambda error: None
+        """Shown each error of a tool's own, which a framework may keep from the adapter."""
         self._outlet = outlet
         self._lock = threading.RLock()
         self._events = 0
@@ -307,6 +309,7 @@ class OpenCall:
             self.trial.paused.append(self)
             self.trial.watching.call_ends(self.number, self.tool.info)
             return
+        self.trial.on_tool_error(error)
         self.trial.check_thread(describe(error))
         self.trial.count_failure(self.tool.info.name)
         self.trial.close_call(self, ev.ToolRan(self.number, error=describe(error)))

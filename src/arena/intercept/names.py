@@ -23,6 +23,9 @@ class Names:
         self.meet([(bare, qualified)])
         return qualified if qualified in self._listed or len(self._sharing[bare]) > 1 else bare
 
+    def is_listed(self, name: str) -> bool:
+        return name in self._listed
+
     def in_config(self, name: str) -> str:
         """An entry under a bare name speaks for each such tool that has no entry of its own."""
         return name if name in self._listed else self._bare.get(name, name)

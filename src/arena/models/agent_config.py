@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
-from arena.models.fields import Data, Text, listed
+from arena.models.fields import Data, Object, Text, listed
 from arena.models.proxy_config import ProxySettings
 from arena.models.state_config import WORKER_VARIABLE, StateSettings
 from arena.models.tool_config import ToolConfig
@@ -20,37 +27,61 @@ AgentType = Literal[
     "openai_assistants",
     "openai_agents",
     "pydantic_ai",
+    "crewai",
+    "strands",
     "http",
     "command",
 ]
 
-_FRAMEWORKS = ("langchain_react", "openai_agents", "pydantic_ai")
+_FRAMEWORKS = ("langchain_react", "openai_agents", "pydantic_ai", "crewai", "strands")
+_RUN_BY_STEPS = tuple(name for name in _FRAMEWORKS if name != "crewai")
 _NEEDS = {
     "custom": ("entry_point", '"my_agent::run"'),
     "openai_agents": ("entry_point", '"my_agent::agent"'),
     "pydantic_ai": ("entry_point", '"my_agent::agent"'),
+    "crewai": ("entry_point", '"my_crew::crew"'),
+    "strands": ("entry_point", '"my_agent::agent"'),
     "http": ("url", "http://127.0.0.1:8000/v1/chat/completions"),
     "command": ("command", "[node, agent.js]"),
 }
 _ONLY_FOR = {
     "entry_point": ("custom", "reliable_agent", *_FRAMEWORKS),
-    "deps": _FRAMEWORKS,
-    "max_steps": (*_FRAMEWORKS, "openai", "openai_assistants", "http"),
+    "deps": _RUN_BY_STEPS,
+    "inputs": ("custom", *_FRAMEWORKS, "http", "command"),
+    "max_steps": (*_RUN_BY_STEPS, "openai", "openai_assistants", "http"),
     "url": ("http",),
     "headers": ("http",),
     "send_tools": ("http",),
     "command": ("command",),
     "env": ("command",),
     "request": ("http", "command"),
-    "response_path": ("http", "command"),
+    "response_path": ("custom", *_FRAMEWORKS, "http", "command"),
     "steps_path": ("http", "command"),
 }
 _SECRET_NAME = re.compile(r"(?i)(authorization|cookie|key|token|secret|password)$")
 
 
+_BUILT_IN: TypeAdapter[str] = TypeAdapter(AgentType)
+
+
+def _built_in_or_own(value: Any) -> str:
+    if isinstance(value, str) and "::" in value:
+        return value
+    return _BUILT_IN.validate_python(value)
+
+
+_AnyType = Annotated[
+    str,
+    BeforeValidator(_built_in_or_own),
+    WithJsonSchema(
+        {"type": "string", "anyOf": [{"enum": [*get_args(AgentType)]}, {"pattern": "::"}]}
+    ),
+]
+
+
 class AgentConfig(StateSettings, ProxySettings):
     name: Text = Field(description="What reports call the agent.")
-    type: AgentType = Field(description="The kind of agent.")
+    type: _AnyType = Field(description="The kind of agent, or your own adapter as module::Class.")
     entry_point: Text | None = Field(None, description="module::name, or file.py::name.")
     model: Text | None = Field(
         None, description="The model, for an agent that Arena builds or a chat endpoint."
@@ -69,6 +100,7 @@ class AgentConfig(StateSettings, ProxySettings):
         False, description="Let the run call your own write tools, many times over."
     )
     deps: Text | None = Field(None, description="A function that makes the run's dependencies.")
+    inputs: Object = Field({}, description="Values for the agent beside the prompt, by name.")
     max_steps: int | None = Field(None, ge=1, description="Model calls allowed in one turn.")
     url: Text | None = Field(None, description="The endpoint of an `http` agent.")
     headers: dict[str, str] = Field({}, description="Sent to `url`. Write a secret as ${VARIABLE}.")
@@ -114,7 +146,7 @@ class AgentConfig(StateSettings, ProxySettings):
             article = "an" if key == "entry_point" else "a"
             raise ValueError(f"needs {article} {key}. Add one, such as {key}: {example}")
         for key, types in _ONLY_FOR.items():
-            if getattr(self, key) and self.type not in types:
+            if getattr(self, key) and self.type not in types and "::" not in self.type:
                 raise ValueError(
                     f"has {key}, which type {self.type} does not use. Remove it, or change the "
                     f"type to {' or '.join(types)}"

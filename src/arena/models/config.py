@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -102,6 +103,7 @@ class ArenaConfig(Section):
     )
 
     _source: Path | None = PrivateAttr(None)
+    _task_inputs: frozenset[str] = PrivateAttr(frozenset())
 
     @model_validator(mode="before")
     @classmethod
@@ -119,6 +121,16 @@ class ArenaConfig(Section):
     def folder(self) -> Path:
         """Where the agent's code and the suite are looked for first."""
         return self._source.parent if self._source else Path.cwd()
+
+    @property
+    def input_names(self) -> frozenset[str]:
+        """The inputs that the agent's section gives, or that some task does."""
+        return self._task_inputs.union(self.agent.inputs)
+
+    def with_task_inputs(self, names: Iterable[str]) -> ArenaConfig:
+        config = self.model_copy()
+        config._task_inputs = frozenset(names)
+        return config
 
     def read_from(self, source: Path | None) -> ArenaConfig:
         self._source = source.absolute() if source else None

@@ -127,6 +127,7 @@ class Task(Turn):
     )
     world: Text | None = Field(None, description="The simulated world. The suite's by default.")
     context: Data = Field(None, description="The record that is shown to the agent.")
+    inputs: Object = Field({}, description="Values for the agent, merged over `agent.inputs`.")
     domain: Text | None = Field(
         None, description="Regulated: the line of business, such as banking."
     )

@@ -145,6 +145,8 @@ class TrialSpec:
     text_tools: tuple[str, ...] = ()
     state_paths: tuple[str | tuple[str, ...], ...] = ()
     """Places to look for in the state, so that a misspelt one is not blamed on the agent."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """The task's own."""
 
 
 def rng_for(*identity: object) -> Random:

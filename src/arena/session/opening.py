@@ -48,7 +48,8 @@ def load_all(
     suite = suite or load_suite(config.eval.task_suite, config.folder)
     _refuse_unseen_changes(config, suite)
     worlds = dict.fromkeys(task.world or "" for task in suite.tasks)
-    with closing(start_engine(config, worlds, cancel)) as engine:
+    told = config.with_task_inputs(name for task in suite.tasks for name in task.inputs)
+    with closing(start_engine(told, worlds, cancel)) as engine:
         checks = load_checks(config.eval.checks, config.folder)
         refuse_unknown_waivers(config, checks)
         _refuse_unknown_floors(config, track_classes(config))

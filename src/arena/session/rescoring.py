@@ -114,4 +114,5 @@ def _suite(old: StoredRun, newer: ArenaConfig) -> tuple[Suite, list[str]]:
 
 def _asked(task: Task) -> object:
     prompts = [task.prompt, *(turn.prompt for turn in task.turns)]
-    return without_secrets([prompts, task.model_dump(mode="json")["context"], task.world])
+    given = task.model_dump(mode="json", include={"context", "inputs"})
+    return without_secrets([prompts, given, task.world])

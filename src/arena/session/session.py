@@ -97,6 +97,7 @@ class Session:
             task.context,
             text_tools=case.text_tools,
             state_paths=task.state_paths,
+            inputs=task.inputs,
         )
 
     def _admit(self, in_flight: int) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FunctionType
 
 from arena.account import guesses
-from arena.adapters.registry import adapter_class
+from arena.adapters.registry import adapter_class, switch_off_uploads
 from arena.engine.reaper import end_children
 from arena.errors import ArenaError
 from arena.files.code import load_module, users_traceback
@@ -46,6 +46,7 @@ def main(entry_point: str, answer_file: str, real_writes: str) -> None:
 
 
 def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
+    switch_off_uploads()
     # Before the import, so that `@arena.tool` is heard.
     toolbox = marks.toolbox = Toolbox(_config("custom", entry_point).agent, Path.cwd())
     found = find_agent(entry_point)
@@ -55,7 +56,9 @@ def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
     if found.method:
         sketch.wrapper = _wrapper(found, found.method)
     else:
-        adapter = adapter_class(found.kind)(_config(found.kind, found.entry_point), toolbox)
+        adapter = adapter_class(found.kind, Path.cwd())(
+            _config(found.kind, found.entry_point), toolbox
+        )
         sketch.takes_tools = adapter.offers_tools
     own = [tool for tool in toolbox.own.values() if not tool.info.delegates]
     known = [(tool.info, source.users_function(tool.function)) for tool in own]

@@ -5,21 +5,25 @@ from __future__ import annotations
 import asyncio
 import copy
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from arena.adapters import tool_loop
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.frameworks.missing_setup import missing_setup
 from arena.adapters.frameworks.own_tools import OwnTools
 from arena.adapters.outages import is_injected
 from arena.adapters.reachable import reachable
+from arena.adapters.template import fill
 from arena.adapters.traffic import Traffic
-from arena.errors import AgentLoadError
+from arena.errors import AgentLoadError, ArenaError
 from arena.files.code import load, users_traceback
 from arena.intercept import ambient
+from arena.intercept.live import describe
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from arena.models.config import ArenaConfig
@@ -44,28 +48,33 @@ class Session:
 class Maker:
     """What an entry point names: a thing itself, or a function that makes one for each trial."""
 
-    def __init__(self, found: Any, setting: str, offered: tuple[str, ...], *, calls: bool) -> None:
+    def __init__(
+        self, found: Any, setting: str, usual: tuple[str, ...], inputs: Set[str], *, calls: bool
+    ) -> None:
         self.found, self.setting, self.calls = found, setting, calls
         signature = signature_of(found) if calls else None
         parameters = signature.parameters.values() if signature else ()
-        self.takes = {p.name for p in parameters if p.name in offered}
-        for p in parameters:
-            variable = p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-            if p.default is p.empty and p.name not in offered and not variable:
-                raise AgentLoadError(
-                    f"{setting}: the function needs {p.name!r}, and Arena can pass only "
-                    f"{', '.join(offered)}. Give it a default. If it takes the prompt and "
-                    "returns the answer, use `type: custom`."
-                )
+        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        self.takes = {p.name for p in named if p.name in usual or p.name in inputs}
+        if any(p.kind is p.VAR_KEYWORD for p in parameters) and setting != _SETTING:
+            self.takes |= inputs
+        self.needs = [p.name for p in named if p.default is p.empty]
+        for name in (name for name in self.needs if name not in self.takes):
+            raise AgentLoadError(
+                f"{setting}: the function needs {name!r}, and Arena can pass only "
+                f"{', '.join(usual)} and agent.inputs. Give it a default, or add `inputs: "
+                f"{{{name}: ...}}`. If it takes the prompt and returns the answer, use "
+                "`type: custom`."
+            )
 
-    async def make(self, **offered: Any) -> Any:
-        made = self.start(**offered)
+    async def make(self, offered: dict[str, Any]) -> Any:
+        made = self.start(offered)
         return await made if inspect.iscoroutine(made) else made
 
-    def start(self, **offered: Any) -> Any:
+    def start(self, offered: dict[str, Any]) -> Any:
         if not self.calls:
             return self.found
-        return self.found(**{name: offered[name] for name in self.takes})
+        return self.found(**{name: offered[name] for name in self.takes & offered.keys()})
 
 
 class FrameworkAdapter(Adapter):
@@ -79,13 +88,20 @@ class FrameworkAdapter(Adapter):
         self.own = OwnTools(toolbox)
         found, deps = self.load_agent(), config.agent.deps
         calls = callable(found) and not self.is_agent(found)
-        self._agents = Maker(found, _SETTING, ("tools", "session_id", "context"), calls=calls)
+        usual, inputs = ("session_id", "context"), config.input_names
+        self._agents = Maker(found, _SETTING, ("tools", *usual), inputs, calls=calls)
+        self.builds_agents = calls
         found = load(deps, config.folder, "agent.deps") if deps else None
-        self._deps = Maker(found, "agent.deps", ("session_id", "context"), calls=callable(found))
+        self._deps = Maker(found, "agent.deps", usual, inputs, calls=callable(found))
         self.offers_tools = "tools" in self._agents.takes
         self.asynchronous |= any(map(inspect.iscoroutinefunction, (self._agents.found, found)))
-        if (sample := self._sample()) is not None:
-            self.examine(sample, reachable(sample))
+        self.sample = self._sample()
+        if self.sample is not None:
+            self._examine_sample()
+        if not self.takes_inputs:
+            advice = "Give the function in agent.deps a parameter of that name."
+            self.refuse_unused_inputs(self._agents.takes | self._deps.takes, advice)
+            self.takes_inputs = True
         self._check_config()
 
     def load_agent(self) -> Any:
@@ -98,17 +114,34 @@ class FrameworkAdapter(Adapter):
         """Take the tools that are among the agent's parts. Others are taken when first called."""
         raise NotImplementedError
 
+    def forget_sample(self) -> None:
+        self.sample = None
+
+    def inputs_wanted(self, agent: Any) -> list[str]:
+        """The names that the agent itself says it must be given, the prompt's place among them."""
+        return []
+
+    def answer(self, talk: Conversation) -> object:
+        # With no loop to wait for, the coroutine runs to its end in one step.
+        try:
+            self.aanswer(talk).send(None)
+        except StopIteration as finished:
+            return finished.value
+        raise RuntimeError("agent.entry_point gave something to await. Make it an `async def`")
+
     def as_tool(self, handed: Any) -> Any:
         """One of Arena's tools in the framework's form."""
         raise NotImplementedError
 
     @contextmanager
     def watching(self, talk: Conversation) -> Iterator[Traffic]:
+        talk.trial.on_tool_error = partial(self._refuse_if_not_set_up, talk)
         try:
             with super().watching(talk) as traffic:
                 traffic.framework_reports = True
                 yield traffic
         except Exception as error:
+            self._refuse_if_not_set_up(talk, error)
             bypassed = [f.tool for f in talk.trial.struck if f.tool in self.own.self_reliant]
             if not (bypassed and is_injected(error)):
                 raise
@@ -118,12 +151,11 @@ class FrameworkAdapter(Adapter):
 
     async def session(self, talk: Conversation) -> Session:
         if talk.state is None:
-            given: dict[str, Any] = {"session_id": talk.session_id, "tools": self._tools(talk)}
+            given = {**talk.inputs(), "session_id": talk.session_id, "tools": self._tools(talk)}
             given["context"] = {} if talk.context is None else copy.deepcopy(talk.context)
             agent = await self._make(talk, self._agents, given)
             if not self.is_agent(agent):
-                talk.trial.give_up("refuse", self._not_an_agent(agent))
-                raise ambient.TrialOver
+                raise talk.refuse(self._not_an_agent(agent))
             talk.state = Session(agent, await self._make(talk, self._deps, given))
         session: Session = talk.state
         return session
@@ -136,31 +168,50 @@ class FrameworkAdapter(Adapter):
     def record_step(self, talk: Conversation, tool: str, arguments: Any) -> None:
         tool_loop.record_step(talk, self.own.names.get(tool, tool), arguments)
 
+    def _refuse_if_not_set_up(self, talk: Conversation, error: BaseException) -> None:
+        if not talk.trial.struck and (missing := missing_setup(error, talk.input_names)):
+            talk.refuse(f"{missing}\n{users_traceback(error)}")
+
+    def _examine_sample(self) -> None:
+        try:
+            self.examine(self.sample, reachable(self.sample))
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise AgentLoadError(
+                f"{_SETTING}: the agent's tools cannot be read ({describe(error)}). Use a version "
+                "of its framework that docs/adapters.md names. Or call the agent from a function "
+                "of the prompt with `type: custom`, and list its tools under agent.tools."
+            ) from None
+
     def _tools(self, talk: Conversation) -> list[Any]:
         handed = self.tools_for(talk) if self.offers_tools else {}
         has = {*self.own.names, *self.own.names.values()}
         return [self.as_tool(tool) for name, tool in handed.items() if name not in has]
 
     async def _make(self, talk: Conversation, maker: Maker, given: dict[str, Any]) -> Any:
+        for name in (name for name in maker.needs if name not in given):
+            raise talk.lacks_input(name)
         ambient.trial.set(None)  # Setting up is not the agent's doing.
         try:
-            return await maker.make(**given)
+            return await maker.make(given)
         except Exception as error:
             if self.outage(error, talk):
                 raise
             reason = f"{maker.setting}: the function failed. Mend this error:"
-            talk.trial.give_up("refuse", f"{reason}\n{users_traceback(error)}")
-            raise ambient.TrialOver from None
+            raise talk.refuse(f"{reason}\n{users_traceback(error)}") from None
         finally:
             ambient.trial.set(talk.trial)
 
     def _sample(self) -> Any:
         """An agent to look at before any trial, with none of Arena's tools."""
         try:
-            made = self._agents.start(tools=[], session_id="sample", context={})
+            usual: dict[str, Any] = {"tools": [], "session_id": "sample", "context": {}}
+            values = {**usual, "prompt": "", "messages": []}
+            made = self._agents.start({**fill(self.config.agent.inputs, values), **usual})
             sample = asyncio.run(made) if inspect.iscoroutine(made) else made
         except Exception:
-            if self._agents.takes & {"tools", "context"}:
+            if self._agents.takes - {"session_id"}:
                 return None  # It may need real ones. If it is broken, the first trial will say.
             raise
         if not self.is_agent(sample):

@@ -10,7 +10,8 @@ from urllib.parse import quote
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.extras import require
 from arena.adapters.http.streams import failure_in, joined, parts_of
-from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter, at_path
+from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter
+from arena.adapters.paths import at_path
 from arena.adapters.proxies.model.api import MISSHAPEN
 from arena.adapters.proxies.model.chat import Chat
 from arena.adapters.template import TURN_VALUES, fill, fill_text
@@ -70,7 +71,7 @@ class HttpAdapter(OutsideAdapter):
         return reply
 
     def _check_address(self) -> None:
-        values = dict.fromkeys(TURN_VALUES, "x")
+        values = dict.fromkeys((*TURN_VALUES, *self.config.input_names), "x")
         try:
             url = self._url(values)
         except self._httpx.InvalidURL:
@@ -85,7 +86,8 @@ class HttpAdapter(OutsideAdapter):
                 raise ConfigError(f"agent.headers: {name} must be plain ASCII on one line.")
 
     def _url(self, values: dict[str, Any]) -> Any:
-        quoted = {name: quote(as_text(values[name]), "", errors="replace") for name in TURN_VALUES}
+        names = values.keys() & {*TURN_VALUES, *self.config.input_names}
+        quoted = {name: quote(as_text(values[name]), "", errors="replace") for name in names}
         url = self._httpx.URL(fill_text(self.config.agent.url or "", {**values, **quoted}))
         if self._is_chat and re.search(r"/v\d+/?$", url.path):
             return url.copy_with(path=url.path.rstrip("/") + _CHAT)

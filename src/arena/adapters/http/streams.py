@@ -7,7 +7,7 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from arena.adapters.outside import at_path
+from arena.adapters.paths import at_path
 from arena.adapters.sse import events_in
 from arena.models.values import as_text
 

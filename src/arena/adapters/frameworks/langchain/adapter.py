@@ -19,12 +19,12 @@ from arena.adapters.frameworks.base import FrameworkAdapter, Session, paused
 from arena.adapters.frameworks.langchain import forms, tools
 from arena.adapters.frameworks.langchain.model import builder
 from arena.adapters.hosted_tools import note_hosted_tools
+from arena.adapters.paths import steps_of
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps
 from arena.adapters.traffic import Traffic
 from arena.errors import AgentLoadError
 from arena.files.code import is_library_file
-from arena.intercept.ambient import TrialOver
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import is_a
 from arena.models.config import ArenaConfig
@@ -40,6 +40,7 @@ _NO_STEPS_NOTICE = (
 
 class LangChainAdapter(FrameworkAdapter):
     asynchronous = False
+    takes_inputs = True
     wanted = "an AgentExecutor or a compiled graph"
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
@@ -64,7 +65,7 @@ class LangChainAdapter(FrameworkAdapter):
         return isinstance(found, Runnable)
 
     def examine(self, agent: Any, parts: list[object]) -> None:
-        self._form, core = forms.form_of(agent, parts), forms.core_of(agent)
+        self._form, core = self._form_of(agent, parts), forms.core_of(agent)
         tools.take_all(self.own, [part for part in parts if isinstance(part, BaseTool)])
         self.asynchronous |= any(map(_needs_loop, parts))
         self.sees_every_tool = not any(map(_may_act_unseen, parts))
@@ -72,31 +73,32 @@ class LangChainAdapter(FrameworkAdapter):
         if audited and getattr(core, "return_intermediate_steps", None) is False:
             self.notices.append(_NO_STEPS_NOTICE)
 
+    def _form_of(self, agent: Any, parts: list[object]) -> forms.Form:
+        return forms.form_of(agent, parts, self.config.input_names)
+
     def as_tool(self, handed: Any) -> Any:
         return tools.arenas_tool(handed, shows_errors=self._built)
-
-    def answer(self, talk: Conversation) -> object:
-        # With no loop to wait for, the coroutine runs to its end in one step.
-        try:
-            self.aanswer(talk).send(None)
-        except StopIteration as finished:
-            return finished.value
-        raise RuntimeError("agent.entry_point gave something to await. Make it an `async def`")
 
     async def aanswer(self, talk: Conversation) -> object:
         blameless = arenas_request(talk) if self._built else contextlib.nullcontext()
         with blameless, self.watching(talk) as traffic:
             session, form = await self._open(talk)
             prompt = self.prompt(talk, remembers=form.remembers)
-            inputs = form.inputs(session, prompt)
-            result = await self._invoke(talk, session, inputs, traffic)
+            given = talk.inputs(prompt)
+            for name in form.needs - given.keys():
+                raise talk.lacks_input(name)
+            inputs = form.inputs(session, prompt, given)
+            result = await self._invoke(talk, session, inputs, given, traffic)
             waits = await self._is_waiting(talk, session, result)
         reply, steps = forms.read_result(result, session, prompt)
         for tool, arguments in steps:
             self.record_step(talk, tool, arguments)
         if waits:
             raise paused(talk)
-        return reply
+        first = "".join(steps_of(self.config.agent.response_path or "")[:1])
+        if isinstance(result, dict) and first in result:  # The answer is in the graph's state.
+            return {first: result[first]}
+        return result if reply is None and form.input_key is None else reply
 
     async def _is_waiting(self, talk: Conversation, session: Session, result: Any) -> bool:
         """A graph that stops at `interrupt_before` or `interrupt_after` leaves no mark."""
@@ -117,19 +119,23 @@ class LangChainAdapter(FrameworkAdapter):
         if fresh:
             session.agent = forms.with_own_memory(session.agent)
         try:
-            self._form = self._form or forms.form_of(session.agent, reachable(session.agent))
+            self._form = self._form or self._form_of(session.agent, reachable(session.agent))
         except AgentLoadError as error:
-            talk.trial.give_up("refuse", str(error))
-            raise TrialOver from None
+            raise talk.refuse(str(error)) from None
         return session, self._form
 
     async def _invoke(
-        self, talk: Conversation, session: Session, inputs: dict[str, Any], traffic: Traffic
+        self,
+        talk: Conversation,
+        session: Session,
+        inputs: dict[str, Any],
+        given: dict[str, Any],
+        traffic: Traffic,
     ) -> Any:
         limit = self.config.agent.max_steps or (USUAL_MAX_STEPS if self._built else None)
         run = {
             "callbacks": [_Observer(talk, traffic, limit)],
-            "configurable": {"thread_id": talk.session_id, "session_id": talk.session_id},
+            "configurable": {"session_id": talk.session_id, **given, "thread_id": talk.session_id},
         }
         options = {} if session.deps is None else {"context": session.deps}
         if self.asynchronous:
@@ -139,8 +145,7 @@ class LangChainAdapter(FrameworkAdapter):
         except (NotImplementedError, TypeError) as error:
             if not _NO_SYNC.search(str(error)):
                 raise
-        talk.trial.give_up("refuse", _ASYNC_ONLY)
-        raise TrialOver
+        raise talk.refuse(_ASYNC_ONLY)
 
 
 _ASYNC_ONLY = (

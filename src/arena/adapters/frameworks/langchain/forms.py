@@ -21,21 +21,27 @@ _HISTORY = "chat_history"
 
 @dataclass(frozen=True, slots=True)
 class Form:
-    input_key: str = "messages"
+    input_key: str | None = "messages"
+    """Where the prompt goes. None where `agent.inputs` says."""
     keeps_turns: bool = False
     """Whether the agent has a memory or a checkpointer of its own."""
     history_as: str | None = None
     """How an executor's prompt takes earlier turns, if it does: as "messages" or as "text"."""
+    keys: frozenset[str] = frozenset()
+    """The inputs that go into the graph's state or the executor's prompt."""
+    needs: frozenset[str] = frozenset()
 
     @property
     def remembers(self) -> bool:
         return self.input_key == "messages" or self.keeps_turns or self.history_as is not None
 
-    def inputs(self, session: Session, prompt: str) -> dict[str, Any]:
+    def inputs(self, session: Session, prompt: str, given: dict[str, Any]) -> dict[str, Any]:
         earlier = [] if self.keeps_turns else session.history or []
+        inputs = {name: value for name, value in given.items() if name in self.keys}
         if self.input_key == "messages":
-            return {"messages": [*earlier, HumanMessage(prompt)]}
-        inputs: dict[str, Any] = {self.input_key: prompt}
+            return {**inputs, "messages": [*earlier, HumanMessage(prompt)]}
+        if self.input_key:
+            inputs[self.input_key] = prompt
         if self.history_as and not self.keeps_turns:
             lines = (f"{message.type.title()}: {message.text}" for message in earlier)
             inputs[_HISTORY] = earlier if self.history_as == "messages" else "\n".join(lines)
@@ -49,28 +55,36 @@ def core_of(agent: Any) -> Any:
     return agent
 
 
-def form_of(agent: Any, parts: list[object]) -> Form:
+def form_of(agent: Any, parts: list[object], given: frozenset[str]) -> Form:
     core = core_of(agent)
     if isinstance(core, RunnableWithMessageHistory):
-        return Form(core.input_messages_key or "input", keeps_turns=True)
-    if hasattr(core, "channels") and "messages" in core.channels:
-        return Form(keeps_turns=bool(core.checkpointer))
+        return Form(core.input_messages_key or "input", keeps_turns=True, keys=given)
+    in_state = given.intersection(getattr(core, "channels", ()))
+    if "messages" in getattr(core, "channels", ()):
+        return Form(keeps_turns=bool(core.checkpointer), keys=in_state)
+    if in_state:
+        return Form(None, keys=in_state)
     if not hasattr(core, "input_keys"):
         raise AgentLoadError(
             f"agent.entry_point: this {type(core).__name__} is neither an AgentExecutor nor a "
             "graph with `messages` in its state, so Arena cannot tell where the prompt goes. "
-            "Call it from a function of the prompt, and use `type: custom`."
+            'For a graph, name the key, as in `inputs: {question: "${prompt}"}`. Or call it from '
+            "a function of the prompt, and use `type: custom`."
         )
     history_as = _place_for_history(parts)
     remembered = getattr(core.memory, "memory_variables", ())
     taken = core.input_keys or _prompt_variables(core)
     keys = [key for key in taken if key != _HISTORY and key not in remembered]
+    needs = given.intersection(keys)
+    keys = [key for key in keys if key not in given]
     if len(keys) > 1:
         raise AgentLoadError(
             f"agent.entry_point: the agent takes {', '.join(sorted(keys))}, and Arena has only a "
-            "prompt to give. Fill the others with `prompt.partial(...)`, or use `type: custom`."
+            "prompt to give. Fill the others with agent.inputs or `prompt.partial(...)`, or "
+            " use `type: custom`."
         )
-    return Form(next(iter(keys), "input"), core.memory is not None, history_as)
+    input_key = next(iter(keys), None if needs else "input")
+    return Form(input_key, core.memory is not None, history_as, needs, needs)
 
 
 def _prompt_variables(executor: Any) -> list[str]:

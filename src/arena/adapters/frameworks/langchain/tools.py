@@ -14,7 +14,7 @@ from langchain_core.tools import BaseTool, StructuredTool, Tool
 
 from arena.adapters.frameworks.base import setter
 from arena.adapters.frameworks.own_tools import FrameworkTool, OwnTools, intercepts
-from arena.adapters.outside import at_path
+from arena.adapters.paths import at_path
 from arena.adapters.reachable import in_library
 from arena.adapters.tool_loop import result_of
 from arena.intercept.declared import facts_from_hints
