@@ -144,6 +144,10 @@ def _fate(tool: ToolSketch, real_writes: bool) -> str:
 def _advice(
     sketch: Sketch, written: Written, *, has_prompts: bool, real_writes: bool
 ) -> Iterator[str]:
+    if sketch.unbuilt_deps:
+        code = next(path for path in written.code if path.stem.startswith("arena_deps"))
+        names = ", ".join(sketch.unbuilt_deps.objects)
+        yield f"The agent's deps need your test data: supply {names} in {code}."
     guessed = [tool for tool in sketch.tools if tool.guessed_from]
     if guessed:
         yield (

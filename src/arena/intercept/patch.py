@@ -14,6 +14,7 @@ from typing import Any
 Function = Callable[..., Any]
 # Where decorators, methods and frameworks' tool objects keep the function that does the work.
 _INNER = ("__func__", "__wrapped__", "func", "coroutine", "function", "fn")
+_OWN_CODE = "_arena_own_code"
 _HANDLER = "the handler"
 
 
@@ -54,6 +55,12 @@ def reroute(target: Any, handler: Function) -> Function:
     return functools.partial(kind.__call__, target)
 
 
+def own_code(function: FunctionType) -> CodeType:
+    """The code that its author wrote, also once it has been rerouted."""
+    code: CodeType = vars(function).get(_OWN_CODE, function.__code__)
+    return code
+
+
 def _reroute_function(function: FunctionType, handler: Function) -> Function:
     code = function.__code__
     original = FunctionType(
@@ -61,6 +68,7 @@ def _reroute_function(function: FunctionType, handler: Function) -> Function:
     )
     original.__kwdefaults__ = function.__kwdefaults__
     vars(function).setdefault("__signature__", inspect.signature(function))
+    vars(function).setdefault(_OWN_CODE, code)
     relay = _relay(code.co_freevars, inspect.iscoroutinefunction(function))
     constants = tuple(handler if item == _HANDLER else item for item in relay.co_consts)
     function.__code__ = relay.replace(co_consts=constants, co_name=code.co_name)

@@ -70,7 +70,7 @@ def as_strands_result(result: Any, tool_use: Mapping[str, Any]) -> Any:
     if not _strands(result):
         status = "error" if is_error(plain(result)) else "success"
         result = {"status": status, "content": [{"text": _text(result)}]}
-    return {"toolUseId": tool_use["toolUseId"], **result}
+    return {**result, "toolUseId": tool_use["toolUseId"]}
 
 
 def _within(content: Any, wrap: Callable[[Any], Any], *, failed: bool = False) -> Opened:

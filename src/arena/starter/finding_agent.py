@@ -15,15 +15,9 @@ from arena.errors import AgentLoadError
 from arena.files.code import load, load_module, split, users_traceback
 from arena.intercept.tool import signature_of
 from arena.starter import source
+from arena.starter.frameworks import builds_an_agent, kind_of, outermost
 
 SETTING = "ENTRY_POINT"
-_KINDS = {
-    ("langchain_core", "Runnable"): "langchain_react",
-    ("agents", "Agent"): "openai_agents",
-    ("pydantic_ai", "AbstractAgent"): "pydantic_ai",
-    ("reliable_agent", "Agent"): "reliable_agent",
-}
-_NOT_AGENTS = {"BaseTool", "BaseLanguageModel", "BasePromptTemplate"}
 _USUAL_NAMES = "run agent run_agent chat respond answer reply ask handle handle_message invoke"
 METHODS = [*_USUAL_NAMES.split(), "arun", "__call__"]
 PROMPT_NAMES = ("prompt", "message", "messages", "question", "user_input", "user_message", "text")
@@ -39,6 +33,8 @@ class Found:
     agent: Any
     method: str | None = None
     """Where `agent` is a class, the method that takes the prompt."""
+    built: Any = None
+    """A framework's agent: `agent` itself, or one that it has made."""
 
     @property
     def entry_point(self) -> str:
@@ -53,8 +49,9 @@ def find_agent(entry_point: str) -> Found:
         target = entry_point
         name = _likeliest(load_module(target, Path.cwd(), SETTING), target)
     agent = load(f"{target}::{name}", Path.cwd(), SETTING)
-    if kind := _kind_of(agent) or _kind_made_by(agent, name):
-        return Found(target, name, kind, agent)
+    built = agent if kind_of(agent) else _made_by(agent, name)
+    if kind := kind_of(built):
+        return Found(target, name, kind, agent, built=built)
     owner, _, method = name.rpartition(".")
     holder = load(f"{target}::{owner}", Path.cwd(), SETTING) if owner else None
     if inspect.isclass(holder) and inspect.isfunction(inspect.getattr_static(holder, method)):
@@ -85,24 +82,25 @@ def prompts_given_to(found: Found) -> list[str]:
     return list(dict.fromkeys(prompts))
 
 
-def _kind_of(agent: object) -> str | None:
-    bases = [(base.__module__.split(".")[0], base.__name__) for base in type(agent).__mro__]
-    if _NOT_AGENTS.intersection(name for _, name in bases):
-        return None
-    return next((_KINDS[base] for base in bases if base in _KINDS), None)
+def _is_factory(function: Any) -> bool:
+    """Only such a function is called: `main` might run the agent."""
+    own = source.users_function(function) if inspect.isfunction(function) else None
+    if own is None or any(needed not in _GIVEN_TO_A_FACTORY for needed in _required(function)):
+        return False
+    return builds_an_agent(own)
 
 
-def _kind_made_by(function: Any, name: str) -> str | None:
-    """Only a function that is named as a factory is called: `main` might run the agent."""
+def _made_by(function: Any, name: str) -> Any:
+    """The agent that a factory builds. None for anything else."""
     signature = signature_of(function) if inspect.isfunction(function) else None
-    if signature is None or not _FACTORY.search(name.split(".")[-1]):
+    if signature is None or not set(_required(function)) <= set(_GIVEN_TO_A_FACTORY):
         return None
-    if any(needed not in _GIVEN_TO_A_FACTORY for needed in _required(function)):
+    if not (_is_factory(function) or _FACTORY.search(name.split(".")[-1])):
         return None
     offered = dict(zip(_GIVEN_TO_A_FACTORY, ([], "sample", {}), strict=True))
     try:
         made = function(**{key: offered[key] for key in signature.parameters if key in offered})
-        return _kind_of(asyncio.run(made) if inspect.iscoroutine(made) else made)
+        return asyncio.run(made) if inspect.iscoroutine(made) else made
     except Exception as error:
         raise AgentLoadError(
             f"{SETTING}: {name} failed. Mend this error:\n{users_traceback(error)}"
@@ -154,22 +152,26 @@ def _likeliest(module: ModuleType, target: str) -> str:
         for name, value in public.items()
         if getattr(value if callable(value) else type(value), "__module__", "") == module.__name__
     ]
-    built = [name for name, value in public.items() if _kind_of(value)]
+    built = outermost({name: value for name, value in public.items() if kind_of(value)}, module)
+    factories = [name for name in own if _is_factory(public[name])]
+    called = {n for name in factories for n in source.names_in(public[name]) if n != name}
+    factories = [name for name in factories if name not in called]
     fit = [name for name in own if _takes_a_prompt(public[name])]
     functions = filter(None, (source.users_function(public[name]) for name in fit))
     helpers = {name for f in functions for name in source.names_in(f) if name != f.__name__}
     fit = [name for name in fit if name not in helpers]
     usual = [name for name in _USUAL_NAMES.split() if name in fit or name in built]
     named = [name for name in own if re.search(r"(?i)agent|assistant|bot$|graph", name)]
+    named = [name for name in named if name in fit or not inspect.isclass(public[name])]
     instances = [
         name
         for name in fit
         if not inspect.isclass(public[name]) and not inspect.isroutine(public[name])
     ]
-    for candidates in (built, usual[:1], instances, named, fit):
+    for candidates in (built, usual[:1], *([] if built else [factories, instances, named, fit])):
         if len(candidates) == 1:
             return candidates[0]
-    choices = built or named or fit or own
+    choices = built or factories or named or fit or own
     listed = f" It has: {', '.join(choices)}." if choices else ""
     raise AgentLoadError(
         f"{SETTING}: it is not plain which part of {target} is the agent.{listed} "

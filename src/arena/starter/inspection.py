@@ -10,6 +10,7 @@ from pathlib import Path
 from types import FunctionType
 
 from arena.account import guesses
+from arena.adapters.frameworks.base import FrameworkAdapter
 from arena.adapters.registry import adapter_class, switch_off_uploads
 from arena.engine.reaper import end_children
 from arena.errors import ArenaError
@@ -21,6 +22,7 @@ from arena.models.tools import KEY_NAME, ToolInfo
 from arena.starter import samples, source
 from arena.starter.effects import guess_writes
 from arena.starter.finding_agent import SETTING, Found, find_agent, prompts_given_to
+from arena.starter.finding_inputs import propose_inputs, propose_placeholders
 from arena.starter.finding_state import propose_backend
 from arena.starter.finding_tools import find_tools, tools_asked_for
 from arena.starter.sketch import BackendSketch, Sketch, ToolSketch, Wrapper
@@ -53,13 +55,17 @@ def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
     stem = Path(found.target).stem if found.target.endswith(".py") else found.target
     sketch = Sketch(name=stem, type=found.kind, entry_point=found.entry_point)
     sketch.prompts = prompts_given_to(found)
+    if found.built is not None:
+        propose_inputs(sketch, found.built)
     if found.method:
         sketch.wrapper = _wrapper(found, found.method)
     else:
         adapter = adapter_class(found.kind, Path.cwd())(
-            _config(found.kind, found.entry_point), toolbox
+            _config(found.kind, found.entry_point, **_proposed(sketch)), toolbox
         )
         sketch.takes_tools = adapter.offers_tools
+        if isinstance(adapter, FrameworkAdapter) and adapter.sample is not None:
+            propose_placeholders(sketch, adapter.inputs_wanted(adapter.sample))
     own = [tool for tool in toolbox.own.values() if not tool.info.delegates]
     known = [(tool.info, source.users_function(tool.function)) for tool in own]
     sketch.tools = [_tool(info, function) for info, function in known]
@@ -76,9 +82,16 @@ def sketch_of(entry_point: str) -> tuple[Sketch, Callable[..., BackendSketch]]:
     return sketch, partial(propose_backend, writes, agent)
 
 
-def _config(kind: str, entry_point: str) -> ArenaConfig:
-    agent = {"name": "agent", "type": kind, "entry_point": entry_point}
+def _config(kind: str, entry_point: str, **settings: object) -> ArenaConfig:
+    agent = {"name": "agent", "type": kind, "entry_point": entry_point, **settings}
     return ArenaConfig.model_validate({"agent": agent})
+
+
+def _proposed(sketch: Sketch) -> dict[str, object]:
+    """The adapter is built with these, and so tries them before they are written."""
+    if sketch.unbuilt_deps:
+        return {}
+    return sketch.model_dump(include={"deps", "inputs", "response_path"})
 
 
 def _tool(

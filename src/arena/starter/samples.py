@@ -12,6 +12,9 @@ from types import FunctionType
 from typing import Any
 
 from arena.account.guesses import READING, WRITING, name_words
+from arena.intercept.wrappers import opened
+from arena.models.conditions import is_error
+from arena.reading.causes import refused
 from arena.starter import source
 from reliable_agent.schemas import result_schema_of
 
@@ -45,6 +48,10 @@ def arguments_for(
             )
             sound &= found is not None
     return values, sound
+
+
+def value_for(name: str, schema: dict[str, Any]) -> Any:
+    return _of_schema(name, schema, schema)
 
 
 def request_for(name: str, description: str, arguments: dict[str, Any]) -> str:
@@ -192,6 +199,15 @@ def _is_failure(key: object) -> bool:
     return str(key).lower() in ("error", "errors")
 
 
+def _tells_of_failure(reply: Any) -> bool:
+    if is_error(reply):
+        return True
+    said = opened(reply)
+    return said.failed or (
+        isinstance(said.content, str) and refused(said.content.partition("\n")[0], "", "") is True
+    )
+
+
 class _Reply:
     """Works out what a `return` would give, running none of the user's code."""
 
@@ -199,12 +215,14 @@ class _Reply:
         self._nodes, self._arguments = source.nodes_of(function), arguments
 
     def last_returned(self) -> Any:
+        """The last reply that tells of no failure."""
+        handlers = (node for node in self._nodes if isinstance(node, ast.ExceptHandler))
+        after_errors = {id(node) for handler in handlers for node in ast.walk(handler)}
         returns = [node for node in self._nodes if isinstance(node, ast.Return) and node.value]
         for node in sorted(returns, key=lambda node: -node.lineno):
             reply = self._value(typing.cast(ast.expr, node.value), None, 0)
-            failed = isinstance(reply, dict) and any(_is_failure(k) and reply[k] for k in reply)
-            if reply is not None and not failed:
-                return reply
+            if reply is not None and id(node) not in after_errors and not _tells_of_failure(reply):
+                return opened(reply).content
         return None
 
     def _value(self, node: ast.expr, label: str | None, depth: int) -> Any:
@@ -228,6 +246,14 @@ class _Reply:
                     return self._value(other.value, label, depth + 1)
         if isinstance(node, ast.Call) and source.dotted(node.func) == "json.dumps" and node.args:
             return json.dumps(self._value(node.args[0], label, depth) or {"status": "ok"})
+        if isinstance(node, ast.IfExp):
+            return self._value(node.body, label, depth)
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "join" and node.args:
+            joint = source.text_of(node.func.value)  # type: ignore[attr-defined]
+            if joint is not None and isinstance(
+                lines := self._value(node.args[0], label, depth), list
+            ):
+                return joint.join(map(str, lines)) or None
         if source.dotted(node) in ("len", "round", "sum", "int"):
             return 1
         if isinstance(node, ast.Subscript) and label:

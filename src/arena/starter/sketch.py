@@ -45,6 +45,16 @@ class Wrapper(BaseModel):
     awaits: bool
 
 
+class DepsSketch(BaseModel):
+    """Dependencies that hold an object, such as a database, which only the user can supply."""
+
+    module: str
+    folder: str
+    class_name: str
+    inputs: list[str]
+    objects: list[str]
+
+
 class KeptVariable(BaseModel):
     """One place where the tools keep data."""
 
@@ -79,6 +89,10 @@ class Sketch(BaseModel):
     entry_point: str | None = None
     url: str | None = None
     wrapper: Wrapper | None = None
+    deps: str | None = None
+    unbuilt_deps: DepsSketch | None = None
+    inputs: dict[str, Any] = {}
+    response_path: str | None = None
     tools: list[ToolSketch] = []
     unguarded: list[str] = []
     """Signs of a write in code that is no tool, and which Arena therefore cannot stop."""

@@ -15,7 +15,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from arena.files.code import is_library_file
-from arena.intercept.patch import innermost
+from arena.intercept.patch import innermost, own_code
 
 _OURS = tuple(str(Path(__file__).parents[2] / name) for name in ("arena", "reliable_agent"))
 
@@ -51,12 +51,8 @@ def module_syntax(module: ModuleType) -> ast.Module:
 @cache
 def syntax(function: FunctionType) -> ast.AST | None:
     """None where the source cannot be had."""
-    if function.__code__.co_filename == "<arena>":  # Intercepted, so its code is not its own.
-        nodes = ast.walk(module_syntax(sys.modules[function.__module__]))
-        defined = (n for n in nodes if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef)))
-        return next((node for node in defined if node.name == function.__name__), None)
     try:
-        return ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+        return ast.parse(textwrap.dedent(inspect.getsource(own_code(function)))).body[0]
     except (OSError, TypeError, SyntaxError, ValueError):
         return None
 

@@ -13,6 +13,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from arena.config import parse_config
 from arena.errors import ConfigError
 from arena.schemas import schema_text
 from arena.scorers.judge import default_provider
@@ -66,6 +67,10 @@ def write_starter(
         code = _free("arena_agent.py")
         files[code] = _render("wrapper.py", wrapper=sketch.wrapper)
         sketch = sketch.model_copy(update={"entry_point": f"{code}::run"})
+    if sketch.unbuilt_deps:
+        code = _free("arena_deps.py")
+        files[code] = _render("deps.py", deps=sketch.unbuilt_deps)
+        sketch = sketch.model_copy(update={"deps": f"{code}::make"})
     backend = sketch.backend
     if backend.restores or (backend.variables and not backend.state):
         code = _free("arena_backend.py")
@@ -82,6 +87,7 @@ def write_starter(
         files[suite] = _render("suite.yaml", world=sketch.world, prompts=asked, tools=tools)
     count = len(yaml.safe_load(files[suite])["tasks"])
     files[config] = _config(sketch, suite, tasks=count, real_writes=real_writes, service=service)
+    parse_config(files[config], str(config))  # Nothing is written that a run would not read.
     _create(files)
     return Written(config, suite, [path for path in files if path.suffix == ".py"])
 
