@@ -10,6 +10,7 @@ from arena.adapters.proxies.model import sse
 from arena.adapters.proxies.model.chat import Chat
 from arena.adapters.proxies.model.messages import Messages
 from arena.adapters.proxies.model.responses import Responses
+from arena.adapters.sse import frames
 from arena.adapters.usage import usage_in
 from tests.support.model_server import Call, Say
 from tests.support.wire_formats import WRITERS
@@ -23,7 +24,7 @@ async def read(data, size):
         for start in range(0, len(data), size):
             yield data[start : start + size]
 
-    return [sse.event_in(frame) async for frame in sse.frames(chunks())]
+    return [sse.event_in(frame) async for frame in frames(chunks())]
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

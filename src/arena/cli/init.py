@@ -123,6 +123,8 @@ def _found(sketch: Sketch, real_writes: bool) -> str:
         return wrapped(
             f"{lead}. It takes its tools from Arena, and gets a simulated {sketch.world}."
         )
+    if not sketch.tools and sketch.type not in ("custom", "http"):
+        return wrapped(f"{lead}. It has no tool of its own.")
     if not sketch.tools:
         return wrapped(f"{lead}. No tool was found: any that it has will run unseen, and for real.")
     rows = [(tool.name, _effect(tool), _fate(tool, real_writes)) for tool in sketch.tools]

@@ -71,6 +71,8 @@ def request_for(name: str, description: str, arguments: dict[str, Any]) -> str:
 def stand_in_for(name: str, function: FunctionType | None, arguments: dict[str, Any]) -> Any:
     """Shaped like the function's last `return`, or its annotation, or what its callers read."""
     declared = result_schema_of(function) if function else {}
+    if "toolUseId" in declared.get("properties", ()):  # Strands' wrapper, which Arena puts back on.
+        declared = {"type": "string"}
     if declared.get("properties"):
         return _of_schema(name, declared, declared)
     reply = _Reply(function, arguments).last_returned() if function else None
