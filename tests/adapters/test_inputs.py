@@ -102,6 +102,17 @@ def test_an_input_that_nothing_takes_is_refused_and_one_that_a_task_lacks_is_nam
     assert "agent.inputs: the agent needs 'customer'" in lacking.reason
 
 
+def test_only_the_agents_own_inputs_read_the_environment(bench):
+    bench.write("def run(prompt, own, given): return f'{own} {given}'")
+    bench.env = {"REGION": "north"}
+
+    played = bench.once(
+        {**CUSTOM, "inputs": {"own": "${REGION}"}}, "Hi", inputs={"given": "${REGION}"}
+    )
+
+    assert played.answer == "north ${REGION}"
+
+
 def test_inputs_fill_a_commands_request(bench):
     request = {"response": "${customer}: ${prompt}"}
     agent = {"type": "command", "command": "cat", "request": request, "response_path": "response"}

@@ -29,7 +29,7 @@ class Conversation:
 
     def __init__(self, trial: LiveTrial, inputs: Mapping[str, Any] | None = None) -> None:
         self.trial = trial
-        self._inputs = {**(inputs or {}), **trial.spec.inputs}
+        self._inputs = {**(inputs or {}), **template.of_the_turn_alone(trial.spec.inputs)}
         self.context = trial.spec.context
         self.messages: list[dict[str, str]] = []
         """OpenAI role and content dicts, the current turn included."""

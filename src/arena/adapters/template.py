@@ -46,6 +46,17 @@ def fill(template: Any, values: Mapping[str, Any]) -> Any:
     return fill_text(template, values)
 
 
+def of_the_turn_alone(template: Any) -> Any:
+    """With every other slot kept as text. A suite may be a stranger's, and reads no variable."""
+    if isinstance(template, dict):
+        return {key: of_the_turn_alone(item) for key, item in template.items()}
+    if isinstance(template, list):
+        return [of_the_turn_alone(item) for item in template]
+    if not isinstance(template, str):
+        return template
+    return _SLOT.sub(lambda m: m[0] if m[1] or m[2] in TURN_VALUES else f"${m[0]}", template)
+
+
 def fill_text(template: str, values: Mapping[str, Any]) -> str:
     # One pass, so that a `${NAME}` in a prompt is never looked up.
     return _SLOT.sub(lambda m: m[0][1:] if m[1] else as_text(_value(m[2], values)), template)

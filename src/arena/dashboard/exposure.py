@@ -24,7 +24,7 @@ _EFFECTS = {
     **dict.fromkeys(("model", "paraphrase_model", "judge_model"), "Calls the model"),
     **dict.fromkeys(("provider", "paraphrase_provider", "judge_provider"), "Calls the provider"),
 }
-_DATA = ("returns", "parameters", "request", "prices")
+_DATA = ("returns", "parameters", "request", "inputs", "prices")
 _OWN_MODEL = ("custom", "http", "command")
 
 
@@ -38,11 +38,13 @@ def exposures(config: ArenaConfig) -> list[Exposure]:
     data = config.model_dump(mode="json", include={"agent", "eval"})
     found = list(_walk(data, ""))
     agent = config.agent
-    if agent.type not in _OWN_MODEL and not (agent.entry_point or agent.model):
+    if "::" in agent.type:
+        found.insert(0, Exposure("agent.type", "Imports and runs", agent.type))
+    elif agent.type not in _OWN_MODEL and not (agent.entry_point or agent.model):
         found.insert(0, Exposure("agent.type", "Calls the default model of", agent.type))
     own_tracks = [str(track) for track in config.eval.tracks if "::" in track]
     found += [Exposure("eval.tracks", "Imports and runs", track) for track in own_tracks]
-    if variables := sorted(names_in(data["agent"]) - set(TURN_VALUES)):
+    if variables := sorted(names_in(data["agent"]) - {*TURN_VALUES, *agent.inputs}):
         found.append(Exposure("agent", "Reads from your environment", ", ".join(variables)))
     if agent.allow_real_writes:
         found.append(Exposure("agent.allow_real_writes", "Calls for real", "your own write tools"))

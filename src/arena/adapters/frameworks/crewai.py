@@ -93,7 +93,7 @@ class CrewAIAdapter(FrameworkAdapter):
             session = await self.session(talk)
             agent = session.agent
             if not isinstance(agent, crewai.Flow) and not self._is_new(talk):
-                agent = agent.copy()  # A kickoff writes its inputs into the tasks.
+                agent = _copy_of(agent)  # A kickoff writes its inputs into the tasks.
             self._take([part for part in reachable(agent) if isinstance(part, BaseTool)])
             result = self._kickoff(talk, agent)
         for message in _messages(result):
@@ -156,6 +156,15 @@ class CrewAIAdapter(FrameworkAdapter):
 @functools.lru_cache(maxsize=1024)
 def _schema(model: Any) -> dict[str, Any]:
     return {"properties": {}, **model.model_json_schema()}
+
+
+def _copy_of(agent: Any) -> Any:
+    """CrewAI's own copy of a member leaves out its MCP servers and its apps."""
+    copied = agent.copy()
+    members = (getattr(each, "agents", [each]) for each in (agent, copied))
+    for member, twin in zip(*members, strict=True):
+        twin.mcps, twin.apps = member.mcps, member.apps
+    return copied
 
 
 def _templates(agent: Any) -> Iterator[str]:

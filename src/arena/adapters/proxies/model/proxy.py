@@ -59,7 +59,7 @@ class ModelProxy:
         # An agent that Arena builds takes a base URL for a sign of another server, and may then
         # choose another API. On its way to the provider itself, `_reroute` catches it anyway.
         agent = self._config.agent
-        built = not agent.entry_point and agent.type not in _HIDING_THEIR_TOOLS
+        built = not agent.entry_point and not _hides_its_tools(agent.type)
         return {
             name: self._gateway.url(token, upstream.provider)
             for upstream in self._upstreams
@@ -119,7 +119,7 @@ class ModelProxy:
     def _describe(self, trial: LiveTrial, name: str, facts: Json) -> Tool | None:
         toolbox = self._toolbox
         seen = toolbox.offered(trial.spec.world) if self._offers_tools else toolbox.own
-        hidden = self._config.agent.type in _HIDING_THEIR_TOOLS
+        hidden = _hides_its_tools(self._config.agent.type)
         if not hidden or any(_is_same(name, facts, known.info) for known in list(seen.values())):
             return None
         if any(entry.name == name and entry.has_reply for entry in self._config.agent.tools):
@@ -130,6 +130,10 @@ class ModelProxy:
 
 
 _RETURNS_NOTICE = "`{0}` runs inside the agent, so its `returns` value could not be served."
+
+
+def _hides_its_tools(kind: str) -> bool:
+    return kind in _HIDING_THEIR_TOOLS or "::" in kind
 
 
 def _is_same(name: str, facts: Json, known: ToolInfo) -> bool:
