@@ -231,6 +231,16 @@ def test_a_hunt_s_bundle_replays_with_the_service_gone(project, source):
     assert replay.returncode == 1, replay.stdout + replay.stderr
 
 
+def test_a_named_request_that_is_expected_and_never_sent_fails(project, shop):
+    source = retrying(shop).replace("session.post", "session.get")
+    tasks = [{**REFUND[0], "expected_calls": [{"tool": "refund"}]}]
+    agent = shop.agent(service={"routes": [{"match": "POST /refunds", "name": "refund"}]})
+
+    report = project.run(source, tasks, agent=agent, runs_per_track=2, workers=1)
+
+    assert checks_in(report) == {"false_success", "wrong_calls"}
+
+
 def test_it_runs_on_a_cluster(project, shop):
     report = project.run(retrying(shop), REFUND, agent=shop.agent(), cluster="local", **LOST)
 

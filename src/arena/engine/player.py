@@ -57,6 +57,7 @@ class Player:
             finds_tools_late=adapter.finds_tools_late,
             notices=adapter.notices,
             sources=users_sources(config),
+            requests=self._proxies.named_requests() if self._proxies else {},
         )
 
     def play(self, trial: LiveTrial) -> None:

@@ -93,6 +93,8 @@ class Inventory:
     """A hash of each file of the user's code, so that a resumed run tests the same agent."""
     restated: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What a later config says of each tool, for those that only a trial's events tell of."""
+    requests: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The tools that services' routes and OpenAPI files name. The agent may use few of them."""
 
     def in_world(self, world: str | None) -> dict[str, ToolInfo]:
         return self.tools.get(world or "", {})

@@ -17,7 +17,7 @@ from arena.files.env_file import load_env
 from arena.intercept.consent import lacking_consent, refusal
 from arena.models.config import ArenaConfig
 from arena.models.task import Suite
-from arena.models.tools import Inventory
+from arena.models.tools import Inventory, ToolInfo
 from arena.session.observer import Observer
 from arena.session.resume import fingerprint, run_to_resume
 from arena.session.session import Session
@@ -56,6 +56,7 @@ def load_all(
         inventory = engine.inventory()
         inventory.notices += suite.notices
         _refuse_unknown_tools(config, inventory)
+        _add_expected_requests(suite, inventory)
         yield Loaded(suite, checks, inventory, engine)
 
 
@@ -115,8 +116,9 @@ def _refuse_unknown_floors(config: ArenaConfig, tracks: Collection[str]) -> None
 
 
 def _refuse_unknown_tools(config: ArenaConfig, inventory: Inventory) -> None:
-    names = [tool.name for tool in inventory.all_tools()]
-    for entry in (entry for entry in config.agent.tools if entry.name in names):
+    seen = [tool.name for tool in inventory.all_tools()]
+    names = [*seen, *inventory.requests]
+    for entry in (entry for entry in config.agent.tools if entry.name in seen):
         named = {"lookup": [entry.lookup], "undoes": entry.undoes, "requires": entry.requires}
         for key, others in named.items():
             for other in (other for other in others or () if other and other not in names):
@@ -124,6 +126,15 @@ def _refuse_unknown_tools(config: ArenaConfig, inventory: Inventory) -> None:
                     f"agent.tools: {entry.name}.{key}: there is no tool {other!r}. "
                     f"{nearest(other, names)}"
                 )
+
+
+def _add_expected_requests(suite: Suite, inventory: Inventory) -> None:
+    """Arena would have seen these, so an agent that never sends one has left it undone."""
+    named, inventory.requests = inventory.requests, {}
+    for task in suite.tasks if named else ():
+        due = (call.tool for turn in (task, *task.turns) for call in turn.expected_calls or ())
+        for name in (name for name in due if name in named):
+            inventory.tools[task.world or ""][name] = ToolInfo(**named[name])
 
 
 def _refuse_unseen_changes(config: ArenaConfig, suite: Suite) -> None:

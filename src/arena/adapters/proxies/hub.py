@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from arena.adapters import template
 from arena.adapters.base import Adapter, Conversation
@@ -72,6 +72,9 @@ class Proxies:
             self._model.join(adapter)
         if self._services:
             self._services.check_loaded()
+
+    def named_requests(self) -> dict[str, dict[str, Any]]:
+        return {tool.name: asdict(tool) for tool in self._services.known} if self._services else {}
 
     def begin(self, talk: Conversation) -> Future[None]:
         """The future is done when the agent may start."""

@@ -18,6 +18,7 @@ from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox, running_tool
 from arena.models.config import ArenaConfig
 from arena.models.http_reply import UNREACHED
+from arena.models.tools import ToolInfo
 
 
 class Services:
@@ -46,6 +47,10 @@ class Services:
     @property
     def caught_hosts(self) -> list[str]:
         return [proxy.upstream.url.host for proxy in self._ports]
+
+    @property
+    def known(self) -> list[ToolInfo]:
+        return [tool.info for proxy in self._proxies for tool in proxy.operations.known.values()]
 
     def variables(self, token: str) -> dict[str, str]:
         """An agent in another process gets a port for each trial."""
