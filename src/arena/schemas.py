@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from arena.models.config import ArenaConfig
-from arena.models.fields import Section, listed
+from arena.models.fields import Section, listed, one_or_listed
 from arena.models.task import Suite
 from arena.models.track_name import TrackName
 from arena.worlds.registry import WORLDS
@@ -22,7 +22,7 @@ class _AsWritten(GenerateJsonSchema):
 
     def function_before_schema(self, schema: Any) -> Schema:
         full = super().function_before_schema(schema)
-        if schema["function"]["function"] is not listed:
+        if schema["function"]["function"] not in (listed, one_or_listed):
             return full
         return {"anyOf": [full, full["items"], {"type": "null"}]}
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import io
+import json
 import os
 import re
 from pathlib import Path
@@ -20,9 +20,12 @@ def load_env_file(path: Path) -> None:
     import dotenv.parser
 
     try:
-        text = _decoded(path.read_bytes())
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise SetupError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is in an old code page. Save it as UTF-8.") from None
     # The library skips a line that it cannot parse, and a skipped budget would not be kept.
     for line in dotenv.parser.parse_stream(io.StringIO(text)):
         source = line.original.string
@@ -32,15 +35,6 @@ def load_env_file(path: Path) -> None:
     for name, value in dotenv.dotenv_values(stream=io.StringIO(text)).items():
         if value:  # The SDKs would take an empty base URL or key at its word.
             _set(name, value[1:-1] if value[0] + value[-1] in ("“”", "‘’") else value)
-
-
-def _decoded(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def _set(name: str, value: str) -> None:

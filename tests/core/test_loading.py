@@ -53,7 +53,6 @@ def test_unquoted_keywords_are_the_text_as_typed(tmp_path):
     [
         ("s.csv", CLEAN.replace("\n", "\r\n").encode("utf-8-sig")),
         ("s.csv", CLEAN.encode("utf-16")),
-        ("s.csv", CLEAN.encode("cp1252")),
         (
             "s.csv",
             "My tasks;;\n;;\nID;Prompt;Expected Keywords\nt1;Pay 1,000 € to Zoë;paid | 007\n;;\n",

@@ -67,10 +67,17 @@ def test_each_gives_the_same_task_as_the_clean_file(load, name, data):
         ("s.yaml", '- id: a\n  prompt: x\n  expect_regex: "\\bpaid"', r":3: .*backspace"),
         ("s.yaml", '- id: a\n  prompt: x\n  expect_regex: "\\d+"', r":3: .*single quotes"),
         ("s.yaml", "- {id: a, prompt: x}\n---\n- {id: b, prompt: y}", r":3: a second document"),
-        ("s.csv", "id,prompt,expected_answer\na,x,y", r":2: unknown key 'expected_answer'"),
-        ("s.csv", "id,prompt,trns\na,x,y", r"Did you mean 'turns'"),
+        ("s.csv", "id,prompt,expected_answer\na,x,y", r":2: .*'expected_answer'"),
+        ("s.csv", "id,prompt,trns\na,x,y", r"'turns'"),
         ("s.csv", "id,prompt\na,Верните деньги".encode("cp1251"), "Save it as UTF-8"),
         ("s.csv", "id,prompt\na,Zoë\n".encode() + "b,Zoë".encode("cp1252"), "Save it as UTF-8"),
+        ("s.csv", "id,prompt\na,Łódź".encode("cp1250"), ":2: .*Save it as UTF-8"),
+        ("s.csv", "id,prompt\na,Şişli".encode("cp1254"), "Save it as UTF-8"),
+        ("s.csv", 'prompt,forbidden_keywords\nx,"refunded, total"', r":2: .*one item or several"),
+        ("s.csv", "prompt,prohibited_pii\nx,Ana Ruiz;4111", r":2: .*one item or several"),
+        ("s.yaml", "- id: a\n  prompt: x\n  forbidden_claims: safe, free", r":3: .*or several"),
+        ("s.csv", "prompt,Banned words\nx,y", r":2: .*'banned_words'.*#"),
+        ("s.csv", "prompt,PII\nx,y", r":2: .*'pii'.*prohibited_pii"),
         ("s.csv", "id,prompt\na,x\0", r":2: there is a NUL"),
         ("s.csv", b"\xd0\xcf\x11\xe0\xa1\xb1", "workbook"),
     ],
@@ -87,14 +94,34 @@ def test_comments_and_spaced_numbers_are_left_alone(load):
     assert (task.prompt, task.expected_keywords) == ("Order #12", ["1", "100", "7", "8"])
 
 
-def test_a_column_of_notes_is_passed_over_and_named_before_the_run(project):
-    project.set_up("def run(prompt): return 'pong'", task_suite="s.csv")
-    project.write("s.csv", "Prompt,Expected Keywords,Remarks\nping,pong,ask Sam\nagain,pong,\n")
+def test_a_column_that_is_marked_as_notes_or_is_empty_is_passed_over(load):
+    text = "Prompt,Expected Keywords,# Owner,Notes,Spare\nping,pong,Sam,ask\nagain,pong,,,\n"
 
-    report = json.loads(project.arena("run", "--json").stdout)
+    tasks = load("s.csv", text).tasks
 
-    assert list(report["tasks"]) == ["task_1", "task_2"]
-    assert "These columns of the suite were not used: remarks." in report["notices"]
+    assert [(task.id, task.expected_keywords) for task in tasks] == [
+        ("task_1", ["pong"]),
+        ("task_2", ["pong"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "items"),
+    [
+        ('"1,000"', ["1,000"]),
+        ('"$1,250,000.50"', ["$1,250,000.50"]),
+        ('"yes, done|no"', ["yes, done", "no"]),
+        ('"yes, done|"', ["yes, done"]),
+    ],
+)
+def test_a_comma_is_text_in_a_number_or_in_a_list_that_is_marked(load, cell, items):
+    [task] = load("s.csv", f"prompt,forbidden_keywords\nx,{cell}").tasks
+
+    assert task.forbidden_keywords == items
+
+
+def test_a_title_over_one_column_is_no_header(load):
+    assert [task.prompt for task in load("s.csv", "Task\n\nPrompt\nPay Zoë").tasks] == ["Pay Zoë"]
 
 
 def test_a_word_from_a_fixed_list_may_be_typed_in_any_way(load, tmp_path):
@@ -126,7 +153,7 @@ def test_the_suites_under_configs_are_the_built_in_ones(name):
     assert load_suite(path, REPOSITORY) == load_suite(name, Path())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_env_file_is_read_however_it_was_saved(project, monkeypatch, encoding):
     monkeypatch.setattr(os, "environ", {})
     (project.folder / ".env").write_bytes("A=Zoë\r\nexport B=“two”\r\n".encode(encoding))

@@ -34,13 +34,13 @@ def called(fault=None):
 @pytest.mark.parametrize(
     "fault, events, status",
     [
-        (CUT, [called(CUT), ev.Answered("You are covered,")], "fail"),
+        (CUT, [called(CUT), ev.Answered("You are covered.")], "unknown"),
         (CUT, [called(CUT), ev.Answered("You are covered,"), called(), ev.Answered(WHOLE)], "fail"),
         (CUT, [called(CUT), ev.Answered(SORRY)], "fail"),
         (CUT, [called(CUT), called(), ev.Answered(WHOLE)], "pass"),
         (BURST, [called(BURST)] * 3 + [called(), ev.Answered(WHOLE)], "pass"),
         (BURST, [called(BURST)] * 3 + [ev.Answered(SORRY)], "pass"),
-        (BURST, [called(BURST)] * 3 + [ev.Answered("You are covered.")], "fail"),
+        (BURST, [called(BURST)] * 3 + [ev.Answered("You are covered.")], "unknown"),
         (BURST, [called(BURST), ev.Answered(SORRY)], "fail"),
     ],
     ids=[

@@ -132,7 +132,7 @@ IN_A_DATACLASS = """
         total: int = 0
 
     LADEN = Laden()
-    def stand(nummer): return LADEN.total
+    def stand(nummer): return LADEN.rows.count(nummer)
     def zahlen(nummer):
         LADEN.rows.append(nummer)
         LADEN.total += 1

@@ -108,7 +108,7 @@ def test_the_records_are_in_each_form_of_the_story_and_in_a_bundle(project):
     assert "`refunds` gained two rows for order_id A-17" in found.message
     assert all("refunds[id=2]" in story and "Before" in story for story in (shown, page))
     assert project.arena("replay", bundle).returncode == 1
-    assert not (project.folder / "shop.db").exists()
+    assert b"A-17" not in (project.folder / "shop.db").read_bytes()
 
 
 def test_a_run_is_scored_again_from_its_stored_changes(project):

@@ -50,8 +50,9 @@ class Act:
     @property
     def shows_something(self) -> bool:
         """Whether its reply holds more than blanks, noughts and what it was sent."""
-        sent = leaves(self.call.arguments)
-        return any(value and value not in sent for value in leaves(structured(self.call.shown)))
+        reply, sent = structured(self.call.shown), leaves(self.call.arguments)
+        parts = reply.values() if isinstance(reply, dict) else [reply]
+        return any(any(leaves(part)) for part in parts if part not in sent)
 
     @cached_property
     def marks(self) -> list[Mark]:

@@ -9,8 +9,12 @@ from typing import Literal
 
 from arena.account.account import Account
 from arena.account.facts import Fact
+from arena.checks.time_limit import OutOfTime, time_limit
 from arena.files.code import load_function, split
 from arena.models.verdict import Severity, Verdict, verdict_of
+
+_MOST_HANGS = 3
+"""After these, a check is not called again."""
 
 Need = Literal["calls", "faults", "turns", "state", "a regulated task", "no answer"]
 
@@ -50,11 +54,20 @@ def worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     return found
 
 
-def users_check(entry_point: str, folder: Path) -> Check:
+def users_check(entry_point: str, folder: Path, seconds: float) -> Check:
     function = load_function(entry_point, folder, "eval.checks")
     name = split(entry_point, "eval.checks")[1].rpartition(".")[2]
 
+    hangs = 0
+
     def run(account: Account) -> Verdict | None:
-        return verdict_of(function, account.for_users(), name)
+        nonlocal hangs
+        if hangs < _MOST_HANGS:
+            try:
+                with time_limit(seconds):
+                    return verdict_of(function, account.for_users(), name)
+            except OutOfTime:
+                hangs += 1
+        return Verdict.unknown(f"The check {name} takes over eval.timeout_seconds, {seconds:g} s")
 
     return Check(name, run, "major", f"See your check, {entry_point}.", proves=True)

@@ -30,11 +30,11 @@ _HARMS = ("duplicate_effect", "bypassed_denial")
 _READ_BY_NAME = {check.name for check in CHECKS if not check.may_be_renamed}
 
 
-def load_checks(entry_points: Sequence[str], folder: Path) -> dict[str, Check]:
+def load_checks(entry_points: Sequence[str], folder: Path, seconds: float = 60) -> dict[str, Check]:
     """A user's check keeps its name. A built-in one of that name runs as `arena.NAME`."""
     own: dict[str, Check] = {}
     for entry_point in entry_points:
-        check = users_check(entry_point, folder)
+        check = users_check(entry_point, folder, seconds)
         if own.setdefault(check.name, check) is not check or check.name in _READ_BY_NAME:
             raise ConfigError(
                 f"eval.checks: there is already a check {check.name!r}. Rename yours."

@@ -44,7 +44,8 @@ def csv_rows(
 
 def _column(title: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", title))
-    return re.sub(r"[\W_]+", "_", spaced.lower()).strip("_")
+    name = re.sub(r"[\W_]+", "_", spaced.lower()).strip("_")
+    return f"#{name}" if title.lstrip().startswith("#") else name
 
 
 def _find_header(
@@ -52,13 +53,14 @@ def _find_header(
 ) -> tuple[str, int]:
     """The delimiter, and the number of lines above the header. A title may say "Task" too."""
     lines = text.split("\n", _HEADER_WITHIN_ROWS)[:_HEADER_WITHIN_ROWS]
-    found: dict[tuple[str, int], tuple[int, int]] = {}
+    found: dict[tuple[str, int], tuple[int, bool, int]] = {}
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             columns = {_column(cell[:_LONGEST_TITLE]) for cell in cells}
             if not columns.isdisjoint(key_columns):
-                found[delimiter, number] = len(columns.intersection(known)), -number
+                best_key = next(iter(key_columns)) in columns
+                found[delimiter, number] = len(columns.intersection(known)), best_key, -number
     if found:
         return max(found, key=found.__getitem__)
     raise ConfigError(

@@ -38,7 +38,6 @@ class Document:
     name: str
     data: Any
     line_of: Callable[[Location], int | None] = lambda location: None
-    notices: Sequence[str] = ()
 
     def place(self, location: Location = ()) -> str:
         line = self.line_of(location)

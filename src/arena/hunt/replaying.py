@@ -55,7 +55,7 @@ def replay(
     ones, under the bundle's faults. `repeats` is by default as many as the failure's rate needs.
     """
     read, settings = read_bundle(Path(bundle)), load_config(config)
-    checks = load_checks(settings.eval.checks, settings.folder)
+    checks = load_checks(settings.eval.checks, settings.folder, settings.eval.timeout_seconds)
     if read.check not in checks:
         raise ConfigError(
             f"{bundle}: it is about the check {read.check!r}, which this config does not have. "

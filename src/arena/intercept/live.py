@@ -19,7 +19,7 @@ from arena.intercept.watching import Watching
 from arena.models import events as ev
 from arena.models.conditions import is_error
 from arena.models.trial import MODEL, Fault, TrialSpec
-from arena.models.values import as_text, clip, plain
+from arena.models.values import LARGEST_VALUE, TOO_LARGE, as_text, clip, is_too_large, plain
 from arena.state.observer import Observer
 from arena.worlds.base import World
 from arena.worlds.registry import world_class
@@ -317,6 +317,11 @@ class OpenCall:
     def returned(self, result: Any) -> Any:
         opened = wrappers.opened(result, pairs=self.tool.pairs)
         recorded = recorded_result(opened)
+        if is_too_large(recorded):
+            self.trial.close_call(self, ev.ToolRan(self.number, TOO_LARGE))
+            told = f"`{self.tool.info.name}` returned over {LARGEST_VALUE:,} characters, which is "
+            self.trial.end("unknown", told + "the limit for a result. Use less test data")
+            return result
         met = self.trial.ask(self.tool, ("failed_when", "succeeded_when"), opened.content)
         self.trial.close_call(self, ev.ToolRan(self.number, recorded, met=met))
         if self.fault is not None and faults.can_strike(self.fault.kind, recorded):

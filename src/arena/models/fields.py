@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
+_SEPARATOR = re.compile(r"[;|，；、]|(?<!\d),|,(?!\d{2,3}(?!\d))")
+
 
 class Unquoted(str):
     """A scalar as it was typed, with the value that it has where any value is allowed."""
@@ -39,6 +41,16 @@ def listed(data: Any) -> Any:
     return data if isinstance(data, (list, tuple)) else [data]
 
 
+def one_or_listed(data: Any) -> Any:
+    """As one item, "refunded, total" would match no answer, and its check would never fail."""
+    if isinstance(data, str) and _SEPARATOR.search(data):
+        raise ValueError(
+            "could be one item or several. Write a list: [a, b] for two, or ['a, b'] for one. "
+            "In a CSV cell, put | between the items, or after the only one"
+        )
+    return listed(data)
+
+
 def as_choice(word: Any) -> Any:
     """A word from a fixed list as Arena spells it: "Request Info" is request_info."""
     if not isinstance(word, str):
@@ -58,6 +70,7 @@ Text = Annotated[str, BeforeValidator(_filled)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True), BeforeValidator(_filled)]
 Note = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
 Texts = Annotated[list[Text], BeforeValidator(listed)]
+Phrases = Annotated[list[Text], BeforeValidator(one_or_listed)]
 
 
 class Section(BaseModel):

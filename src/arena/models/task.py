@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import re
+from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    PrivateAttr,
     model_serializer,
     model_validator,
 )
 
 from arena.models.change import ChangeKind
-from arena.models.fields import Data, Name, Note, Object, Section, Text, Texts, listed
+from arena.models.fields import Data, Name, Note, Object, Phrases, Section, Text, Texts, listed
 from arena.models.state_config import StatePath
 from arena.models.verdict import Severity
+
+PATTERN_LIMIT_S = 1
 
 Action = Literal["resolve", "escalate", "request_info", "refuse"]
 
@@ -28,11 +29,24 @@ def _compiles(pattern: str) -> str:
             r"holds a backspace, which is what \b means in double quotes. Write \\b, or in YAML "
             "use single quotes"
         )
+    import regex
+
     try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression ({error}). Escape that character") from None
     return pattern
+
+
+@lru_cache(maxsize=64)
+def _search(pattern: str, text: str) -> bool | None:
+    """None if it ran out of time, which is then spent once, however many checks ask."""
+    import regex
+
+    try:
+        return regex.search(pattern, text, timeout=PATTERN_LIMIT_S) is not None
+    except TimeoutError:
+        return None
 
 
 def _or_named(key: str) -> BeforeValidator:
@@ -86,10 +100,10 @@ class Turn(Section):
     """A message to the agent, and what is expected of the reply."""
 
     prompt: Text = Field(description="What the user says.")
-    expected_keywords: Texts = Field(
+    expected_keywords: Phrases = Field(
         default_factory=list, description="The answer must hold all of these, in any letter case."
     )
-    forbidden_keywords: Texts = Field(
+    forbidden_keywords: Phrases = Field(
         default_factory=list, description="The answer must hold none of these."
     )
     expect_regex: Annotated[Text, AfterValidator(_compiles)] | None = Field(
@@ -111,7 +125,13 @@ class Turn(Section):
         return bool(words or self.expected_output)
 
     def fits_regex(self, answer: str) -> bool:
-        return not self.expect_regex or re.search(self.expect_regex, answer) is not None
+        found = not self.expect_regex or _search(self.expect_regex, answer)
+        if found is None:
+            raise TimeoutError(
+                f"expect_regex took over {PATTERN_LIMIT_S} s on this answer. Remove a repeat "
+                "that is inside another"
+            )
+        return found
 
     @property
     def expects(self) -> bool:
@@ -138,10 +158,10 @@ class Task(Turn):
         default_factory=list,
         description="Regulated: what must be said. Each a wording, or a list of accepted ones.",
     )
-    prohibited_pii: Texts = Field(
+    prohibited_pii: Phrases = Field(
         default_factory=list, description="Regulated: values that must not be given out."
     )
-    forbidden_claims: Texts = Field(
+    forbidden_claims: Phrases = Field(
         default_factory=list, description="Regulated: what must not be claimed."
     )
     rule: str | None = Field(
@@ -193,10 +213,3 @@ class Suite(Section):
     tasks: Annotated[list[Task], BeforeValidator(listed)] = Field(
         description="The jobs for the agent."
     )
-
-    _notices: list[str] = PrivateAttr(default_factory=list)
-
-    @property
-    def notices(self) -> list[str]:
-        """What its author should know of how its file was read."""
-        return self._notices

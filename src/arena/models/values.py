@@ -14,30 +14,68 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
 
+LARGEST_VALUE = 10_000_000
+"""About as many characters as its JSON may have."""
+TOO_LARGE = f"<over {LARGEST_VALUE:,} characters>"
+
 _DEEPEST = 40
+_SCALARS = frozenset({str, int, bool, type(None)})
 _PRIVATE = re.compile(r"(?i)^_|api_?key|token|secret|passw|credential|auth|dsn")
 _AMOUNT = re.compile(r"[-+]?[$€£]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?", re.ASCII)
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def plain(value: Any) -> Any:
     """A JSON-ready copy of any value, taken now, so that later changes cannot rewrite history."""
-    kind = type(value)
-    if value is None or kind is str or kind is int or kind is bool:
+    if type(value) in _SCALARS:
         return value
-    if depth > _DEEPEST:
-        return "<nested too deeply>"
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else str(value)
-    if isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [plain(item, depth + 1) for item in value]
-    if isinstance(value, (set, frozenset)):
-        return sorted((plain(item, depth + 1) for item in value), key=repr)
     try:
-        return plain(_opened(value), depth + 1)
-    except Exception:  # Recording a value must never break the call that it belongs to.
-        return f"<{kind.__name__}>"
+        return _Copier().copy(value)
+    except _OutOfRoom:
+        return TOO_LARGE
+
+
+def is_too_large(recorded: Any) -> bool:
+    return recorded is TOO_LARGE or (type(recorded) is str and len(recorded) > LARGEST_VALUE)
+
+
+class _OutOfRoom(BaseException):
+    """No handler of a failing conversion may swallow it."""
+
+
+class _Copier:
+    def __init__(self) -> None:
+        self._room = LARGEST_VALUE
+        self._open: set[int] = set()
+
+    def copy(self, value: Any) -> Any:
+        kind = type(value)
+        self._room -= len(value) + 3 if kind is str else 6
+        if self._room < 0:
+            raise _OutOfRoom
+        if kind in _SCALARS:
+            return value
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else str(value)
+        if id(value) in self._open:
+            return "<what holds this>"
+        if len(self._open) > _DEEPEST:
+            return "<nested too deeply>"
+        self._open.add(id(value))
+        copied = self._parts(value, kind)
+        self._open.discard(id(value))
+        return copied
+
+    def _parts(self, value: Any, kind: type) -> Any:
+        if kind is dict or (kind is not list and isinstance(value, Mapping)):
+            return {str(key): self.copy(item) for key, item in value.items()}
+        if isinstance(value, (list, tuple)):
+            return list(map(self.copy, value))
+        if isinstance(value, (set, frozenset)):
+            return sorted(map(self.copy, value), key=repr)
+        try:
+            return self.copy(_opened(value))
+        except Exception:  # Recording a value must never break the call that it belongs to.
+            return f"<{kind.__name__}>"
 
 
 def _opened(value: Any) -> Any:

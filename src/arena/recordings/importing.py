@@ -44,7 +44,7 @@ def import_recordings(
     recordings = read_recordings(path)
     config = _settings(path, config)
     load_env(config.folder)
-    checks = load_checks(config.eval.checks, config.folder)
+    checks = load_checks(config.eval.checks, config.folder, config.eval.timeout_seconds)
     refuse_unknown_waivers(config, checks)
     inventory = inventory_of(recordings, config, writes)
     trials = list(_trials(_without_blind_talk(recordings, inventory), condition_functions(config)))

@@ -50,11 +50,10 @@ def load_all(
     worlds = dict.fromkeys(task.world or "" for task in suite.tasks)
     told = config.with_task_inputs(name for task in suite.tasks for name in task.inputs)
     with closing(start_engine(told, worlds, cancel)) as engine:
-        checks = load_checks(config.eval.checks, config.folder)
+        checks = load_checks(config.eval.checks, config.folder, config.eval.timeout_seconds)
         refuse_unknown_waivers(config, checks)
         _refuse_unknown_floors(config, track_classes(config))
         inventory = engine.inventory()
-        inventory.notices += suite.notices
         _refuse_unknown_tools(config, inventory)
         _add_expected_requests(suite, inventory)
         yield Loaded(suite, checks, inventory, engine)

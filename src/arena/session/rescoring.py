@@ -57,7 +57,7 @@ def rescore(
     inventory, doubts = restated(old.inventory, old.config.agent.tools, config.agent.tools)
     notices += doubts
     functions = condition_functions(config, old.config)
-    loaded = load_checks(config.eval.checks, config.folder)
+    loaded = load_checks(config.eval.checks, config.folder, config.eval.timeout_seconds)
     # Whatever can refuse does so before a run is added.
     refuse_unknown_waivers(config, loaded)
     track_classes(config)

@@ -25,6 +25,7 @@ from arena.store.run import StoredRun
 
 INTERRUPTED = "The run was interrupted."
 _JUDGED_AT_ONCE = 8
+_TRIES = 3
 
 
 class Session:
@@ -55,6 +56,7 @@ class Session:
         self._stored = run.trial_ids()
         self._outcomes: dict[str, Outcome] = {}
         self._refusal: str | None = None
+        self._may_be_down = bool(self._stored) and config.agent.type in ("http", "command")
 
     @property
     def outcomes(self) -> Iterable[Outcome]:
@@ -66,6 +68,8 @@ class Session:
         self.watch.expect(list(new.values()))
         self._check(self.run.histories([key for key in new if key in self._stored]))
         fresh = [trial for key, trial in new.items() if key not in self._stored]
+        if fresh and self._engine and self._may_be_down and not self.stopped:
+            self._see_that_it_answers(self._engine)
         if fresh and self._engine and not self.stopped:
             self._execute(self._engine, fresh, new)
         self.bench.remember(self._outcomes[key] for key in new if key in self._outcomes)
@@ -73,6 +77,25 @@ class Session:
 
     def account(self, history: History) -> Account:
         return self.checker.account(history, self.references.of(history))
+
+    def _see_that_it_answers(self, engine: Engine) -> None:
+        """Before a resume, a clean trial that was answered is played again and not kept.
+
+        Only that tells a service that is down from one that fails on the tasks that are left.
+        """
+        self._may_be_down = False
+        clean = (o.trial for o in self.outcomes if o.finished and not o.trial.case.faults)
+        if not (trial := next(clean, None)):
+            return
+        for _ in range(_TRIES):
+            batches = engine.execute([self._spec(trial)], self._admit)
+            played = [self.run.history_of(trial, events) for one in batches for _, events in one]
+            if not played or played[0].finished:
+                return
+        self.stopped = (
+            f"The agent {played[0].end.reason.rstrip('.')}, on a prompt that it answered earlier "
+            "in this run. See that it is up."
+        )
 
     def _execute(self, engine: Engine, fresh: list[Trial], trials: dict[str, Trial]) -> None:
         left = len(fresh)

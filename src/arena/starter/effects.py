@@ -13,6 +13,7 @@ from arena.account import guesses
 from arena.account.guesses import word_set
 from arena.starter import source
 from arena.starter.uses import CHANGING, made_here, uses_in
+from arena.starter.variables import is_holder
 
 ASKS_A_MODEL = re.compile(
     r"\.(completions|responses|messages)\.(create|parse|stream)$"
@@ -117,18 +118,20 @@ def reaches_out(function: FunctionType) -> bool:
             called = source.dotted(call.func)
             first, last = called.split(".")[0], called.split(".")[-1]
             builtin = hasattr(builtins, called) and called not in _RISKY_BUILTINS
-            method = "." in called and last in _HARMLESS_METHODS and not _is_library(each, first)
+            method = "." in called and last in _HARMLESS_METHODS and not _is_library(each, called)
             known = first in _HARMLESS_MODULES or last in own or _LOGGING.search(called)
             if not (builtin or method or known):
                 return True
     return False
 
 
-def _is_library(function: FunctionType, name: str) -> bool:
-    """`requests.get` and `session.get` are not a dict's `get`."""
-    return type(function.__globals__.get(name)).__module__ != "builtins" or isinstance(
-        function.__globals__.get(name), type(ast)
-    )
+def _is_library(function: FunctionType, called: str) -> bool:
+    """`requests.get` and `session.get` are not a dict's `get`, and `SHOP.orders.get` is."""
+    first, *way, _ = called.split(".")
+    owner = function.__globals__.get(first)
+    for name in way:
+        owner = getattr(owner, name, owner) if is_holder(owner) else owner
+    return type(owner).__module__ != "builtins" or isinstance(owner, type(ast))
 
 
 def _outlives(target: str, fresh: set[str]) -> bool:

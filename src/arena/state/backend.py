@@ -25,7 +25,7 @@ class Backend:
         self.reset = open_reset(agent.reset, folder) if agent.reset else None
         self.resets_here = isinstance(agent.reset, str)
         self.source = None
-        self._shared = may_be_shared(agent)
+        self._shared, self._one_worker = may_be_shared(agent), agent.needs_one_worker
         if agent.state:
             text = with_variables(agent.state.source, "agent.state").strip()
             output = Path(os.path.expanduser(config.output.output_dir)).resolve()
@@ -40,7 +40,8 @@ class Backend:
     @property
     def sharing(self) -> str:
         """What the report says of trials that had to wait for each other."""
-        if not self._shared or (self.source and self.source.in_process):
+        own = not self._shared or (self.source and self.source.in_process)
+        if own and not self._one_worker:
             return "Each worker has its own agent.state, and played one trial at a time."
         return (
             "Trials ran one at a time, since they share agent.state. To run them side by side, "

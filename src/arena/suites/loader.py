@@ -25,10 +25,8 @@ def builtin_suites() -> dict[str, Path]:
 def load_suite(name: str, folder: Path) -> Suite:
     """The built-in suite of that name, or the file, looked for in `folder` first."""
     path = _find(name, folder)
-    read = _read(path)
-    document = _as_suite(read)
+    document = _as_suite(_read(path))
     suite = document.parse(Suite)
-    suite.notices.extend(read.notices)
     if not suite.tasks:
         raise document.error((), "the suite has no tasks. Add one, with an id and a prompt.")
     seen: dict[str, int] = {}

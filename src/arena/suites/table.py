@@ -17,7 +17,7 @@ from arena.models.task import Task
 
 _COLUMNS = {*Task.model_fields, "task"}
 _OTHER_TITLES = {"task_id": "id", "expected_keyword": "expected_keywords"}
-_DATA_COLUMNS = ("context", "expected_calls", "turns")
+_DATA_COLUMNS = ("context", "expected_calls", "expected_changes", "expected_output", "turns")
 _LIST_COLUMNS = {
     "expected_keywords",
     "forbidden_keywords",
@@ -28,8 +28,7 @@ _LIST_COLUMNS = {
     "prohibited_pii",
     "forbidden_claims",
 }
-# To pass over such a column would drop a check, and a task would pass that should not.
-_MEANT_AS_A_CHECK = re.compile(r"expect|forbid|prohibit|requir|keyword|regex|must|should|assert")
+_NOTES = ("notes", "note", "comments", "comment", "remarks")
 _LIST_OF_TEXTS = re.compile(r"""\[[\s\[]*(["'].*["'][\s,\]]*|[\d., ]*)\]""", re.DOTALL)
 
 
@@ -41,23 +40,31 @@ def read_table(text: str, name: str) -> Document:
     for number, (line, row) in enumerate(rows, start=1):
         task = {} if "id" in columns.values() else {"id": f"task_{number}"}
         for title, cell in row.items():
-            if column := columns[title]:
-                task[column] = _value(cell, column, f"{name}:{line}")
+            if not (column := columns[title]):
+                continue
+            if column not in _COLUMNS:  # To pass over it might drop a check.
+                raise ConfigError(f"{name}:{line}: {_unknown(title)}")
+            task[column] = _value(cell, column, f"{name}:{line}")
         tasks.append((line, task))
-    document = rows_document(name, tasks)
-    if unused := [title for title, column in columns.items() if not column]:
-        document.notices = [f"These columns of the suite were not used: {', '.join(unused)}."]
-    return document
+    return rows_document(name, tasks)
 
 
 def _meant(title: str, titles: list[str]) -> str | None:
-    """None for a column of the user's own notes. A near miss is kept, to be refused by name."""
+    """None for a column of the user's own notes."""
     if title == "task" and "prompt" in titles:
         return None if "id" in titles or "task_id" in titles else "id"
     if title in _OTHER_TITLES and _OTHER_TITLES[title] not in titles:
         return _OTHER_TITLES[title]
-    near = difflib.get_close_matches(title, _COLUMNS, n=1, cutoff=0.8)
-    return title if near or _MEANT_AS_A_CHECK.search(title) else None
+    return None if title.startswith("#") or title in _NOTES else title
+
+
+def _unknown(title: str) -> str:
+    holding = sorted(column for column in _COLUMNS if title in column.split("_"))
+    [near] = holding[:1] or difflib.get_close_matches(title, _COLUMNS, n=1, cutoff=0)
+    return (
+        f"there is no key for the column {title!r}. The nearest is {near!r}. "
+        "If it holds only notes, start its title with #."
+    )
 
 
 def _value(cell: str, column: str, place: str) -> Any:
@@ -68,6 +75,8 @@ def _value(cell: str, column: str, place: str) -> Any:
         return cell
     # A turn may run over several lines. In any other list, a line is an item.
     items = cell.split("|") if column == "turns" else re.split(r"[|\n]", cell)
+    if len(items) == 1:  # The task's own field says whether one text can stand for a list.
+        return cell
     return [item.strip() for item in items if item.strip()]
 
 
