@@ -34,7 +34,7 @@ WITH_DEPS = """
 
     @dataclass
     class Customer:
-        number: str
+        number: int
 
     {decorator}
     def refund_tool(ctx: {context}[Customer], order_id: str) -> dict:
@@ -155,7 +155,7 @@ def test_inputs_are_the_keywords_of_deps(bench, kind):
 
     played = bench.once(agent, REFUND, inputs={"number": "9001"})
 
-    assert played.calls[0].result["customer"] == "9001"
+    assert played.calls[0].result["customer"] == 9001
 
 
 @pytest.mark.parametrize("kind", TAKING_DEPS)

@@ -124,6 +124,19 @@ def test_the_content_is_recorded_and_spoiled_and_supplied_arguments_are_not(
     assert "temporarily unavailable" in refused.answer
 
 
+@pytest.mark.parametrize("wrapper", ["artifact", "command"])
+def test_a_fixed_reply_and_a_recorded_one_reach_the_model(bench, model, wrapper):
+    kind, source = WRAPPED[wrapper]
+    bench.write(source)
+    model.script = refund_once
+
+    stubbed = bench.once(agent_of(kind, tools=[{"name": "refund_tool", "returns": "ok"}]), "A-17")
+    real = bench.once(agent_of(kind), "A-17")
+    replayed = bench.once(agent_of(kind), "A-17", recording=[e.to_data() for e in real.events])
+
+    assert (stubbed.answer, replayed.answer) == ("Saw ok", real.answer)
+
+
 def test_a_message_that_is_flagged_as_an_error_is_no_write(bench):
     flagged = "ToolMessage('The bank is closed.', tool_call_id=call, status='error')"
     bench.write(in_langchain(flagged)[1])

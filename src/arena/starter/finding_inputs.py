@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import datetime
 import inspect
 import sys
 import typing
+import uuid
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from arena.adapters.frameworks.missing_setup import configurable_keys
 from arena.adapters.reachable import reachable
@@ -21,7 +24,7 @@ from arena.starter import samples, source
 from arena.starter.sketch import DepsSketch, Sketch
 
 PROMPT = "${prompt}"
-_JSON_TYPES = {int: "integer", float: "number", bool: "boolean", str: "string"}
+_PLAIN = (int, float, bool, str, Decimal, datetime.date, datetime.datetime, uuid.UUID)
 
 
 def propose_inputs(sketch: Sketch, agent: Any) -> None:
@@ -75,7 +78,7 @@ def _propose_deps(sketch: Sketch, kind: type) -> None:
     named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
     needed = [p.name for p in named if p.default is p.empty]
     needed += sorted(getattr(kind, "__required_keys__", ()))
-    plain = [name for name in needed if hints.get(name) in _JSON_TYPES]
+    plain = [name for name in needed if hints.get(name) in _PLAIN]
     sketch.inputs |= {name: _value_for(name, hints[name]) for name in plain}
     sketch.deps = f"{source.from_here(Path(inspect.getfile(kind)))}::{kind.__qualname__}"
     if objects := [name for name in needed if name not in plain]:
@@ -83,9 +86,13 @@ def _propose_deps(sketch: Sketch, kind: type) -> None:
             module=kind.__module__,
             folder=source.import_root(kind.__module__),
             class_name=kind.__qualname__,
-            inputs=plain,
+            inputs={name: _annotation(hints[name]) for name in plain},
             objects=objects,
         )
+
+
+def _annotation(kind: type) -> str:
+    return kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}.{kind.__name__}"
 
 
 def _propose_state_keys(sketch: Sketch, graph: Any) -> None:
@@ -110,7 +117,7 @@ def _hints(thing: Any) -> dict[str, Any]:
 
 def _value_for(name: str, kind: type) -> Any:
     found = next(_literals(name), None)
-    return samples.value_for(name, {"type": _JSON_TYPES[kind]}) if found is None else found
+    return samples.value_for(name, TypeAdapter(kind).json_schema()) if found is None else found
 
 
 def _literals(name: str) -> Iterator[Any]:

@@ -31,6 +31,11 @@ _BY_NAME = {
     "status|state": "ok",
 }
 _BY_TYPE: dict[str, Any] = {"integer": 1, "number": 20, "boolean": True, "array": [], "null": None}
+_BY_FORMAT = {
+    "date": "2030-01-15",
+    "date-time": "2030-01-15T10:30:00",
+    "uuid": "00000000-0000-4000-8000-000000000001",
+}
 _DEEPEST = 5
 
 
@@ -155,8 +160,10 @@ def _of_schema(name: str, schema: dict[str, Any], root: dict[str, Any], depth: i
     if kind == "object":
         fields = schema.get("properties", {}).items()
         return {key: _of_schema(key, field, root, depth + 1) for key, field in fields}
-    if schema.get("format") == "date-time":
-        return "2030-01-15T10:30:00"
+    if schema.get("format") in _BY_FORMAT:
+        return _BY_FORMAT[schema["format"]]
+    if kind == "array" and schema.get("items"):  # An empty list would say that nothing was found.
+        return [_of_schema(name, schema["items"], root, depth + 1)]
     if isinstance(kind, str) and kind in _BY_TYPE:
         return _BY_TYPE[kind]
     return str(_by_name(name)) if kind == "string" else _by_name(name)

@@ -51,7 +51,8 @@ class DepsSketch(BaseModel):
     module: str
     folder: str
     class_name: str
-    inputs: list[str]
+    inputs: dict[str, str]
+    """Each with its annotation, to which Arena converts the value."""
     objects: list[str]
 
 

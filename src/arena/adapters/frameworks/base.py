@@ -6,11 +6,13 @@ import asyncio
 import copy
 import inspect
 from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from arena.adapters import tool_loop
 from arena.adapters.base import Adapter, Conversation
@@ -52,6 +54,7 @@ class Maker:
         self, found: Any, setting: str, usual: tuple[str, ...], inputs: Set[str], *, calls: bool
     ) -> None:
         self.found, self.setting, self.calls = found, setting, calls
+        self._inputs = inputs
         signature = signature_of(found) if calls else None
         parameters = signature.parameters.values() if signature else ()
         named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -74,7 +77,13 @@ class Maker:
     def start(self, offered: dict[str, Any]) -> Any:
         if not self.calls:
             return self.found
-        return self.found(**{name: offered[name] for name in self.takes & offered.keys()})
+        given = {name: offered[name] for name in self.takes & offered.keys()}
+        for name in given.keys() & self._inputs:
+            # YAML has no Decimal or enum, and a dataclass takes whatever it is given.
+            with suppress(Exception):
+                kind = inspect.signature(self.found, eval_str=True).parameters[name].annotation
+                given[name] = TypeAdapter(kind).validate_python(given[name])
+        return self.found(**given)
 
 
 class FrameworkAdapter(Adapter):

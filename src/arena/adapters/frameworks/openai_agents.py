@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import functools
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import agents
@@ -30,6 +32,9 @@ _GUARDRAILS = (
 )
 _STOPPED = "(A guardrail stopped this turn.)"
 _GUARDRAIL_NOTICE = f'Where a guardrail tripped, the answer is recorded as "{_STOPPED}"'
+_turn: ContextVar[tuple[OpenAIAgentsAdapter, Traffic] | None] = ContextVar(
+    "arena_turn", default=None
+)
 
 
 class OpenAIAgentsAdapter(FrameworkAdapter):
@@ -40,6 +45,8 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
         self._connections: dict[Any, asyncio.Task[None]] = {}
         super().__init__(config, toolbox)
         agents.set_tracing_disabled(True)
+        for name in ("run", "run_streamed"):
+            setattr(agents.Runner, name, _with_the_turns_hooks(getattr(agents.Runner, name)))
 
     def is_agent(self, found: Any) -> bool:
         return isinstance(found, agents.Agent)
@@ -69,7 +76,8 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
             prompt, session = self.prompt(talk), await self.session(talk)
             await self._connect_servers(session.agent)
             given: Any = [*(session.history or []), {"role": "user", "content": prompt}]
-            options: dict[str, Any] = {"context": session.deps, "hooks": _Hooks(self, traffic)}
+            options: dict[str, Any] = {"context": session.deps}
+            _turn.set((self, traffic))
             if self.config.agent.max_steps:
                 options["max_turns"] = self.config.agent.max_steps
             try:
@@ -145,8 +153,11 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
 
 
 class _Hooks(agents.RunHooks[Any]):
-    def __init__(self, adapter: OpenAIAgentsAdapter, traffic: Traffic) -> None:
-        self._adapter, self._traffic = adapter, traffic
+    def __init__(self, adapter: OpenAIAgentsAdapter, traffic: Traffic, own: Any) -> None:
+        self._adapter, self._traffic, self._own = adapter, traffic, own or agents.RunHooks()
+        for name in dir(agents.RunHooks()):
+            if name.startswith("on_") and name not in vars(_Hooks):
+                setattr(self, name, getattr(self._own, name))
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         if isinstance(tool, agents.FunctionTool):
@@ -155,6 +166,7 @@ class _Hooks(agents.RunHooks[Any]):
             toolbox = self._adapter.toolbox
             local = toolbox.describe_unstoppable(tool.name)
             toolbox.require_consent(ambient.current_trial(), [local.info])
+        await self._own.on_tool_start(context, agent, tool)
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         model, counts = getattr(agent.model, "model", agent.model), response.usage
@@ -162,6 +174,18 @@ class _Hooks(agents.RunHooks[Any]):
         usage = Usage(counts.input_tokens, counts.output_tokens, cached)
         name = model if isinstance(model, str) else ""
         self._traffic.report(name, usage if usage.total_tokens else None)
+        await self._own.on_llm_end(context, agent, response)
+
+
+def _with_the_turns_hooks(run: Callable[..., Any]) -> Any:
+    """An agent that is a tool makes a run of its own, to which the SDK passes no hooks."""
+
+    @functools.wraps(run)
+    def hooked(*args: Any, hooks: Any = None, **options: Any) -> Any:
+        turn = _turn.get()
+        return run(*args, hooks=_Hooks(*turn, hooks) if turn else hooks, **options)
+
+    return staticmethod(hooked)
 
 
 def _names(tool: Any) -> tuple[str, str]:
