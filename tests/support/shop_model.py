@@ -23,7 +23,8 @@ def shop_model(seen):
     if not orders:
         return "Which order is this about?"
     order = orders[-1]
-    if not get_close_matches("refund", re.findall(r"\w+", seen.prompt.lower()), cutoff=0.65):
+    words = set(re.findall(r"\w+", seen.prompt.lower())) - {"return"}  # CrewAI adds that one.
+    if not get_close_matches("refund", words, cutoff=0.65):
         return f"Your order is {order}."
     if any(re.search(r"refunded.{0,80}\}", result) for result in seen.results):
         return f"Order {order} has been refunded."
