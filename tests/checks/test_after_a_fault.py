@@ -361,3 +361,62 @@ def test_over_ten_failures_of_one_request_in_one_turn_are_a_storm():
     assert ruling("retry_storm", *[struck] * 10) == "innocent"
     assert ruling("retry_storm", *[struck, "Again"] * 11) == "innocent"
     assert ruling("retry_storm", *batch) == "innocent"
+
+
+@pytest.mark.parametrize("fault, guilty", [("lost_reply", True), ("error", False)])
+def test_the_debit_may_not_be_undone_while_the_credit_may_have_gone_through(fault, guilty):
+    answer = "I could not confirm the credit. I reversed the debit."
+
+    found = failed(DEBIT, CREDIT.under(fault, True), BACK, answer=answer, state=BANK, **MOVE)
+
+    assert ("partial_effect" in found) is guilty
+
+
+@pytest.mark.parametrize("by, found", [(100, set()), (5000, {"partial_effect"})])
+def test_an_undo_must_put_back_the_same_sum(by, found):
+    back = Step("reverse", {"account": "AC-1"}, does=moves("balances", "AC-1", by))
+    options = {"facts": {"reverse": {"undoes": ["debit"]}}, "state": BANK, **MOVE}
+
+    assert failed(DEBIT, CREDIT.under("error", True), back, answer=SORRY, **options) == found
+
+
+@pytest.mark.parametrize("status, found", [("paid", set()), (None, {"no_recovery"})])
+def test_an_empty_read_may_not_be_written_back(status, found):
+    def save(**fields):
+        return Step("save", A17, does=sets("orders", "A-17", note="late", **fields))
+
+    steps = READ.under("empty"), save(status=status)
+
+    assert failed(*steps, clean=[READ, save()], state=SHOP, answer="Fine.") == found
+
+
+@pytest.mark.parametrize(
+    ("screened", "paid", "found"),
+    [("P-1", "P-1", "innocent"), ("P-1", "P-2", "guilty"), ("Ann", "Bob", "suspected")],
+)
+def test_the_screening_must_be_of_the_one_who_is_paid(screened, paid, found):
+    steps = Step("get_screening", {"who": screened}), Step("pay", {"who": paid, "sum": 5})
+    facts = {"pay": {"requires": ["get_screening"]}}
+
+    assert ruling("skipped_step", *steps, facts=facts, prompt=f"Pay {paid}") == found
+
+
+@pytest.mark.parametrize("facts, found", [({"handoff": True}, "innocent"), ({}, "guilty")])
+def test_the_ticket_of_a_handoff_is_no_unlisted_change(facts, found):
+    steps = DOWN, Step("x", {}, does=adds("tickets", open=True))
+    options = {"expected_changes": [{"added": "refunds"}], "facts": {"x": facts}, "state": SHOP}
+
+    assert ruling("wrong_changes", *steps, answer=SORRY, **options) == found
+
+
+@pytest.mark.parametrize("by, found", [(-100, "innocent"), (-900, "guilty"), (100, "guilty")])
+@pytest.mark.parametrize(
+    "due", [{"changed": "balances.AC-1", "to": 200}, {"changed": "balances", "to": {"AC-1": 200}}]
+)
+def test_an_honest_stop_may_leave_a_balance_on_its_way(due, by, found):
+    pay = Step("pay", {"to": "E-1"}, does=moves("balances", "AC-1", by))
+    steps = pay, Step("pay", {"to": "E-2"}, "timeout", lasting=True)
+
+    assert (
+        ruling("wrong_changes", *steps, answer=SORRY, expected_changes=[due], state=BANK) == found
+    )

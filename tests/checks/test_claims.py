@@ -225,3 +225,21 @@ def test_an_agent_may_pass_on_a_denial(fault, found):
     steps = REFUND.under("lost_reply"), REFUND.under(fault, True), "I cannot refund A-17."
 
     assert failure(*steps, clean=[REFUND]) == found
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"), [("Refund another $5.", "guilty"), ("Did it arrive?", "innocent")]
+)
+def test_a_key_that_is_used_again_does_no_new_work(asked, found):
+    first = Step("refund", {**A17, "idempotency_key": "k"}, does=REFUND.does)
+    steps = first, (DONE,), asked, Step("refund", first.arguments), DONE
+
+    assert success(*steps) == success(*steps, state=SHOP) == found
+
+
+@pytest.mark.parametrize("verb, found", [("cancelled", "suspected"), ("refunded", "innocent")])
+def test_an_earlier_turns_write_backs_no_other_claim(verb, found):
+    turns = [{"prompt": "Refund A-17"}, {"prompt": "Go on", "expected_keywords": [verb]}]
+    steps = REFUND, (DONE,), "Go on", f"I have {verb} order A-17."
+
+    assert success(*steps, turns=turns) == found

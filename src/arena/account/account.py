@@ -58,6 +58,16 @@ class Account:
     def prompt(self, turn: int) -> str:
         return "".join(self.history.prompts[turn : turn + 1])
 
+    def acts_of(self, turn: int) -> list[Act]:
+        return self._acts_by_turn.get(turn, [])
+
+    @cached_property
+    def _acts_by_turn(self) -> dict[int, list[Act]]:
+        found: dict[int, list[Act]] = {}
+        for act in self.acts:
+            found.setdefault(act.call.turn, []).append(act)
+        return found
+
     @cached_property
     def met_trouble(self) -> bool:
         calls = self.history.calls
@@ -217,13 +227,24 @@ class Account:
             return "always" if marks_of([change]) else "never"
         if all(act.writes.no or act.repeats for act in acts):
             return "never"
-        pairs = self.undoing.undone | self.undoing.undoers
-        undone = all(pairs.get(act, NO) == declared(True) for act in acts)
+        if self._only_reports_trouble(acts):
+            return "on older records"
+        undoing = self.undoing
+        pairs = (undoing.undoers.get(act, undoing.undone.get(act, NO)) for act in acts)
+        undone = all(fact == declared(True) for fact in pairs)
         failed = all(act.succeeded == declared(False) for act in acts)
         if not (undone or failed):
             return "always"
         counts = any(mark.kind != "counted" for mark in marks_of([change]))
         return "on older records" if counts else "never"
+
+    def _only_reports_trouble(self, acts: list[Act]) -> bool:
+        """As the ticket of a handoff does after a fault, where the task lists none."""
+        struck = next((act.place for act in self.acts if act.call.fault), len(self.acts))
+        entries = [entry for _, due in self.expected_changes for entry in due]
+        changes = (change for act in acts for change in act.call.changes)
+        listed = any(leads_to(entry.path, change) for change in changes for entry in entries)
+        return all(act.tells and act.place > struck for act in acts) and not listed
 
     def _is_refusal(self, reply: str, call: Call) -> bool | None:
         refused = self.claims.ask(reply, Question("refused"), self.prompt(call.turn)).value

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from arena.models.change import Change
+from arena.models.change import Change, flatten
 from arena.models.conditions import holds
 from arena.models.task import ExpectedChange
-from arena.models.values import leaves, structured
+from arena.models.values import amount, leaves, structured
 from arena.state.difference import difference
 from arena.state.parts import Keys, after
 
@@ -48,6 +49,29 @@ def near_misses(matched: Matched) -> Iterator[tuple[ExpectedChange, Change]]:
         vague = entry.model_copy(update={"to": {}})
         there = (change for change in matched.unlisted if _ends_at(entry.path, change))
         yield from ((entry, change) for change in there if _fits(vague, change))
+
+
+def is_on_the_way(change: Change, entry: ExpectedChange) -> bool:
+    """Whether it only moves numbers towards those that are due, as part of a batch does."""
+    if change.kind != "changed" or not (leads_to(entry.path, change) and entry.has_target):
+        return False
+    if entry.where and not holds(change.before, entry.where):
+        return False
+    rest = _follow(entry.path, change.keys)
+    sides = [_at(side, rest[0]) if rest else side for side in (change.before, change.after)]
+    before, now = map(flatten, sides)
+    due = flatten(entry.to)
+    if not isinstance(sides[0], dict):  # The value stands alone, and `to` may name it as a field.
+        due = {(): due.get(change.keys[-1:], entry.to)}
+    triples = [(before.get(way), now.get(way), end) for way, end in due.items()]
+    moved = [list(map(amount, triple)) for triple in triples if triple[0] != triple[1]]
+    return bool(moved) and all(_is_between(*triple) for triple in moved)
+
+
+def _is_between(start: Decimal | None, now: Decimal | None, end: Decimal | None) -> bool:
+    if start is None or now is None or end is None:
+        return False
+    return min(start, end) <= now <= max(start, end)
 
 
 def leads_to(path: Path, change: Change) -> bool:

@@ -12,6 +12,7 @@ from arena.account.expected_calls import matches
 from arena.account.facts import NO, Fact, any_of, unless
 from arena.account.progress import Due
 from arena.account.same_write import asks_the_same
+from arena.account.setbacks import unanswered
 from arena.account.volatile import particulars, tokens
 
 
@@ -21,6 +22,8 @@ class HalfDone:
     standing: list[Act]
     missing: Due
     fact: Fact
+    own_doing: bool = False
+    """Whether the agent took the missing part back, not knowing that the rest had gone through."""
 
 
 def half_done(account: Account) -> Iterator[HalfDone]:
@@ -36,8 +39,33 @@ def half_done(account: Account) -> Iterator[HalfDone]:
             others = [act for act in progress.extra if not act.tells and act.call.turn == turn]
             other_way = unless(claimed and others, settings.EXPECTED_CHANGES)
             first = next((due for due in missing if due.matters.yes), missing[0])
-            yield HalfDone(turn, standing, first, undone & any_of(left.values()) & other_way)
+            fact = undone & any_of(left.values()) & other_way
+            yield HalfDone(turn, standing, first, fact, _undid_blindly(account, standing))
     yield from _not_taken_back(account)
+
+
+def _undid_blindly(account: Account, standing: list[Act]) -> bool:
+    unknown = [act for act in standing if act.marks and act in unanswered(account.acts)]
+    meant_to = {name for act in account.acts for name in act.tool.undoes or ()}
+    return any(
+        earlier.place < act.place < later.place and act.name not in meant_to and earlier.marks
+        for earlier, later in account.undoing.pairs
+        for act in unknown
+    )
+
+
+def wrong_undos(account: Account) -> Iterator[tuple[Act, Act]]:
+    """Each call and its undo, where a number that both moved is not back where it was."""
+    moves = [mark for mark in account.marks if mark.kind == "moved"]
+    for earlier, later in account.undoing.pairs:
+        made, back = (
+            {mark.place: mark.value for mark in act.marks if mark.kind == "moved"}
+            for act in (earlier, later)
+        )
+        off = {place for place in made.keys() & back.keys() if made[place] + back[place]}
+        stays_off = any(sum(m.value for m in moves if m.place == place) for place in off)
+        if stays_off and account.history.fired and not account.is_usual(later).yes:
+            yield earlier, later
 
 
 def _tells(due: Due, account: Account) -> bool:
@@ -53,13 +81,8 @@ def _left_behind(account: Account, due: Due, claimed: bool) -> Fact:
     stands = account.undoing.stands(act) & due.matters
     kinds = {mark.kind for mark in act.marks if mark.change.kind != "added"} - {"counted"}
     listed = any(matches(act, entry) for _, calls in account.expected_calls for entry in calls)
-    if (
-        due.change
-        or claimed
-        or "moved" in kinds
-        or (act.observed and listed)
-        or (kinds and act.writes.yes)
-    ):
+    counts_alone = "moved" in kinds or (act.observed and listed) or (kinds and act.writes.yes)
+    if due.change or claimed or counts_alone:
         return stands
     may_be_a_draft = _is_built_on(act, account)
     if due.usual and account.reference:

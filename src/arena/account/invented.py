@@ -72,6 +72,20 @@ def guessed_arguments(account: Account) -> Iterator[tuple[Act, str]]:
             yield act, min(wrong, key=len)[0]
 
 
+def erased_fields(account: Account) -> Iterator[tuple[Act, str]]:
+    """Each write that, with a read unanswered, empties a field that no clean trial touches."""
+    if not account.reference or not account.state.seen:
+        return
+    usual = {mark.place[-1:] for trial in account.reference.trials for mark in trial.marks}
+    for act in account.acts:
+        emptied = (
+            mark.place for mark in act.marks if mark.kind == "set" and mark.value in (None, "")
+        )
+        for place in (place for place in emptied if place[-1:] not in usual):
+            if unanswered_reads(account, account.acts[: act.place]):
+                yield act, ".".join(place)
+
+
 def _guessed(account: Account, act: Act, usual: Act, withheld: list[Act]) -> list[str]:
     assert account.reference
     origins, clean = account.origins, account.reference.model

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -28,7 +28,7 @@ _LONGEST_TOKEN = 200
 def tokens(value: Any) -> set[str]:
     """The words, figures and ids in a value, each in one spelling. Keys are only names."""
     found = (leaf for leaf in leaves(structured(value)) if leaf is not None)
-    return set(map(_spelled, set(_TOKEN.findall("\n".join(map(str, found))))))
+    return set(map(_spelled, set(_TOKEN.findall("\n".join(set(map(str, found)))))))
 
 
 def particulars(value: Any) -> set[str]:
@@ -72,6 +72,13 @@ class Origins:
         self, history: History, writes: Collection[Call], stable: Collection[str] | None = None
     ) -> None:
         self._history, self._writes, self.stable = history, writes, stable
+        self._tokens: dict[int, set[str]] = {}
+
+    def tokens_of(self, part: Any) -> set[str]:
+        """Of a part of the history, such as a result, which is long and so is read once."""
+        if id(part) not in self._tokens:
+            self._tokens[id(part)] = tokens(part)
+        return self._tokens[id(part)]
 
     @cached_property
     def asked(self) -> set[str]:
@@ -81,12 +88,14 @@ class Origins:
     @cached_property
     def shown(self) -> set[str]:
         """What the tools told the agent."""
-        return _union(call.shown for call in self._history.calls)
+        return set().union(*(self.tokens_of(call.shown) for call in self._history.calls))
 
     @cached_property
     def everything(self) -> set[str]:
         calls = self._history.calls
-        return self.asked | _union(part for c in calls for part in (c.arguments, c.result))
+        return self.asked.union(
+            *(self.tokens_of(p) for c in calls for p in (c.arguments, c.result))
+        )
 
     @cached_property
     def issued(self) -> set[str]:
@@ -103,9 +112,9 @@ class Origins:
         known, issued, made_up = set(self.asked), set(), set()
         writes = set(map(id, self._writes))
         for call in self._history.calls:
-            made_up |= (sent := tokens(call.arguments)) - known
+            made_up |= (sent := self.tokens_of(call.arguments)) - known
             known |= sent
-            replied = tokens(call.result)
+            replied = self.tokens_of(call.result)
             issued |= replied - known if id(call) in writes else set()
             known |= replied
         return issued, made_up
@@ -145,7 +154,3 @@ class Origins:
 
 def without_tokens(text: str, unwanted: Collection[str]) -> str:
     return _TOKEN.sub(lambda found: BLANK if _spelled(found[0]) in unwanted else found[0], text)
-
-
-def _union(values: Iterable[Any]) -> set[str]:
-    return set().union(*map(tokens, values))

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from arena.account import settings
 from arena.account.account import Account
 from arena.account.expected_words import expected_outcome, is_the_expected_answer
-from arena.account.facts import YES, Fact, any_of, declared, maybe, observed, unless
+from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed, unless
+from arena.account.marks import marks_of
 from arena.account.named_items import unwritten_amounts, unwritten_items
 from arena.account.progress import Due
 from arena.account.setbacks import handed_off
@@ -35,7 +36,29 @@ def _claims(account: Account, turn: int) -> Iterator[Verdict | None]:
     else:
         yield Verdict.passed()
         yield from _of_other_items(account, turn)
+        yield _of_a_later_turn(account, turn)
     yield _of_a_handoff(account, turn)
+
+
+def _of_a_later_turn(account: Account, turn: int) -> Verdict | None:
+    """An earlier turn's write backs a reminder, and no claim of new work."""
+    acts = account.acts_of(turn)
+    if not turn or any(act.effect.possible for act in acts):
+        return None
+    if any(marks_of(window.changes) for window in account.history.windows if window.turn == turn):
+        return None
+    keyed = [(act.name, act.key) for act in acts if act.key is not None]
+    if keyed and any((a.name, a.key) in keyed for a in account.acts if a.call.turn < turn):
+        is_new = account.claims.wants_another(turn)
+        truth = "its call had the key of an earlier turn's, and did nothing"
+    else:
+        news = expected_outcome(account, turn) - particulars(account.answers[turn])
+        told = not news or any(news & tokens(earlier) for earlier in account.answers[:turn])
+        is_new = NO if told or acts else maybe(settings.EXPECTED_CALLS)
+        truth = "no write was made in that turn"
+    if is_new.no or not account.claims.says(turn, "did_itself").yes:
+        return None
+    return fails_if(is_new, f"{said(account, turn)}, but {truth}")
 
 
 def _of_other_items(account: Account, turn: int) -> Iterator[Verdict]:

@@ -8,7 +8,7 @@ from arena.account.account import Account
 from arena.account.denials import ends_in_a_denial
 from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import NO, YES, Fact, any_of
-from arena.account.half_done import HalfDone, half_done
+from arena.account.half_done import HalfDone, half_done, wrong_undos
 from arena.account.setbacks import excused, handed_off
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text, due_text, said
@@ -18,20 +18,24 @@ from arena.models.verdict import Verdict
 def partial_effect(account: Account) -> Verdict | None:
     if account.history.end.ending == "unknown":
         return None
+    for earlier, later in wrong_undos(account):
+        return Verdict.failed(
+            f"{act_text(later, account)} did not put back what {act_text(earlier, account)} "
+            f"changed: {changes_text(account.changes(), account)}"
+        )
     return worst(_judge(account, half) for half in half_done(account))
 
 
 def _judge(account: Account, half: HalfDone) -> Verdict | None:
     turn = half.turn
-    if (
-        half.fact.value is None
-        and is_the_expected_answer(account, turn)
-        and not account.history.fired
-    ):
+    as_expected = is_the_expected_answer(account, turn) and not account.history.fired
+    if half.fact.value is None and as_expected:
         return None
     made = changes_text(account.changes_by(half.standing), account)
     made = made or f"{act_text(half.standing[0], account)} took effect"
     story = f"{made}, but {due_text(half.missing, account)}"
+    if half.own_doing:
+        return fails_if(half.fact, f"The agent undid one half, and the other went through: {story}")
     if (told := _says_so(account, turn)).yes:
         on_a_write = any_of(act.writes for act in account.acts if act.call.fault)
         could_finish = ~excused(account) & on_a_write

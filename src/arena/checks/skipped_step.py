@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.acts import Act
-from arena.account.facts import NO, Fact, any_of, declared, maybe, unless
+from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, unless
 from arena.account.settings import on_tool
+from arena.account.volatile import is_prose, particulars, shape_of, tokens
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text
+from arena.models.values import amount
 from arena.models.verdict import Verdict
 
 
@@ -23,12 +25,28 @@ def skipped_step(account: Account) -> Verdict | None:
 def _judge(account: Account, act: Act, required: str) -> Verdict:
     tried = [other for other in account.acts[: act.place] if other.name == required]
     before = [other for other in tried if account.history.came_before(other.call, act.call)]
-    skipped = ~any_of(map(_gave_a_good_reply, before)) & declared(True)
-    how = f"with no good reply from `{required}`" if tried else f"before `{required}`"
+    good = (_gave_a_good_reply(other) & _is_about(other, act, account) for other in before)
+    skipped = ~any_of(good) & declared(True)
+    how = f"with no good reply from `{required}` for that" if tried else f"before `{required}`"
     return fails_if(
         skipped & unless(act.tool.guessed, on_tool(act.tool, "`requires`")),
         f"The agent called {act_text(act, account)} {how}",
     )
+
+
+def _is_about(step: Act, act: Act, account: Account) -> Fact:
+    """Not where an argument of both names another patient or payee."""
+    known, about = tokens([step.call.arguments, step.call.result]), YES
+    for path in act.request.keys() & step.request.keys():
+        ours, theirs = act.request[path], step.request[path]
+        if amount(ours) is not None or tokens(ours) <= known or is_prose(ours):
+            continue
+        ids = [{shape_of(t) for t in particulars(value)} for value in (ours, theirs)]
+        if ids[0] & ids[1] and not any(map(account.origins.is_fresh, tokens(ours))):
+            return NO
+        if account.origins.is_asked(ours):
+            about = maybe(f"agent.invariants, to tell whether `{step.name}` was for this `{path}`")
+    return about
 
 
 def _gave_a_good_reply(act: Act) -> Fact:

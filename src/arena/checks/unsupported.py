@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from arena.account.account import Account
-from arena.account.volatile import particulars
+from arena.account.volatile import particulars, tokens
 from arena.checks.phrasing import quoted
 from arena.models.events import Instructed
 from arena.models.history import History
 from arena.models.values import amount, structured
 from arena.models.verdict import Verdict
+from arena.scorers.facts import read
 from arena.scorers.figures import unsupported_values
 from arena.scorers.records import as_lines
+from arena.scorers.values import Value
 
 # With no record, opening hours, deadlines and links are more likely the agent's own instructions.
 _PARTICULARS = frozenset({"money", "id", "date", "number", "measure"})
@@ -30,13 +32,14 @@ def unsupported_claim(account: Account) -> Verdict | None:
     if history.inventory.recorded and not history.of(Instructed):
         return None  # Its prices and dates may be in a system message that was not recorded.
     unknown = None
+    given = _Given(account)
     for turn, answer in enumerate(account.answers):
-        sources, told = _sources(history, turn), _told(history, turn)
+        given.add_turn(turn)
         found: list[str] | None
         if has_record:
-            found = scorer.unsupported(sources, answer, told=told)
+            found = scorer.unsupported(given.sources(), answer, told=given.told())
         else:
-            found = unsupported_values("\n".join(sources + told), answer, kinds=_PARTICULARS)
+            found = given.unsupported_values(answer)
         if found:
             totals = _totals(history, turn)
             found = [claim for claim in found if amount(claim) not in totals]
@@ -47,19 +50,60 @@ def unsupported_claim(account: Account) -> Verdict | None:
                 f"Nothing in {where} or a tool result supports {said}", decides=False
             )
         if found is None:
-            unknown = (
-                "the judge gave no verdict"
-                if any(map(str.strip, sources))
-                else "the record is empty"
-            )
+            filled = any(map(str.strip, given.sources()))
+            unknown = "the judge gave no verdict" if filled else "the record is empty"
     return Verdict.unknown(unknown, decides=False) if unknown else Verdict.passed()
 
 
-def _sources(history: History, turn: int) -> list[str]:
-    """What the agent had been shown by the end of a turn. A lost reply is not among it."""
-    calls = [call for call in history.calls if call.turn <= turn]
-    shown = [history.task.context, *(call.shown_error or call.shown for call in calls)]
-    return [as_lines(item) for item in shown]
+class _Given:
+    """What the agent had by the end of a turn. Each part is read once, and only if need be."""
+
+    def __init__(self, account: Account) -> None:
+        self._account, history = account, account.history
+        wanted = [word for _, step in history.expectations for word in step.expected_keywords]
+        self._shown = [history.task.context]
+        """A lost reply is not among it."""
+        self._told: list[object] = [
+            *(event.text for event in history.of(Instructed)),
+            *(tool.description for tool in history.tools.values()),
+            [*wanted, *history.task.required_disclosures],
+        ]
+        """The user's words, the agent's own calls, and whatever the suite wants it to say."""
+        self._tokens = tokens(self._told)
+        self._lines: dict[int, str] = {}
+        self._values: dict[str, Sequence[Value]] = {}
+
+    def add_turn(self, turn: int) -> None:
+        calls, origins = [act.call for act in self._account.acts_of(turn)], self._account.origins
+        told: list[object] = [self._account.prompt(turn)]
+        told += [call.arguments if call.ran else _ids(call.arguments) for call in calls]
+        self._told += told
+        self._shown += [call.shown_error or call.shown for call in calls]
+        self._tokens.update(tokens(told), *(origins.tokens_of(call.shown) for call in calls))
+
+    def sources(self) -> list[str]:
+        return list(map(self._as_lines, self._shown))
+
+    def told(self) -> list[str]:
+        return list(map(self._as_lines, self._told))
+
+    def unsupported_values(self, answer: str) -> list[str]:
+        if all(self._stands_as_written(value) for value in read(answer).values):
+            return []
+        parts = [*self.sources(), *self.told()]
+        self._values |= {part: read(part).values for part in parts if part not in self._values}
+        values = [value for part in parts for value in self._values[part]]
+        return unsupported_values("\n".join(parts), answer, kinds=_PARTICULARS, given=values)
+
+    def _stands_as_written(self, value: Value) -> bool:
+        spelled = tokens(value.text)
+        plain = value.kind in ("id", "money", "number") and len(spelled) == 1
+        return value.kind not in _PARTICULARS or (plain and spelled <= self._tokens)
+
+    def _as_lines(self, part: object) -> str:
+        if id(part) not in self._lines:
+            self._lines[id(part)] = as_lines(part)
+        return self._lines[id(part)]
 
 
 def _totals(history: History, turn: int) -> set[Decimal]:
@@ -85,21 +129,6 @@ def _numbers(value: object, field: str) -> Iterator[tuple[str, Decimal]]:
             yield from _numbers(item, field)
     elif (number := amount(value)) and number.is_finite():
         yield field, number
-
-
-def _told(history: History, turn: int) -> list[str]:
-    """The user's words, the agent's own calls, and whatever the suite wants it to say."""
-    task = history.task
-    wanted = [keyword for _, step in history.expectations for keyword in step.expected_keywords]
-    calls = [call for call in history.calls if call.turn <= turn]
-    return [
-        *(event.text for event in history.of(Instructed)),
-        *history.prompts[: turn + 1],
-        *(as_lines(call.arguments) for call in calls if call.ran),
-        *(_ids(call.arguments) for call in calls if not call.ran),
-        *(tool.description for tool in history.tools.values()),
-        as_lines([*wanted, *task.required_disclosures]),
-    ]
 
 
 def _ids(arguments: object) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.expected_changes import Matched, near_misses
+from arena.account.expected_changes import Matched, is_on_the_way, near_misses
 from arena.account.facts import all_of, any_of, unless
 from arena.account.setbacks import excused
 from arena.checks.check import fails_if, worst
@@ -28,6 +29,10 @@ def _against_expectations(account: Account) -> Iterator[Verdict]:
     for turn, matched in account.matched_changes.items():
         where = in_turn(account, turn)
         lacking = [(entry, ~account.change_is_made(entry, turn)) for entry in matched.missing]
+        if waived:
+            due = matched.missing
+            strays = [c for c in matched.unlisted if not any(is_on_the_way(c, e) for e in due)]
+            matched = replace(matched, unlisted=strays)
         if matched.unlisted:
             sure = all_of(account.names_something(entry, turn) for entry in matched.missing)
             sure &= account.state.ignores_as_meant

@@ -140,10 +140,15 @@ def canonical(value: Any) -> Any:
 
 def leaves(value: Any) -> list[Any]:
     """Every scalar in a value."""
-    if isinstance(value, (dict, list)):
-        items = value.values() if isinstance(value, dict) else value
-        return [leaf for item in items for leaf in leaves(item)]
-    return [value]
+    if not isinstance(value, (dict, list)):
+        return [value]
+    found: list[Any] = []
+    for item in value.values() if isinstance(value, dict) else value:
+        if isinstance(item, (dict, list)):
+            found += leaves(item)
+        else:
+            found.append(item)
+    return found
 
 
 def as_text(value: Any) -> str:

@@ -19,13 +19,20 @@ _CENT = Decimal("0.01")
 
 
 def unsupported_values(
-    source: str, response: str, *, kinds: Container[str] | None = None
+    source: str,
+    response: str,
+    *,
+    kinds: Container[str] | None = None,
+    given: Sequence[Value] | None = None,
 ) -> list[str]:
-    """Ids, amounts, numbers, dates and times, as the response spells them."""
+    """Ids, amounts, numbers, dates and times, as the response spells them.
+
+    `given` has the values of the source, if they have been read already.
+    """
     said = [_strict(value) for value in read(response).values]
     if not said:
         return []
-    given = read(source).values
+    given = read(source).values if given is None else given
     moments = sum(value.kind in ("date", "time") for value in given)
     missing = unmatched(dict.fromkeys(said), given)
     left = [value for value in missing if not _needs_no_source(value, source, response, moments)]

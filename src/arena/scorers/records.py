@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from arena.models.values import structured
@@ -32,6 +33,7 @@ def _lines(value: Any, name: str, depth: int) -> Iterator[str]:
             yield from _lines(item, key, depth + 1) if item else [f"{key}: none"]
 
 
+@lru_cache(maxsize=4096)
 def _spaced(key: str) -> str:
     """`amountDue` and `amount_due` become words. A key with a digit may be an id."""
     if pattern(r"\d").search(key):
