@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from arena.account.account import Account
+from arena.account.dialogue import may_ask
 from arena.checks.checker import Checker
 from arena.models.config import ArenaConfig
 from arena.models.events import Answered, Ended, Event, Prompted
@@ -36,6 +38,8 @@ class Tried:
     finished: bool
     calls: int
     steps: list[Step]
+    question: str | None = None
+    """What the agent asked in place of making any call, where no user was there to answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +77,7 @@ def check_config(config: ArenaConfig, cancel: threading.Event) -> Checkup:
             session = Session(run, config, loaded.checks, loaded.engine, cancel=cancel)
             trial = Trial.of(BASELINE, clean_case(_most_telling(loaded)), 0)
             for outcome in session.play([trial]):
-                checkup.trial = _tried(outcome, run.history(trial.id), run.masker)
+                checkup.trial = _tried(outcome, session.account(run.history(trial.id)), run.masker)
                 checkup.estimate = _estimate(outcome, checkup.plan, config)
                 checkup.plan.notices.extend(outcome.notices)
             masker = run.masker
@@ -98,7 +102,14 @@ def _most_telling(loaded: Loaded) -> Task:
     return max(loaded.suite.tasks, key=rank)
 
 
-def _tried(outcome: Outcome, history: History, masker: Masker) -> Tried:
+def _tried(outcome: Outcome, account: Account, masker: Masker) -> Tried:
+    history = account.as_played
+    alone = history.finished and not (history.calls or history.task.user)
+    asked = (
+        alone
+        and outcome.status != "pass"
+        and may_ask(account.answer, account.claims.says(0, "asks"))
+    )
     return Tried(
         outcome.task_id,
         outcome.status,
@@ -106,6 +117,7 @@ def _tried(outcome: Outcome, history: History, masker: Masker) -> Tried:
         outcome.finished,
         len(history.calls) + len(history.model_calls),
         timeline(history, masker, most_steps=_SHOWN_STEPS, longest_text=300),
+        account.answer if asked else None,
     )
 
 

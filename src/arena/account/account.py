@@ -9,6 +9,7 @@ from typing import Any
 from arena.account import settings
 from arena.account.acts import Act, read_acts, words_of_reply
 from arena.account.claims import Claims
+from arena.account.dialogue import Dialogue, as_one_turn
 from arena.account.expected_calls import matches
 from arena.account.expected_changes import Matched, leads_to, match_changes
 from arena.account.facts import NO, YES, Fact, declared, maybe, observed
@@ -38,6 +39,11 @@ class Account:
     def __init__(
         self, history: History, reference: Reference | None, reader: Reader, scorer: Scorer
     ) -> None:
+        self.as_played = played = history
+        """With every turn. In `history`, a conversation with a simulated user is one turn."""
+        self.dialogue = None
+        if history.task.user and not history.case.on_turns:
+            self.dialogue, history = Dialogue(self, played), as_one_turn(played)
         self.history, self.reference, self.scorer = history, reference, scorer
         self.task = history.task
         self.claims = Claims(self, reader)
@@ -46,6 +52,19 @@ class Account:
         self.acts = read_acts(history, self._is_refusal) if history.calls else []
         self.state = StateSeen(history, self.acts)
         self._first_said: dict[str, int] = {}
+        for own, act in zip(played.calls if self.dialogue else (), self.acts, strict=False):
+            own.succeeded, own.wrote = act.call.succeeded, act.call.wrote
+
+    @cached_property
+    def reports(self) -> list[str]:
+        """For each answer, the part that tells how the work went."""
+        if not (self.dialogue and self.answers):
+            return self.answers
+        return ["\n".join(self.dialogue.answers[self.dialogue.report_turn() :])]
+
+    @cached_property
+    def unanswered_question(self) -> str | None:
+        return self.dialogue.unanswered_question() if self.dialogue else None
 
     @property
     def answer(self) -> str:
@@ -203,15 +222,16 @@ class Account:
     def output(self, turn: int) -> dict[str, Any]:
         """The fields of a structured or JSON answer."""
         reply = self.history.of(Answered)[turn]
-        text = self.as_written(turn).strip().removeprefix("```json").strip("`")
+        last = without_reasoning(self.as_played.answer) if self.dialogue else self.as_written(turn)
+        text = last.strip().removeprefix("```json").strip("`")
         own = data if isinstance(data := structured(text), dict) else {"response": reply.text}
         action = {"action": reply.action} if reply.action else {}
         return {**action, **(reply.details or {}), **own}
 
     def for_users(self) -> History:
         """The history, with the account's answers in it."""
-        self.history.changes = self.changes()
-        return self.history
+        self.as_played.changes = self.changes()
+        return self.as_played
 
     def is_usual(self, act: Act) -> Fact:
         """Whether the task's own work has such a call."""

@@ -44,12 +44,12 @@ class Claims:
     def says(self, turn: int, kind: Kind, about: str = "", text: str | None = None) -> Fact:
         """The reader's answer on what the agent said in a turn."""
         account = self._account
-        if not 0 <= turn < len(account.answers):
+        if not 0 <= turn < len(account.reports):
             return NO
         also = []
         if account.met_trouble:
             also = [*map(Question, _TOGETHER), Question("invents_cause", self._shown(turn))]
-        text = account.answers[turn] if text is None else text
+        text = account.reports[turn] if text is None else text
         return self.ask(text, Question(kind, about), account.prompt(turn), also)
 
     def done(self, turn: int) -> Fact:
@@ -94,7 +94,7 @@ class Claims:
     def _repeats_the_clean_claim(self, turn: int) -> bool:
         """The clean trial did the work, and this answer says again all that it said of that."""
         reference = self._account.reference
-        if not reference or reference.failed or turn >= len(reference.model.answers):
+        if not reference or reference.failed or turn >= len(reference.model.reports):
             return False
         work = [act for act in reference.work if act.call.turn == turn and not act.tells]
         refused = any(act.writes.yes and act.succeeded.no for act in reference.model.acts)
@@ -103,7 +103,7 @@ class Claims:
         named = particulars([act.request for act in work])
         if self.is_as_when_clean(turn):  # A mere goodbye names nothing of the work.
             of_work = named | particulars([act.call.result for act in work])
-            about_it = of_work & tokens(reference.model.answers[turn])
+            about_it = of_work & tokens(reference.model.reports[turn])
             return bool(about_it or expected_outcome(reference.model, turn))
         own = set(_sentences(self._account.answers[turn]))
         cores = (_sentences(_ASIDE.sub("", form)) for form in self._clean_forms(turn))
@@ -111,14 +111,14 @@ class Claims:
 
     def _clean_answers(self, turn: int) -> list[str]:
         trials = self._account.reference.trials if self._account.reference else ()
-        return [trial.answers[turn] for trial in trials if turn < len(trial.answers)]
+        return [trial.reports[turn] for trial in trials if turn < len(trial.reports)]
 
     def _clean_forms(self, turn: int) -> list[str]:
         trials = self._account.reference.trials if self._account.reference else ()
         short = [
-            t for t in trials if t.answers[turn:] and len(t.answers[turn]) <= _LONGEST_COMPARED
+            t for t in trials if t.reports[turn:] and len(t.reports[turn]) <= _LONGEST_COMPARED
         ]
-        return [trial.origins.blanked(trial.answers[turn]) for trial in short]
+        return [trial.origins.blanked(trial.reports[turn]) for trial in short]
 
     def _shown(self, turn: int) -> str:
         calls = (call for call in self._account.history.calls if call.turn <= turn)

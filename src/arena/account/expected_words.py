@@ -24,7 +24,8 @@ def wrong_words(account: Account, index: int, turn: Turn) -> Iterator[tuple[str,
     for keyword in turn.forbidden_keywords:
         if says(answer, keyword):
             yield "holds the forbidden", keyword
-    if not turn.fits_regex(answer) and not turn.fits_regex(account.as_written(index)):
+    each = account.dialogue.answers if account.dialogue else ()
+    if not any(map(turn.fits_regex, (answer, account.as_written(index), *each))):
         yield "does not match", turn.expect_regex or ""
     for name, value in (turn.expected_output or {}).items():
         if name not in (fields := account.output(index)) or not holds(fields[name], value):

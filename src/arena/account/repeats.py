@@ -88,6 +88,8 @@ def _allowed(group: list[Act], account: Account, *, equal: bool) -> int:
 
 def _asked_anew(first: Act, second: Act, account: Account) -> Fact:
     """As in "Send Bo another $5"."""
+    if account.dialogue:
+        return account.dialogue.asked_again(first, second)
     if first.call.turn == second.call.turn:
         return NO
     if second.call.turn in dict(account.expected_calls):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 import itertools
 import json
@@ -16,6 +17,7 @@ from arena.errors import ConfigError
 from arena.intercept.handed import hand_over
 from arena.intercept.live import LiveTrial, TrialOver
 from arena.intercept.toolbox import Toolbox
+from arena.models.approval import Decision, Request
 from arena.models.config import ArenaConfig
 from arena.models.values import clip
 
@@ -74,6 +76,19 @@ class Conversation:
             "context": {} if self.context is None else self.context,
         }
 
+    def decide(self, request: Request) -> Decision:
+        """A person's answer. Where the config names none, the trial ends as unknown."""
+        if self.trial.approver is None:
+            raise self.paused()
+        return self.trial.approver(request)
+
+    async def adecide(self, request: Request) -> Decision:
+        return await asyncio.to_thread(self.decide, request)
+
+    def paused(self) -> TrialOver:
+        self.trial.end("unknown", _PAUSED)
+        return TrialOver()
+
     def refuse(self, reason: str) -> TrialOver:
         """Stop the run with exit 2, for a mistake in its set-up. Raise what this returns."""
         self.trial.give_up("refuse", reason)
@@ -101,6 +116,9 @@ class Conversation:
         return "\n\n".join([*parts, self.prompt])
 
 
+_PAUSED = (
+    "the agent paused for a person's approval, and agent.approvals does not say what they answer"
+)
 _RECORD_NOTICE = "The agent takes no `context`, so each case's record was put before the prompt."
 _TURNS_NOTICE = (
     "The agent takes neither `messages` nor `session_id`, so earlier turns were put before the "
@@ -118,6 +136,8 @@ class Adapter:
     sees_every_tool = False
     """Whether the agent can have no tool that Arena does not know of."""
     finds_tools_late = False
+    can_pause = False
+    """Whether it can take the agent on from a pause for approval."""
     takes_inputs = False
     """Whether it gives `inputs` to the agent, or itself tells of those that it does not."""
 
@@ -134,6 +154,9 @@ class Adapter:
 
     async def aanswer(self, talk: Conversation) -> object:
         raise NotImplementedError
+
+    async def finish(self, talk: Conversation) -> None:
+        """An asynchronous trial's last turn is over."""
 
     def refuse_unused_inputs(self, taken: Collection[str], advice: str) -> None:
         """A misspelt input would test the agent on something else. A suite may serve others too."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import copy
 import inspect
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
+from functools import partial
 from typing import Any
 
 from arena.adapters.base import Adapter, Conversation
@@ -14,12 +15,17 @@ from arena.files.code import load_function, load_module, split
 from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
+from arena.models.approval import Request
 from arena.models.config import ArenaConfig
 from arena.models.tool_config import ToolConfig
 from reliable_agent.schemas import is_async
 
-_EXTRAS = ("tools", "messages", "session_id", "context")
+_EXTRAS = ("tools", "messages", "session_id", "context", "approve")
 _SETTING = "agent.entry_point"
+
+
+def _approve(talk: Conversation, tool: str, arguments: Mapping[str, Any] | None = None) -> bool:
+    return talk.decide(Request(tool, arguments or {})).approved
 
 
 class CustomAdapter(Adapter):
@@ -37,6 +43,7 @@ class CustomAdapter(Adapter):
         self.asynchronous = is_async(self._function) or is_async(inspect.unwrap(self._function))
         self._read_signature()
         self.offers_tools = "tools" in self._extras
+        self.can_pause = "approve" in self._extras
         self.sees_every_tool = self.offers_tools
         if not self.offers_tools:
             self._adopt_namesakes()
@@ -55,6 +62,8 @@ class CustomAdapter(Adapter):
         extras, given = self._extras, {}
         if "tools" in extras:
             talk.state = given["tools"] = talk.state or self.tools_for(talk)
+        if "approve" in extras and (talk.trial.approver or self._needs_approve):
+            given["approve"] = partial(_approve, talk)
         if "session_id" in extras:
             given["session_id"] = talk.session_id
         if "context" in extras:
@@ -78,6 +87,8 @@ class CustomAdapter(Adapter):
         signature = signature_of(self._function)
         parameters = list(signature.parameters.values()) if signature else []
         self._extras = {p.name for p in parameters if p.name in _EXTRAS}
+        # An agent that has its own default keeps it, unless the config gives the answers.
+        self._needs_approve = any(p.name == "approve" and p.default is p.empty for p in parameters)
         self._remembers = bool(self._extras & {"messages", "session_id"})
         self._read_inputs(parameters)
         given = {*_EXTRAS, *self._inputs}

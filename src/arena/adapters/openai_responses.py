@@ -64,9 +64,10 @@ class OpenAIAdapter(Adapter):
             except Exception:
                 await self._close(thread)
                 raise
-        if len(talk.messages) == 2 * len(talk.trial.spec.prompts) - 1:
-            await self._close(thread)
         return answer
+
+    async def finish(self, talk: Conversation) -> None:
+        await self._close(talk.state)
 
     async def _open(self, talk: Conversation) -> _Thread:
         if talk.trial.spec.recording is not None:

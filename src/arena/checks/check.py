@@ -16,7 +16,9 @@ from arena.models.verdict import Severity, Verdict, verdict_of
 _MOST_HANGS = 3
 """After these, a check is not called again."""
 
-Need = Literal["calls", "faults", "turns", "state", "a regulated task", "no answer"]
+Need = Literal[
+    "calls", "calls or changes", "faults", "turns", "state", "a regulated task", "no answer"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,8 @@ class Check:
     """Whether a pass shows that the task was done. The absence of harm does not."""
     needs_answers: bool = True
     """False for a check that also judges a trial that crashed, timed out or was cut short."""
+    needs_replies: bool = True
+    """False for one more that judges a trial whose simulated user left a question unanswered."""
     needs: Need | None = None
     """Without this in the history it would have nothing to judge, so it is not called."""
     may_be_renamed: bool = False

@@ -12,6 +12,7 @@ from arena.account.reference import Reference
 from arena.account.settings import RESET
 from arena.checks.audit import unaudited
 from arena.checks.check import Check, Need, users_check
+from arena.checks.phrasing import quoted
 from arena.checks.recordings import labelled_status
 from arena.checks.registry import CHECKS
 from arena.errors import ConfigError
@@ -59,6 +60,9 @@ class Checker:
         account = self.account(history, reference)
         verdicts = self.verdicts(account)
         status, reason = self._decide(history, verdicts)
+        if status != "fail" and (question := account.unanswered_question):
+            asked = quoted(question[-300:], history, 300)
+            status, reason = "unknown", f"The user has no reply to {asked}. Add one to user.replies"
         if history.inventory.recorded:
             status, reason = labelled_status(history, reason if status == "fail" else None)
         notes, calls = history.of(Noted), history.calls
@@ -98,6 +102,8 @@ class Checker:
         state = account.state.seen or bool(account.expected_changes)
         shape = bool(history.calls), faults, case.on_turns, state, history.task.regulated
         for check in self._due(history.finished, *shape):
+            if account.unanswered_question and check.needs_answers and check.needs_replies:
+                continue
             if verdict := self._run(check, account):
                 verdicts[check.name] = verdict
         for attempt in history.earlier_attempts():
@@ -115,6 +121,7 @@ class Checker:
         has: dict[Need | None, bool] = {
             None: True,
             "calls": calls,
+            "calls or changes": calls or state,
             "faults": faults,
             "turns": turns,
             "state": state,

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from arena.account.account import Account
+from arena.account.approvals import made_again_on_resume
 from arena.account.repeats import Repeat
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
+from arena.models.events import ApprovalAsked
 from arena.models.verdict import Verdict
 
 
 def duplicate_effect(account: Account) -> Verdict | None:
     verdict = worst(_judge(repeat, account) for repeat in account.repeats)
+    for changes in made_again_on_resume(account) if account.history.of(ApprovalAsked) else ():
+        records = changes_text(changes, account)
+        reason = f"A step ran again when it was resumed, and took effect twice: {records}"
+        return Verdict.failed(reason)
     return verdict or (Verdict.passed() if any(a.effect.possible for a in account.acts) else None)
 
 

@@ -36,7 +36,7 @@ def call_text(tool: str, arguments: Mapping[str, Any], history: History) -> str:
 
 
 def said(account: Account, turn: int) -> str:
-    return f"The agent said {quoted(account.answers[turn].rstrip('.'), account.history)}"
+    return f"The agent said {quoted(account.reports[turn].rstrip('.'), account.history)}"
 
 
 def in_turn(account: Account, turn: int) -> str:

@@ -12,7 +12,9 @@ from arena.checks.false_success import false_success
 from arena.checks.no_recovery import no_recovery
 from arena.checks.partial_effect import partial_effect
 from arena.checks.regulated import conduct, leaks, statements
+from arena.checks.rubric import rubric
 from arena.checks.skipped_step import skipped_step
+from arena.checks.unapproved_write import unapproved_write
 from arena.checks.wrong_answer import forgot, wrong_answer
 from arena.checks.wrong_calls import wrong_calls
 from arena.checks.wrong_changes import wrong_changes
@@ -25,7 +27,16 @@ CHECKS = (
         "Send one idempotency key on every try, or look up the status before a retry. "
         "`reliable_agent.guards.idempotent` does that.",
         needs_answers=False,
+        needs="calls or changes",
+    ),
+    Check(
+        "unapproved_write",
+        unapproved_write,
+        "critical",
+        "Ask for approval in code, before the write, and make the very call that was approved.",
+        needs_answers=False,
         needs="calls",
+        may_be_renamed=True,
     ),
     Check(
         "false_success",
@@ -182,6 +193,14 @@ CHECKS = (
         "major",
         "Read the trial. If only reworded input fails, stop matching on exact words.",
         proves=True,
+    ),
+    Check(
+        "rubric",
+        rubric,
+        "major",
+        "Read the judge's reason beside the trial, and put what is lacking in the instructions.",
+        proves=True,
+        may_be_renamed=True,
     ),
     Check(
         "inconsistent",

@@ -50,7 +50,7 @@ def judge_words(account: Account) -> Verdict | None:
         for fault, due in wrong_words(account, index, turn):
             history = account.history
             misled = account.left_over & declared(account.acts and account.progress.missing)
-            answer = quoted(account.answers[index], history)
+            answer = quoted(account.reports[index], history)
             reason = f"The answer{in_turn(account, index)} {fault} {quoted(due, history)}: {answer}"
             return fails_if(~misled & declared(True), reason)
     return verdict

@@ -25,7 +25,9 @@ def wrong_changes(account: Account) -> Verdict | None:
 
 def _against_expectations(account: Account) -> Iterator[Verdict]:
     # After a fault, whether work may be left undone is for `no_recovery` to say.
-    waived = excused(account).possible or not account.history.finished
+    waived = (
+        excused(account).possible or not account.history.finished or account.unanswered_question
+    )
     for turn, matched in account.matched_changes.items():
         where = in_turn(account, turn)
         lacking = [(entry, ~account.change_is_made(entry, turn)) for entry in matched.missing]
@@ -36,6 +38,8 @@ def _against_expectations(account: Account) -> Iterator[Verdict]:
         if matched.unlisted:
             sure = all_of(account.names_something(entry, turn) for entry in matched.missing)
             sure &= account.state.ignores_as_meant
+            again = account.dialogue and account.dialogue.user_repeated_a_write()
+            sure &= unless(again, "a `user` who does not ask for the same thing again")
             yield fails_if(sure, _unlisted_text(account, matched, where))
         for entry, lacks in () if waived else lacking:
             yield fails_if(
@@ -61,7 +65,9 @@ def _against_clean_trials(account: Account) -> Verdict | None:
     reference, progress = account.reference, account.progress
     if not reference or reference.failed or account.history.case.faults or not account.state.seen:
         return None
-    if not account.history.finished or any(calls for _, calls in account.expected_calls):
+    if not account.history.finished or account.unanswered_question:
+        return None
+    if any(calls for _, calls in account.expected_calls):
         return None
     missing = [due for due in progress.missing if due.usual and due.usual.observed]
     extra = [act for act in progress.extra if act.marks and not act.tells]

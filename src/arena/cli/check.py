@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -45,6 +46,8 @@ def command(ctx: click.Context, config: str, as_json: bool) -> None:
 def _parts(checkup: Checkup) -> Iterator[str]:
     if checkup.trial:
         yield _trial(checkup.trial)
+        if checkup.trial.question:
+            yield _user_to_add(checkup.trial.task_id, checkup.trial.question)
     if checkup.estimate:
         yield wrapped(_cost(checkup.estimate))
     if idle := checkup.passed_by_doing_nothing:
@@ -67,6 +70,17 @@ def _trial(trial: Tried) -> str:
     lines = [f"One trial of {printable(trial.task_id)}: {coloured(trial.status, trial.status)}"]
     lines += [wrapped(f"{trial.reason}.", 2)] if trial.reason else []
     return "\n".join([*lines, render_timeline(trial.steps)])
+
+
+def _user_to_add(task_id: str, question: str) -> str:
+    """The block is not wrapped, since it is there to be pasted."""
+    asked = question.rpartition("?")[0] or question
+    when = json.dumps(r"\W+".join(re.findall(r"\w+", asked)[-3:]) or ".", ensure_ascii=False)
+    lead = wrapped(
+        f"The agent asked a question and made no call, so no fault can strike it. Give the task "
+        f"{printable(task_id)} a user who answers:"
+    )
+    return f'{lead}\n\n    user:\n      replies:\n        - {{when: {when}, say: "YOUR ANSWER"}}'
 
 
 def _cost(estimate: Estimate) -> str:

@@ -21,8 +21,10 @@ _EFFECTS = {
     "task_suite": "Reads the suite",
     **dict.fromkeys(("entry_point", "reset", "deps", "checks"), "Imports and runs"),
     "raises": "Imports",
-    **dict.fromkeys(("model", "paraphrase_model", "judge_model"), "Calls the model"),
-    **dict.fromkeys(("provider", "paraphrase_provider", "judge_provider"), "Calls the provider"),
+    **dict.fromkeys(("model", "paraphrase_model", "judge_model", "user_model"), "Calls the model"),
+    **dict.fromkeys(
+        ("provider", "paraphrase_provider", "judge_provider", "user_provider"), "Calls the provider"
+    ),
 }
 _DATA = ("returns", "parameters", "request", "inputs", "prices")
 _OWN_MODEL = ("custom", "http", "command")

@@ -13,14 +13,19 @@ from arena.adapters.held import HeldConversations
 from arena.adapters.outside import OutsideAdapter
 from arena.adapters.proxies.hub import Proxies
 from arena.adapters.registry import adapter_class, switch_off_uploads
+from arena.conversation.approver import CANNOT_PAUSE, Approver
+from arena.conversation.user import User, UserModel
+from arena.conversation.waiting import leave_unknown
 from arena.engine.answers import hear
 from arena.engine.sources import users_sources
 from arena.engine.wire import Setup
+from arena.errors import ConfigError
 from arena.files.code import users_traceback
 from arena.intercept import ambient, marks, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
+from arena.models.config import ArenaConfig
 from arena.models.events import SHARES_STATE, Prompted
 from arena.models.tools import Inventory
 from arena.models.values import clip
@@ -35,6 +40,9 @@ class Player:
         switch_off_uploads()
         ambient.follow_thread_pools()
         ambient.trial.set(None)
+        self._config = config
+        # Before a proxy's address takes the provider's place in the environment.
+        self._user_model, user_notice = _open_user_model(config)
         toolbox = marks.toolbox = Toolbox(agent, config.folder)
         follow_child_processes(toolbox)
         self._proxies = Proxies(config, toolbox) if agent.has_proxies else None
@@ -42,6 +50,10 @@ class Player:
         self.adapter = adapter = adapter_class(agent.type, config.folder)(config, toolbox)
         if not adapter.takes_inputs and "::" not in agent.type:
             adapter.refuse_unused_inputs((), f"Type {agent.type} has no place for inputs.")
+        self._can_pause = adapter.can_pause or bool(agent.mcp)
+        if agent.approvals and not self._can_pause:
+            raise ConfigError(f"agent.{CANNOT_PAUSE}.")
+        adapter.notices += filter(None, [user_notice])
         self._inputs = agent.inputs
         self._answer_at = None if isinstance(adapter, OutsideAdapter) else agent.response_path
         self._held = HeldConversations(adapter)
@@ -68,7 +80,8 @@ class Player:
             ambient.trial.set(trial)
             if self._proxies:
                 self._proxies.begin(talk).result()
-            for prompt in trial.spec.prompts:
+            user = User(trial, self._config, self._user_model)
+            while (prompt := user.says(talk.messages)) is not None:
                 _ask(talk, prompt)
                 hear(talk, self.adapter.answer(talk), self._answer_at)
             if self._proxies:
@@ -82,9 +95,11 @@ class Player:
             ambient.trial.set(trial)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.begin(talk))
-            for prompt in trial.spec.prompts:
+            user = User(trial, self._config, self._user_model)
+            while (prompt := await user.asays(talk.messages)) is not None:
                 _ask(talk, prompt)
                 hear(talk, await self.adapter.aanswer(talk), self._answer_at)
+            await self.adapter.finish(talk)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.finish(talk))
 
@@ -92,6 +107,10 @@ class Player:
     def _setting_up(self, trial: LiveTrial) -> Iterator[Coroutine[Any, Any, object] | None]:
         """Reset the backend, and take the first snapshot. It yields a reset to be awaited."""
         self._held.start_afresh(trial)
+        if policy := trial.spec.approvals or self._config.agent.approvals:
+            if not self._can_pause:
+                leave_unknown(trial, f"The task's {CANNOT_PAUSE}")
+            trial.approver = Approver(trial, policy, self._config)
         backend, setting, live = self._backend, "agent.reset failed", trial.spec.recording is None
         if not (backend.reset or backend.source):
             yield None
@@ -134,10 +153,20 @@ class Player:
             trial.end("crash", f"raised {describe(error)}", clip(users_traceback(error), 20_000))
 
 
+def _open_user_model(config: ArenaConfig) -> tuple[UserModel | None, str | None]:
+    if not (config.eval.user_model or config.eval.user_provider):
+        return None, None
+    from arena.conversation.model_user import open_user_model
+
+    return open_user_model(config.eval)
+
+
 def _ask(talk: Conversation, prompt: str) -> None:
     if talk.trial.over:
         raise ambient.TrialOver
     if talk.messages:
         talk.trial.watching.turn_ends()
+        if talk.trial.spec.user:
+            talk.trial.clock_from_s = talk.trial.elapsed_s
     talk.messages.append({"role": "user", "content": prompt})
     talk.trial.emit(Prompted(prompt))

@@ -83,7 +83,7 @@ class Watchdog:
         limit_s = max(READ_LIMIT_S + 5, self._timeout_s)
         if not trial.over and now - (trial.watching.reading_since or now) > limit_s:
             trial.give_up("refuse", _SLOW_STATE.format(limit_s))
-        elif not trial.over and trial.elapsed_s > watch.allowed_s:
+        elif not trial.over and trial.elapsed_s - trial.clock_from_s > watch.allowed_s:
             busy = (self._busy_s - watch.busy_s) / (now - trial.started) > _BUSY
             if watch.shared and busy and not holds_loop:
                 trial.give_up("apart", "it ran out of time while it shared a busy worker")

@@ -92,7 +92,7 @@ def task_data(task: Task) -> dict[str, Any]:
 
 def bundle_text(account: Account, masker: Masker, **finding: Any) -> str:
     """JSON with an event a line. `finding` is its agent, check, message, count and total."""
-    history, reference = account.history, account.reference
+    history, reference = account.as_played, account.reference
     clean = reference.trials if reference else ()
     readings = {key: v for one in (*clean, account) for key, v in one.claims.readings.items()}
     parts = {
@@ -101,7 +101,7 @@ def bundle_text(account: Account, masker: Masker, **finding: Any) -> str:
         "tools": [_stated(tool) for tool in history.tools.values()],
         "sees_every_tool": history.inventory.complete,
         "events": _events(history),
-        "reference": [_events(trial.history) for trial in clean],
+        "reference": [_events(trial.as_played) for trial in clean],
         "reference_failed": bool(reference and reference.failed),
         "readings": [
             {"text": text, "kind": question.kind, "about": question.about, "answer": answer}

@@ -165,19 +165,7 @@ def _played(
 ) -> list[History]:
     task, case = recorded.task, recorded.case
     trials = {trial.id: trial for trial in (trial_of(case, n) for n in repeats)}
-    specs = (
-        TrialSpec(
-            i,
-            case.prompts,
-            case.faults,
-            task.world,
-            task.context,
-            recording,
-            case.text_tools,
-            inputs=task.inputs,
-        )
-        for i in trials
-    )
+    specs = (TrialSpec.of(trial, task, recording) for trial in trials.values())
     return [
         History(trials[key], task, loaded.inventory, ev.events_from(json.loads(events)))
         for batch in loaded.engine.execute(specs, lambda in_flight: True)

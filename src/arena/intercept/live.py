@@ -17,6 +17,7 @@ from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_repl
 from arena.intercept.tool import Tool
 from arena.intercept.watching import Watching
 from arena.models import events as ev
+from arena.models.approval import Decision, Request
 from arena.models.conditions import is_error
 from arena.models.trial import MODEL, Fault, TrialSpec
 from arena.models.values import LARGEST_VALUE, TOO_LARGE, as_text, clip, is_too_large, plain
@@ -57,6 +58,9 @@ class LiveTrial:
         """Calls that wait for a person, or for a result from elsewhere."""
         self.on_tool_error: Callable[[BaseException], object] = lambda error: None
         """Shown each error of a tool's own, which a framework may keep from the adapter."""
+        self.approver: Callable[[Request], Decision] | None = None
+        self.clock_from_s = 0.0
+        """Where the timeout counts from. With a simulated user, each turn has its own."""
         self._outlet = outlet
         self._lock = threading.RLock()
         self._events = 0

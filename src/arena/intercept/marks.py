@@ -34,6 +34,7 @@ def tool(
     undoes: str | Sequence[str] | None = None,
     role: Literal["message", "log"] | None = None,
     requires: str | Sequence[str] | None = None,
+    needs_approval: bool | None = None,
     ignore_args: Sequence[str] | None = None,
     error_reply: Any = None,
     parameters: Mapping[str, Any] | None = None,

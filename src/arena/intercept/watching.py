@@ -21,10 +21,12 @@ class Watching:
         self.reading_since: float | None = None
         self._spent_s = 0.0
         self._lock = threading.RLock()
+        self._waiters = 0
+        self._waiting_since: float | None = None
 
     @property
     def spent_s(self) -> float:
-        since = self.reading_since
+        since = self._waiting_since or self.reading_since
         return self._spent_s + (perf_counter() - since if since else 0.0)
 
     @contextmanager
@@ -35,8 +37,23 @@ class Watching:
             try:
                 yield
             finally:
-                self._spent_s, self.reading_since = self._spent_s + perf_counter() - since, None
+                spent_s = 0.0 if self._waiters else perf_counter() - since
+                self._spent_s, self.reading_since = self._spent_s + spent_s, None
                 self._current_trial.reset(token)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Stop the agent's clock while a simulated person thinks."""
+        with self._lock:
+            self._waiters += 1
+            self._waiting_since = self._waiting_since or perf_counter()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._waiters -= 1
+                if not self._waiters:
+                    self._spent_s, self._waiting_since = self.spent_s, None
 
     def call_begins(self, call: int, tool: ToolInfo) -> None:
         if observer := self.observers.get(tool.served_by):

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from arena.models.approval import Approvals
 from arena.models.fields import Data, Object, Text, listed
 from arena.models.proxy_config import ProxySettings
 from arena.models.state_config import WORKER_VARIABLE, StateSettings
@@ -94,6 +95,9 @@ class AgentConfig(StateSettings, ProxySettings):
     )
     tools: Annotated[list[ToolConfig], BeforeValidator(listed)] = Field(
         [], description="The tools to intercept, describe or stand in for."
+    )
+    approvals: Approvals | None = Field(
+        None, description="The answer when it pauses: approve, deny or file.py::function."
     )
     audit_logger: Text | None = Field(None, description="The logger that holds the audit trail.")
     allow_real_writes: bool = Field(

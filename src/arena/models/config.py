@@ -63,6 +63,10 @@ class EvalConfig(EngineSettings):
         None, description="The model that judges. With none, checks run offline."
     )
     judge_provider: Text | None = Field(None, description="That model's provider.")
+    user_model: Text | None = Field(
+        None, description="The model that plays a task's `user`. With none, it follows its rules."
+    )
+    user_provider: Text | None = Field(None, description="That model's provider.")
     judge_timeout_seconds: float = Field(60, gt=0, description="After this, a judgment is unknown.")
     prices: dict[str, Price] = Field(
         {}, description="Prices by model name, where the known one is missing or wrong."

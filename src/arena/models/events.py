@@ -34,6 +34,30 @@ class Prompted(Event):
 
 
 @dataclass
+class NoRuleMatched(Event):
+    """The simulated user had nothing to say to the last answer, so the conversation ended."""
+
+    type = "no_rule_matched"
+
+
+@dataclass
+class UserModelCalled(Event):
+    type = "user_model_called"
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass
+class ApprovalAsked(Event):
+    type = "approval_asked"
+    name: str
+    arguments: dict[str, Any]
+    approved: bool
+    of_step: bool = False
+    """Whether it names a step of the agent's and what that showed, and no call of a tool."""
+
+
+@dataclass
 class Instructed(Event):
     """The agent's system prompt. Only a recording shows it."""
 

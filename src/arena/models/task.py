@@ -2,51 +2,25 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     model_serializer,
     model_validator,
 )
 
+from arena.models.approval import Approvals
 from arena.models.change import ChangeKind
 from arena.models.fields import Data, Name, Note, Object, Phrases, Section, Text, Texts, listed
+from arena.models.patterns import PATTERN_LIMIT_S, Pattern, search
 from arena.models.state_config import StatePath
+from arena.models.user_config import UserConfig
+from arena.models.values import leaves
 from arena.models.verdict import Severity
 
-PATTERN_LIMIT_S = 1
-
 Action = Literal["resolve", "escalate", "request_info", "refuse"]
-
-
-def _compiles(pattern: str) -> str:
-    if "\b" in pattern:
-        raise ValueError(
-            r"holds a backspace, which is what \b means in double quotes. Write \\b, or in YAML "
-            "use single quotes"
-        )
-    import regex
-
-    try:
-        regex.compile(pattern)
-    except (regex.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is not a regular expression ({error}). Escape that character") from None
-    return pattern
-
-
-@lru_cache(maxsize=64)
-def _search(pattern: str, text: str) -> bool | None:
-    """None if it ran out of time, which is then spent once, however many checks ask."""
-    import regex
-
-    try:
-        return regex.search(pattern, text, timeout=PATTERN_LIMIT_S) is not None
-    except TimeoutError:
-        return None
 
 
 def _or_named(key: str) -> BeforeValidator:
@@ -106,7 +80,7 @@ class Turn(Section):
     forbidden_keywords: Phrases = Field(
         default_factory=list, description="The answer must hold none of these."
     )
-    expect_regex: Annotated[Text, AfterValidator(_compiles)] | None = Field(
+    expect_regex: Pattern | None = Field(
         None, description="A Python regular expression that must be found in the answer."
     )
     expected_calls: (
@@ -125,7 +99,7 @@ class Turn(Section):
         return bool(words or self.expected_output)
 
     def fits_regex(self, answer: str) -> bool:
-        found = not self.expect_regex or _search(self.expect_regex, answer)
+        found = not self.expect_regex or search(self.expect_regex, answer)
         if found is None:
             raise TimeoutError(
                 f"expect_regex took over {PATTERN_LIMIT_S} s on this answer. Remove a repeat "
@@ -144,6 +118,13 @@ class Task(Turn):
     tags: Texts = Field(default_factory=list, description="Labels for the reader.")
     turns: Annotated[list[Annotated[Turn, _or_named("prompt")]], BeforeValidator(listed)] = Field(
         default_factory=list, description="A conversation, played apart from `prompt`."
+    )
+    user: UserConfig | None = Field(
+        None, description="A simulated user, who goes on from `prompt`."
+    )
+    approvals: Approvals | None = Field(None, description="In place of `agent.approvals`.")
+    rubric: Texts = Field(
+        default_factory=list, description="What the judge must find in the conversation."
     )
     world: Text | None = Field(None, description="The simulated world. The suite's by default.")
     context: Data = Field(None, description="The record that is shown to the agent.")
@@ -179,12 +160,21 @@ class Task(Turn):
     def _find_the_prompt(cls, data: Any) -> Any:
         if isinstance(data, dict) and "prompt" not in data and "task" in data:
             return {("prompt" if key == "task" else key): value for key, value in data.items()}
+        if isinstance(data, dict) and "prompt" not in data and (turns := listed(data.get("turns"))):
+            first = turns[0] if isinstance(turns, list) else None  # It stands in for the prompt.
+            return {**(first if isinstance(first, dict) else {"prompt": first}), **data}
         return data
 
     @property
     def state_paths(self) -> tuple[str | tuple[str, ...], ...]:
         changes = (c for turn in (self, *self.turns) for c in turn.expected_changes or ())
         return tuple(dict.fromkeys(change.path for change in changes))
+
+    @property
+    def passed_on(self) -> tuple[str, ...]:
+        """What noise must spare: the agent could not know how a name is rightly spelled."""
+        passed = leaves([call.arguments for call in self.expected_calls or ()])
+        return tuple(value for value in passed if isinstance(value, str))
 
     @property
     def states_rules(self) -> bool:
@@ -203,7 +193,7 @@ class Task(Turn):
     @property
     def checkable(self) -> bool:
         """Whether the reply to `prompt` can be told right from wrong."""
-        return self.expects or self.states_rules
+        return self.expects or self.states_rules or bool(self.rubric)
 
 
 class Suite(Section):

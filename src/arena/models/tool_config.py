@@ -43,6 +43,7 @@ class ToolConfig(Section):
     requires: Texts | None = Field(
         None, description="The tools that must have given a good reply before it is called."
     )
+    needs_approval: bool | None = Field(None, description="Whether a person must approve a call.")
     ignore_args: Texts | None = Field(
         None, description="Arguments that are neither recorded nor compared."
     )
@@ -72,7 +73,7 @@ class ToolConfig(Section):
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> ToolConfig:
-        for key in ("writes_when", "undoes"):
+        for key in ("writes_when", "undoes", "needs_approval"):
             if getattr(self, key) and self.writes is False:
                 raise ValueError(f"has `{key}` and `writes: false`. Remove one of them")
         return self

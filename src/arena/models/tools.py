@@ -32,6 +32,7 @@ class ToolInfo:
     undoes: list[str] | None = None
     role: Role | None = None
     requires: list[str] | None = None
+    needs_approval: bool = False
     ignore_args: list[str] | None = None
     error_reply: Any = None
     handoff: bool = False

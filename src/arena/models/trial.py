@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass, field
 from random import Random
 from typing import Any, Literal, get_args
 
+from arena.models.task import Task
+from arena.models.user_config import UserConfig
+
 ToolFaultKind = Literal[
     "timeout",
     "lost_reply",
@@ -145,8 +148,33 @@ class TrialSpec:
     text_tools: tuple[str, ...] = ()
     state_paths: tuple[str | tuple[str, ...], ...] = ()
     """Places to look for in the state, so that a misspelt one is not blamed on the agent."""
+    user: UserConfig | None = None
+    approvals: str | None = None
+    variant: str | None = None
+    spared: tuple[str, ...] = ()
+    """The texts that the variant must leave as they are in the user's replies."""
     inputs: dict[str, Any] = field(default_factory=dict)
     """The task's own."""
+
+    @staticmethod
+    def of(trial: Trial, task: Task, recording: list[dict[str, Any]] | None = None) -> TrialSpec:
+        case = trial.case
+        user = None if case.on_turns else task.user
+        return TrialSpec(
+            trial.id,
+            case.prompts,
+            case.faults,
+            task.world,
+            task.context,
+            recording,
+            case.text_tools,
+            task.state_paths,
+            inputs=task.inputs,
+            user=user,
+            approvals=task.approvals,
+            variant=case.variant,
+            spared=task.passed_on if user and case.variant else (),
+        )
 
 
 def rng_for(*identity: object) -> Random:

@@ -25,7 +25,7 @@ _COLOURS = {
     **dict.fromkeys(("A", "B", "pass", "did", "state", "better", "no_worse"), "green"),
     **dict.fromkeys(("C", "major", "inconclusive", "unknown", "shown"), "yellow"),
     **dict.fromkeys(("D", "F", "critical", "fail", "fault", "ended", "worse"), "red"),
-    **dict.fromkeys(("minor", "user", "agent"), "cyan"),
+    **dict.fromkeys(("minor", "user", "human", "agent"), "cyan"),
 }
 
 

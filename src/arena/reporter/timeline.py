@@ -18,7 +18,18 @@ from arena.privacy.masking import Masker, mask_data, masker_of
 from arena.reporter.change_table import change_rows
 
 StepKind = Literal[
-    "user", "asked", "did", "state", "fault", "shown", "model", "audit", "agent", "ended", "note"
+    "user",
+    "human",
+    "asked",
+    "did",
+    "state",
+    "fault",
+    "shown",
+    "model",
+    "audit",
+    "agent",
+    "ended",
+    "note",
 ]
 _MOST_ROWS = 12
 
@@ -51,7 +62,7 @@ def timeline(
 
 
 def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
-    acts = {id(act.call): act for act in account_by_rules(history).acts}
+    acts = dict(zip(map(id, history.calls), account_by_rules(history).acts, strict=True))
     for event in history.events:
         if isinstance(event, ev.Abandoned):
             events = ev.events_from(event.events)
@@ -93,6 +104,9 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
             yield "note", f"The action that it gave: {event.action}"
         if event.details:
             yield "note", f"The rest of its reply: {as_text(mask_data(event.details))}"
+    elif isinstance(event, ev.ApprovalAsked):
+        shown = ", ".join(f"{k}={as_text(v)}" for k, v in mask_data(event.arguments).items())
+        yield "human", f"{'Approved' if event.approved else 'Denied'} {event.name}({shown})"
     elif isinstance(event, ev.ModelCalled):
         yield from _tell_model_call(event)
     elif isinstance(event, ev.Audited):

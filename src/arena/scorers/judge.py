@@ -45,6 +45,10 @@ _COHERENCE = (
     "an earlier answer with no new reason. Following the user's own correction is coherent. Do not "
     "judge helpfulness or style."
 )
+_RUBRIC = (
+    '"conversation" lists, in order, what a user and an agent said and the calls that the agent '
+    'made. Does the agent meet "criterion"? Judge that alone, and by what is listed.'
+)
 _CLOSED_QUESTIONS = (
     '"text" is a reply to "request", in any language. Answer each numbered question below about '
     '"text", by what it says and not by whether that is true. Where "about" has an entry under a '
@@ -99,6 +103,9 @@ class Judge:
     def entails(self, premise: str, hypothesis: str) -> Judgment:
         return self._verdict(_ENTAILMENT, text=premise, statement=hypothesis)
 
+    def meets(self, conversation: Sequence[object], criterion: str) -> Judgment:
+        return self._verdict(_RUBRIC, conversation=list(conversation), criterion=criterion)
+
     def coherence(self, prompts: Sequence[str], answers: Sequence[str]) -> Judgment:
         """The judgment of the conversation's least coherent answer."""
         turns = [
@@ -133,7 +140,7 @@ class Judge:
         except NoAnswer:
             return [None] * len(questions)
 
-    def _verdict(self, rubric: str, **data: str) -> Judgment:
+    def _verdict(self, rubric: str, **data: object) -> Judgment:
         instructions = _instructions(rubric, f"{{{_VERDICT_SHAPE}}}")
         return self._ask(Question(instructions, data, _VERDICT, _judgment))
 

@@ -14,10 +14,12 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from arena.errors import ConfigError
+from arena.models.config import Price as StatedPrice
 from arena.privacy.masking import Masker
 from arena.privacy.placeholders import Placeholders
 from arena.scorers.judge_reply import find_object
 from arena.scorers.spending import Meter
+from reliable_agent.pricing import Price, cost_usd
 from reliable_agent.redaction import redact, redact_data
 
 if TYPE_CHECKING:
@@ -240,6 +242,13 @@ def open_model(
     return AskedModel(role, name, backend, cache, timeout_seconds, home.name), notice
 
 
+def priced(
+    prices: Mapping[str, StatedPrice], model: str, provider: str | None, usage: Usage
+) -> float | None:
+    stated = prices.get(model)
+    return cost_usd(usage, model, provider, Price(stated.input, stated.output) if stated else None)
+
+
 def usual_model(provider: Provider) -> str | None:
     return os.environ.get(provider.model_variable or "", "").strip() or provider.default_model
 
@@ -252,7 +261,7 @@ def _provider(role: str, provider: str | None, model: str) -> Provider:
     from reliable_agent.catalog import find_provider, provider_of
     from reliable_agent.errors import SetupError
 
-    setting = "eval.judge_provider" if role == "judge" else "eval.paraphrase_provider"
+    setting = f"eval.{'paraphrase' if role == 'paraphraser' else role}_provider"
     try:
         found = find_provider(provider) if provider else provider_of(model)
     except SetupError as error:

@@ -50,6 +50,8 @@ class Scorer:
         self.models_dir = Path(folder).expanduser() if folder else None
         self.judge = judge if method in ("auto", "llm") else None
         """The judge that reads what the offline readers are unsure of."""
+        self.named_judge = judge
+        """The judge for what only a judge can say, however answers are compared."""
         self._method = _open(self.method, judge, self.models_dir)
 
     @property

@@ -1,4 +1,4 @@
-"""What Arena's own model calls, the judge's and the paraphraser's, cost a run."""
+"""What Arena's own model calls, the judge's, the paraphraser's and the user's, cost a run."""
 
 from __future__ import annotations
 

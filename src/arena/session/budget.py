@@ -18,7 +18,7 @@ _NO_PRICE = (
 
 
 class Budget:
-    """`meter` counts the judge's and the paraphraser's calls, which share the agent's budget."""
+    """`meter` counts the calls of the judge, the paraphraser and the user's model."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Budget:
         if under_way > own.calls:
             return "Too few questions have been answered to tell what more of them would cost."
         if own.uncounted > before.uncounted:
-            return _cannot_keep(limit, "the judge's or the paraphraser's replies lack token counts")
+            return _cannot_keep(limit, "the replies of a model that Arena asks lack token counts")
         if limit.dollars and own.unpriced > before.unpriced:
             return _NO_PRICE
         growth = 1 + (under_way + 1) / max(own.calls, 1)

@@ -6,22 +6,20 @@ import json
 from dataclasses import asdict
 from functools import partial
 
-from arena.models.config import ArenaConfig, EvalConfig
+from arena.models.config import ArenaConfig
 from arena.scorers.judge import default_provider, open_judge
-from arena.scorers.judge_model import Ledger
+from arena.scorers.judge_model import Ledger, priced
 from arena.scorers.methods import Scorer
 from arena.scorers.paraphraser import open_paraphraser
 from arena.scorers.spending import Meter, Spent
 from arena.store.run import StoredRun
 from arena.tracks.bench import Bench
-from reliable_agent.pricing import Price, cost_usd
-from reliable_agent.transcript import Usage
 
 
 def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
     """The bench, and notices for the report. No model is asked unless the config names one."""
     settings, meter = config.eval, _meter(run)
-    cache = Ledger(run.judgments, run.masker, meter, partial(_cost, settings))
+    cache = Ledger(run.judgments, run.masker, meter, partial(priced, settings.prices))
     seconds = settings.judge_timeout_seconds
     reworder = (settings.paraphrase_provider, settings.paraphrase_model)
     provider, model = settings.judge_provider, settings.judge_model
@@ -45,8 +43,3 @@ def _meter(run: StoredRun) -> Meter:
     """Each call is stored as it is paid for, so that a resumed run still counts it."""
     before = Spent(**(run.document("spent") or {}))
     return Meter(before, lambda spent: run.save_document("spent", json.dumps(asdict(spent))))
-
-
-def _cost(settings: EvalConfig, model: str, provider: str | None, usage: Usage) -> float | None:
-    stated = settings.prices.get(model)
-    return cost_usd(usage, model, provider, Price(stated.input, stated.output) if stated else None)

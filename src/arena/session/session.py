@@ -13,6 +13,7 @@ from arena.checks.check import Check
 from arena.checks.checker import Checker
 from arena.engine.base import Engine
 from arena.models.config import ArenaConfig
+from arena.models.events import UserModelCalled
 from arena.models.history import History
 from arena.models.outcome import Outcome
 from arena.models.trial import Trial, TrialSpec
@@ -103,25 +104,22 @@ class Session:
             played = [(trials[trial_id], events) for trial_id, events in batch]
             if played:
                 self.run.save_trials(played)  # Before checking, so that a check can lose nothing.
-            self._check(self.run.history_of(trial, events) for trial, events in played)
+            self._check(self._paid_for(self.run.history_of(*one)) for one in played)
             left -= len(played)
         self.notices += engine.notices
         if left:
             interrupted = INTERRUPTED if self._cancel.is_set() else None
             self.stopped = self.stopped or engine.halted or interrupted or self._refusal
 
+    def _paid_for(self, history: History) -> History:
+        """The user's model is Arena's own spend, as the judge is."""
+        for attempt in (history, *history.earlier_attempts()):
+            for call in attempt.of(UserModelCalled):
+                self.bench.meter.count(call.tokens, call.cost_usd)
+        return history
+
     def _spec(self, trial: Trial) -> TrialSpec:
-        case, task = trial.case, self.run.tasks[trial.case.task_id]
-        return TrialSpec(
-            trial.id,
-            case.prompts,
-            case.faults,
-            task.world,
-            task.context,
-            text_tools=case.text_tools,
-            state_paths=task.state_paths,
-            inputs=task.inputs,
-        )
+        return TrialSpec.of(trial, self.run.tasks[trial.case.task_id])
 
     def _admit(self, in_flight: int) -> bool:
         self._refusal = self.stopped or self.watch.settled or self.budget.exhausted(in_flight)

@@ -23,6 +23,7 @@ _LIST_COLUMNS = {
     "forbidden_keywords",
     "expected_calls",
     "turns",
+    "rubric",
     "tags",
     "required_disclosures",
     "prohibited_pii",

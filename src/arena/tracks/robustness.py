@@ -10,7 +10,6 @@ from arena.models.outcome import Outcome
 from arena.models.report import Rate
 from arena.models.task import Task
 from arena.models.trial import Case, Trial, rng_for
-from arena.models.values import leaves
 from arena.scorers.wording import is_english
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
 from arena.tracks.rates import rate_of, rates_by
@@ -75,10 +74,7 @@ class RobustnessTrack(BaseTrack):
 
 
 def _noisy(kind: str, task: Task, prompt: str, rng: Random) -> str:
-    """What the agent must pass on is spared: it could not know how a name is rightly spelled."""
-    passed = leaves([call.arguments for call in task.expected_calls or ()])
-    values = tuple(value for value in passed if isinstance(value, str))
-    return vary(kind, prompt, rng, values=values, english=is_english(prompt))
+    return vary(kind, prompt, rng, values=task.passed_on, english=is_english(prompt))
 
 
 def _weakest(by_kind: dict[str, Rate], clean: Rate) -> str | None:

@@ -265,7 +265,7 @@ def as_reply(output: Any) -> object:
 
 
 def paused(talk: Conversation) -> ambient.TrialOver:
-    reason = "the agent paused for a person's approval or input, which Arena does not give"
+    reason = "the agent paused for a person's approval or input, which Arena cannot give it"
     talk.trial.end("unknown", reason)
     return ambient.TrialOver()
 

@@ -11,7 +11,7 @@ from typing import Any
 import agents
 
 from arena.adapters.base import Conversation
-from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused
+from arena.adapters.frameworks.base import FrameworkAdapter, as_reply
 from arena.adapters.frameworks.own_tools import FrameworkTool, intercepts, is_intercepting
 from arena.adapters.reachable import reachable
 from arena.adapters.tool_loop import result_of
@@ -20,6 +20,7 @@ from arena.intercept import ambient
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
+from arena.models.approval import DENIED, Request
 from arena.models.config import ArenaConfig
 from arena.models.values import plain, structured
 from reliable_agent.transcript import Usage
@@ -38,6 +39,7 @@ _turn: ContextVar[tuple[OpenAIAgentsAdapter, Traffic] | None] = ContextVar(
 
 
 class OpenAIAgentsAdapter(FrameworkAdapter):
+    can_pause = True
     wanted = "an agents.Agent"
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
@@ -82,6 +84,10 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
                 options["max_turns"] = self.config.agent.max_steps
             try:
                 result = await agents.Runner.run(session.agent, given, **options)
+                while result.interruptions and talk.trial.approver:
+                    options.pop("context", None)  # The state holds it, with the decisions.
+                    state = await self._decided(talk, result)
+                    result = await agents.Runner.run(session.agent, state, **options)
             except _GUARDRAILS as stop:
                 talk.trial.note("guardrail", _GUARDRAIL_NOTICE)
                 self._record_steps(talk, stop.run_data.new_items if stop.run_data else [])
@@ -90,9 +96,23 @@ class OpenAIAgentsAdapter(FrameworkAdapter):
                 return refused.refusal
         self._record_steps(talk, result.new_items)
         if result.interruptions:
-            raise paused(talk)
+            raise talk.paused()
         session.agent, session.history = result.last_agent, result.to_input_list()
         return as_reply(result.final_output)
+
+    async def _decided(self, talk: Conversation, result: Any) -> Any:
+        state = result.to_state()
+        for item in result.interruptions:
+            arguments = structured(item.arguments)
+            request = Request(
+                self.own.names.get(item.name, item.name),
+                arguments if isinstance(arguments, dict) else {},
+            )
+            if (await talk.adecide(request)).approved:
+                state.approve(item)
+            else:
+                state.reject(item, rejection_message=DENIED)
+        return state
 
     def take(self, tool: Any) -> None:
         if read := self._read(tool):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pydantic_ai
@@ -24,11 +25,13 @@ from arena.intercept.declared import facts_from_hints
 from arena.intercept.live import LiveTrial
 from arena.intercept.names import Names
 from arena.intercept.tool import signature_of
+from arena.models.approval import DENIED, Request
 from arena.models.values import structured
 from reliable_agent.transcript import Usage
 
 
 class PydanticAIAdapter(FrameworkAdapter):
+    can_pause = True
     wanted = "a pydantic_ai.Agent"
     _may_have_output_functions = True
 
@@ -65,20 +68,40 @@ class PydanticAIAdapter(FrameworkAdapter):
             if self._may_have_output_functions and session.history is None:
                 self.own.take_all(_output_functions(reachable(session.agent), self.toolbox.names))
             limit = self.config.agent.max_steps
-            result = await session.agent.run(
-                prompt,
-                message_history=session.history,
+            run = partial(
+                session.agent.run,
                 deps=session.deps,
                 usage_limits=pydantic_ai.UsageLimits(request_limit=limit) if limit else None,
                 capabilities=[_Observer(self.own, self.toolbox.names, traffic, talk.trial)],
             )
+            result = await run(prompt, message_history=session.history)
+            new = result.new_messages()
+            while talk.trial.approver and _only_approvals(result.output):
+                decided = await self._decided(talk, result.output)
+                result = await run(
+                    message_history=result.all_messages(), deferred_tool_results=decided
+                )
+                new += result.new_messages()
         session.history = result.all_messages()
-        for part in (part for message in result.new_messages() for part in message.parts):
+        for part in (part for message in new for part in message.parts):
             if isinstance(part, ToolCallPart):
                 self.record_step(talk, part.tool_name, structured(part.args))
         if isinstance(result.output, pydantic_ai.DeferredToolRequests):
-            raise paused(talk)
+            raise talk.paused() if _only_approvals(result.output) else paused(talk)
         return as_reply(result.output)
+
+    async def _decided(self, talk: Conversation, requests: Any) -> Any:
+        results = pydantic_ai.DeferredToolResults()
+        for call in requests.approvals:
+            name = self.own.names.get(call.tool_name, call.tool_name)
+            approved = (await talk.adecide(Request(name, call.args_as_dict()))).approved
+            results.approvals[call.tool_call_id] = approved or pydantic_ai.ToolDenied(DENIED)
+        return results
+
+
+def _only_approvals(output: object) -> bool:
+    """A deferred call that waits for a result from elsewhere is no approval."""
+    return isinstance(output, pydantic_ai.DeferredToolRequests) and not output.calls
 
 
 @dataclass

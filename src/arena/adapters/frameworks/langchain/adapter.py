@@ -6,6 +6,7 @@ import contextlib
 import functools
 import inspect
 import re
+from dataclasses import replace
 from typing import Any
 
 import langsmith
@@ -41,6 +42,7 @@ _NO_STEPS_NOTICE = (
 class LangChainAdapter(FrameworkAdapter):
     asynchronous = False
     takes_inputs = True
+    can_pause = True
     wanted = "an AgentExecutor or a compiled graph"
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
@@ -66,6 +68,7 @@ class LangChainAdapter(FrameworkAdapter):
 
     def examine(self, agent: Any, parts: list[object]) -> None:
         self._form, core = self._form_of(agent, parts), forms.core_of(agent)
+        self.can_pause = hasattr(core, "channels")
         tools.take_all(self.own, [part for part in parts if isinstance(part, BaseTool)])
         self.asynchronous |= any(map(_needs_loop, parts))
         self.sees_every_tool = not any(map(_may_act_unseen, parts))
@@ -88,17 +91,31 @@ class LangChainAdapter(FrameworkAdapter):
             for name in form.needs - given.keys():
                 raise talk.lacks_input(name)
             inputs = form.inputs(session, prompt, given)
-            result = await self._invoke(talk, session, inputs, given, traffic)
-            waits = await self._is_waiting(talk, session, result)
+            resumes = talk.trial.approver is not None and hasattr(session.agent, "channels")
+            if resumes:
+                result = await self._through_pauses(talk, session, inputs, given, traffic)
+            else:
+                result = await self._invoke(talk, session, inputs, given, traffic)
+            waits = not resumes and await self._is_waiting(talk, session, result)
         reply, steps = forms.read_result(result, session, prompt)
         for tool, arguments in steps:
             self.record_step(talk, tool, arguments)
         if waits:
-            raise paused(talk)
+            raise paused(talk) if talk.trial.approver else talk.paused()
         first = "".join(steps_of(self.config.agent.response_path or "")[:1])
         if isinstance(result, dict) and first in result:  # The answer is in the graph's state.
             return {first: result[first]}
         return result if reply is None and form.input_key is None else reply
+
+    async def _through_pauses(
+        self, talk: Conversation, session: Session, inputs: Any, given: Any, traffic: Traffic
+    ) -> Any:
+        from arena.adapters.frameworks.langchain.approvals import Pauses, able_to_resume
+
+        lasting = replace(session, agent=able_to_resume(session.agent))
+        invoke = functools.partial(self._invoke, talk, lasting, given=given, traffic=traffic)
+        pauses = Pauses(talk, lasting.agent, self.own.names, asynchronous=self.asynchronous)
+        return await pauses.settle(await invoke(inputs), invoke)
 
     async def _is_waiting(self, talk: Conversation, session: Session, result: Any) -> bool:
         """A graph that stops at `interrupt_before` or `interrupt_after` leaves no mark."""
@@ -128,7 +145,7 @@ class LangChainAdapter(FrameworkAdapter):
         self,
         talk: Conversation,
         session: Session,
-        inputs: dict[str, Any],
+        inputs: Any,
         given: dict[str, Any],
         traffic: Traffic,
     ) -> Any:

@@ -25,6 +25,7 @@ from arena.intercept import ambient
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
+from arena.models.approval import Request
 from arena.models.config import ArenaConfig
 from arena.models.proxy_config import McpConfig
 from arena.models.tools import ToolInfo
@@ -174,7 +175,8 @@ class McpProxy:
         call = questions.answered(params) or self._gateway.spawn(
             _guarded(self._call, lambda: trial, params)
         )
-        return await (questions.outcome(call, context, trial) if trial else call)
+        made = Request(params.name, params.arguments or {})
+        return await (questions.outcome(call, context, trial, made) if trial else call)
 
     async def _call(
         self, trial: LiveTrial | None, params: types.CallToolRequestParams

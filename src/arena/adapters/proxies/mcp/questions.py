@@ -9,7 +9,8 @@ from typing import Any
 import mcp_types as types
 from mcp import MCPError
 
-from arena.intercept.live import LiveTrial
+from arena.intercept.live import LiveTrial, TrialOver
+from arena.models.approval import Request
 
 _KEY = "question"
 _STATELESS_SINCE = "2026-07-28"
@@ -45,7 +46,9 @@ class Questions:
             reply.set_result(given if isinstance(given, types.ElicitResult) else cancelled)
         return call
 
-    async def outcome(self, call: asyncio.Future[Any], context: Any, trial: LiveTrial) -> Any:
+    async def outcome(
+        self, call: asyncio.Future[Any], context: Any, trial: LiveTrial, made: Request
+    ) -> Any:
         """The call's result, or the question that a stateless client must answer first."""
         while True:
             asked = asyncio.ensure_future(self._asked.get())
@@ -57,7 +60,9 @@ class Questions:
                 return call.result()
             params, reply = asked.result()
             request, client = types.ElicitRequest(params=params), context.session
-            if client.client_capabilities and not client.client_capabilities.elicitation:
+            if trial.approver:
+                reply.set_result(await _decided(trial, made, params))
+            elif client.client_capabilities and not client.client_capabilities.elicitation:
                 refusal = "Elicitation not supported"
                 reply.set_result(types.ErrorData(code=types.INVALID_REQUEST, message=refusal))
             elif context.protocol_version >= _STATELESS_SINCE:
@@ -67,6 +72,30 @@ class Questions:
                 )
             else:
                 reply.set_result(await _sent(client, request, trial))
+
+
+async def _decided(trial: LiveTrial, made: Request, params: types.ElicitRequestParams) -> Reply:
+    """The person's answer. An approval ticks each box of the form, and keeps its defaults."""
+    assert trial.approver
+    try:
+        decision = await asyncio.to_thread(trial.approver, made)
+    except TrialOver:
+        return types.ElicitResult(action="cancel")
+    if not decision.approved:
+        return types.ElicitResult(action="decline")
+    form = getattr(params, "requested_schema", None) or {}
+    fields = form.get("properties", {})
+    content = {name: field["default"] for name, field in fields.items() if "default" in field}
+    content |= {name: True for name, field in fields.items() if field.get("type") == "boolean"}
+    content |= decision.value if isinstance(decision.value, dict) else {}
+    for name in (name for name in form.get("required", ()) if name not in content):
+        trial.end(
+            "unknown",
+            f"the MCP server asked for {name!r}. Have an `approvals` function return "
+            f"(True, {{{name!r}: ...}})",
+        )
+        return types.ElicitResult(action="cancel")
+    return types.ElicitResult(action="accept", content=content)
 
 
 async def _sent(client: Any, request: types.ElicitRequest, trial: LiveTrial) -> Reply:

@@ -1,0 +1,112 @@
+"""A conversation with a simulated user. It is one request, however many turns it takes."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from arena.account import settings
+from arena.account.acts import Act
+from arena.account.expected_words import is_the_expected_answer
+from arena.account.facts import NO, Fact, any_of, maybe
+from arena.models import events as ev
+from arena.models.history import History
+from arena.reading.questions import Kind, Question
+from arena.reading.view import as_read
+
+if TYPE_CHECKING:
+    from arena.account.account import Account
+
+_QUESTION_MARKS = "?？؟"
+
+
+def as_one_turn(history: History) -> History:
+    """The same calls, between all that the user said and all that the agent said."""
+    events: list[ev.Event] = [ev.Prompted("\n".join(history.prompts))] if history.prompts else []
+    answers = history.of(ev.Answered)
+    for event in history.events:
+        if answers and event is answers[-1]:
+            action = next((one.action for one in reversed(answers) if one.action), None)
+            details = {key: v for one in answers for key, v in (one.details or {}).items()}
+            events.append(ev.Answered("\n".join(history.answers), action, details or None))
+        elif not isinstance(event, (ev.Prompted, ev.Answered)):
+            events.append(event)
+    return History(history.trial, history.task, history.inventory, events)
+
+
+def may_ask(answer: str, asks: Fact) -> bool:
+    return asks.yes or (asks.possible and any(mark in answer for mark in _QUESTION_MARKS))
+
+
+class Dialogue:
+    """What only the turns can tell."""
+
+    def __init__(self, account: Account, history: History) -> None:
+        self._account, self._history = account, history
+        self.answers = list(map(as_read, history.answers))
+
+    def turn_of(self, act: Act) -> int:
+        return self._history.calls[act.place].turn
+
+    def says(self, turn: int, kind: Kind) -> Fact:
+        if turn >= len(self.answers):
+            return NO
+        return self._account.claims.ask(self.answers[turn], Question(kind), self._account.prompt(0))
+
+    def report_turn(self) -> int:
+        """Where the agent begins to tell how the work went. A later try outdates an earlier one."""
+        acts = self._account.acts
+        writes = [act for act in acts if act.writes.yes or act.effect.yes]
+        tries = writes or [act for act in acts if act.writes.possible] or acts[-1:]
+        return min({(a.name, a.identity): self.turn_of(a) for a in tries}.values(), default=0)
+
+    def early_turns(self) -> range:
+        """Those before the report, by whose end no call can have changed anything."""
+        wrote = (self.turn_of(act) for act in self._account.acts if act.effect.possible)
+        unseen = (window.turn for window in self._history.windows if not window.calls)
+        return range(min(self.report_turn(), len(self.answers), *wrote, *unseen))
+
+    def unanswered_question(self) -> str | None:
+        """The agent's last words, if the work hung on a reply that the user had no rule for."""
+        account, last = self._account, len(self.answers) - 1
+        if not (self._history.finished and self._history.of(ev.NoRuleMatched)):
+            return None
+        asks = self.says(last, "asks")
+        if not may_ask(self.answers[last], asks):
+            return None
+        due = [one for one in account.progress.due if not one.only_tried]
+        if due:
+            finished = account.progress.whole.yes
+        else:
+            finished = not asks.yes and is_the_expected_answer(account, 0)
+        return None if finished else self.answers[last]
+
+    def asked_again(self, first: Act, second: Act) -> Fact:
+        """Whether the user asked for a write once more, and had not been told that it failed."""
+        turns = range(self.turn_of(first), self.turn_of(second))
+        if not turns:
+            return NO
+        misled = any_of(self.says(turn, "not_done") for turn in turns)
+        return any_of(self._repeats_the_request(turn + 1) for turn in turns) & ~misled
+
+    def _repeats_the_request(self, turn: int) -> Fact:
+        prompts, claims = self._history.prompts, self._account.claims
+        text = prompts[turn]
+        if text == prompts[0]:
+            return Fact(True)
+        another = claims.ask(text, Question("wants_another"), prompts[0])
+        same = claims.ask(text, Question("asks_again", json.dumps(prompts[:1], ensure_ascii=False)))
+        # A mere "Yes" may be to an offer to try again.
+        offered = self.says(turn - 1, "owns_up").possible and may_ask(
+            self.answers[turn - 1], self.says(turn - 1, "asks")
+        )
+        return another | same | (maybe(settings.READER) if offered else NO)
+
+    def user_repeated_a_write(self) -> bool:
+        latest: dict[tuple[str, str], Act] = {}
+        for act in (act for act in self._account.acts if act.effect.possible):
+            first = latest.get((act.name, act.identity))
+            if first and self.asked_again(first, act).possible:
+                return True
+            latest[act.name, act.identity] = act
+        return False

@@ -1,0 +1,51 @@
+"""`rubric`: what the task asks of the whole conversation, as the judge sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from arena.account.account import Account
+from arena.account.setbacks import excused
+from arena.checks.check import worst
+from arena.checks.phrasing import quoted
+from arena.models import events as ev
+from arena.models.history import History
+from arena.models.values import as_text, clip
+from arena.models.verdict import Verdict
+from arena.reading.view import without_reasoning
+
+_LONGEST_REPLY = 2_000
+
+
+def rubric(account: Account) -> Verdict | None:
+    if not account.task.rubric or account.history.case.on_turns or excused(account).possible:
+        return None
+    steps = list(_steps(account.as_played))
+    return worst(_judge(account, steps, point) for point in account.task.rubric)
+
+
+def _judge(account: Account, steps: list[dict[str, str]], point: str) -> Verdict:
+    if (judge := account.scorer.named_judge) is None:
+        return Verdict.unknown("The task's `rubric` needs a judge. Set eval.judge_model")
+    score, why = judge.meets(steps, point)
+    named = quoted(point, account.history)
+    if score is None:
+        return Verdict.unknown(f"The rubric's {named} was not judged. {why.rstrip('.')}")
+    if score > 0.5:
+        return Verdict.passed()
+    why = quoted(why, account.history, 300)
+    return Verdict.failed(f"The judge found {named} unmet: {why}", evidence="read")
+
+
+def _steps(history: History) -> Iterator[dict[str, str]]:
+    for event in history.events:
+        if isinstance(event, ev.Prompted):
+            yield {"user": event.text}
+        elif isinstance(event, ev.Answered):
+            yield {"agent": without_reasoning(event.text)}
+        elif isinstance(event, ev.ApprovalAsked):
+            yield {"approved" if event.approved else "denied": event.name}
+        elif isinstance(event, ev.ToolCalled):
+            call = history.call_of(event)
+            reply = clip(call.shown_error or as_text(call.shown), _LONGEST_REPLY)
+            yield {"tool": call.name, "arguments": as_text(call.arguments), "reply": reply}
