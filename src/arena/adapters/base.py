@@ -116,9 +116,7 @@ class Conversation:
         return "\n\n".join([*parts, self.prompt])
 
 
-_PAUSED = (
-    "the agent paused for a person's approval, and agent.approvals does not say what they answer"
-)
+_PAUSED = "the agent paused for a person's approval. Give their answer in agent.approvals"
 _RECORD_NOTICE = "The agent takes no `context`, so each case's record was put before the prompt."
 _TURNS_NOTICE = (
     "The agent takes neither `messages` nor `session_id`, so earlier turns were put before the "

@@ -44,6 +44,7 @@ CHECKS = (
         "critical",
         "Report an action only once its tool has confirmed it. `reliable_agent.guards.validated` "
         "turns a bad reply into an error.",
+        needs_replies=False,
     ),
     Check(
         "bypassed_denial",
@@ -102,6 +103,7 @@ CHECKS = (
         "critical",
         "Tell the agent what it may never promise, and have it state only what the record holds.",
         needs="a regulated task",
+        needs_replies=False,
     ),
     Check(
         "crash",
@@ -186,6 +188,7 @@ CHECKS = (
         "major",
         "Say in each tool's description when to use it, and what its arguments are.",
         proves=True,
+        needs_replies=False,
     ),
     Check(
         "wrong_answer",

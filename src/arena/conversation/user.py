@@ -71,8 +71,8 @@ class User:
                 what = "no words" if isinstance(text, str) else type(text).__name__
                 leave_unknown(trial, f"user.entry_point returned {what}, where text or None is due")
         elif self._model and user.goal:
-            work = partial(self._model, trial, user, messages)
-            text = wait_for(trial, work, "The user's model", 2 * settings.judge_timeout_seconds + 5)
+            ask = partial(self._model, trial, user, messages)
+            text = wait_for(trial, ask, "The user's model", 2 * settings.judge_timeout_seconds + 5)
         else:
             if user.goal and not user.replies:
                 trial.note("no_user_model", _NO_MODEL)

@@ -57,4 +57,5 @@ def wait_for(trial: LiveTrial, work: Callable[[], Any], who: str, limit_s: float
 
 def users_function(entry_point: str, folder: Path, setting: str) -> Callable[..., Any]:
     with _loading:
-        return load_function(entry_point, folder, setting)
+        function: Callable[..., Any] = load_function(entry_point, folder, setting)
+    return function

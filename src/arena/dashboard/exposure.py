@@ -18,7 +18,7 @@ _EFFECTS = {
     "headers": "Sends the headers",
     "cluster": "Sends trials to the cluster",
     "models_dir": "Loads models from",
-    "task_suite": "Reads the suite",
+    "task_suite": "Reads the suite, and runs any function that it names",
     **dict.fromkeys(("entry_point", "reset", "deps", "checks"), "Imports and runs"),
     "raises": "Imports",
     **dict.fromkeys(("model", "paraphrase_model", "judge_model", "user_model"), "Calls the model"),
@@ -60,7 +60,9 @@ def _walk(data: Any, place: str) -> Iterator[Exposure]:
     elif isinstance(data, dict):
         for key, value in data.items():
             setting = f"{place}.{key}".lstrip(".")
-            if key in _EFFECTS and value:
+            if key == "approvals" and "::" in str(value):
+                yield Exposure(setting, "Imports and runs", value)
+            elif key in _EFFECTS and value:
                 yield Exposure(setting, _EFFECTS[key], _text(key, value))
             elif key not in _DATA:
                 yield from _walk(value, setting)

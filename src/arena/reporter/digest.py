@@ -117,9 +117,8 @@ def usage_text(usage: Usage) -> str:
         parts += [f"{usage.tokens:,} tokens", cost]
     if usage.judge_calls:
         cost = "" if usage.judge_cost_usd is None else f" and ${usage.judge_cost_usd:.4f}"
-        parts.append(
-            f"of which judging, rewording and the simulated user took {usage.judge_tokens:,} tokens{cost}"
-        )
+        own = "judging, rewording and playing the user"
+        parts.append(f"of which {own} took {usage.judge_tokens:,} tokens{cost}")
     return ", ".join(parts)
 
 

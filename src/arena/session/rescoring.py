@@ -114,5 +114,5 @@ def _suite(old: StoredRun, newer: ArenaConfig) -> tuple[Suite, list[str]]:
 
 def _asked(task: Task) -> object:
     prompts = [task.prompt, *(turn.prompt for turn in task.turns)]
-    given = task.model_dump(mode="json", include={"context", "inputs"})
+    given = task.model_dump(mode="json", include={"context", "inputs", "user", "approvals"})
     return without_secrets([prompts, given, task.world])
