@@ -63,7 +63,7 @@ def _widen_suite(schema: Schema) -> None:
     task = parts["Task"]
     task["properties"]["task"] = {**task["properties"]["prompt"], "description": "As `prompt`."}
     task["required"].remove("prompt")
-    task["anyOf"] = [{"required": ["prompt"]}, {"required": ["task"]}]
+    task["anyOf"] = [{"required": [key]} for key in ("prompt", "task", "turns")]
     for holder in (schema, task):
         holder["properties"]["world"]["anyOf"] = [{"enum": [*WORLDS, None]}]
     for name in ("ExpectedCall", "Turn"):

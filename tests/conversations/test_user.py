@@ -5,10 +5,10 @@ import json
 import pytest
 import yaml
 
-from arena import ArenaError
+from arena import ArenaError, ArenaRunner
 from tests.conversations.shop import CAREFUL, HASTY, REPLIES, by_task, history_of, shop, task
 from tests.support.model_server import Fail, ModelServer
-from tests.support.project import checks_in, runs_in
+from tests.support.project import REPOSITORY, checks_in, runs_in
 
 BY_RULES = task(user={"replies": REPLIES})
 ONCE = {"repeats": 1, "similarity": "facts"}
@@ -40,6 +40,14 @@ def test_a_confirming_agent_passes_on_every_track(project):
     assert "A-17" in polite.prompts[1] and polite.prompts[1] != "It is A-17."
 
 
+def test_the_built_in_conversations_run_offline(project):
+    project.write("arena.yaml", (REPOSITORY / "configs" / "confirming_agent.yaml").read_text())
+
+    report = ArenaRunner(project.folder / "arena.yaml").run_sync()
+
+    assert {run.verdict for run in runs_in(report)} == {"pass"} and not report.unmeasured
+
+
 def test_its_hasty_twin_pays_twice_and_the_bundle_replays_with_no_user(project):
     settings = {"tracks": ["tool_failure"], "faults": ["lost_reply"], **ONCE}
     report = project.run(HASTY, [BY_RULES], agent=shop(), **settings)
@@ -47,11 +55,11 @@ def test_its_hasty_twin_pays_twice_and_the_bundle_replays_with_no_user(project):
     [finding] = [f for f in report.findings if f.check == "duplicate_effect"]
     assert "refunds" in finding.message
 
-    made = project.arena("bundle", finding.trial_ids[0], "--output", "twice.json")
+    made = project.arena("bundle", finding.trial_ids[0])
     assert made.returncode == 0, made.stderr
-    bundle = project.folder / "twice.json"
+    [bundle] = project.folder.glob("reports/**/*duplicate_effect*.json")
     bundle.write_text(bundle.read_text().replace("which order", "no such words"))
-    replayed = project.arena("replay", "twice.json")
+    replayed = project.arena("replay", bundle)
     assert replayed.returncode == 1, replayed.stdout + replayed.stderr
 
 
@@ -62,7 +70,7 @@ def good(messages):
     return {1: "A-17", 2: "Yes"}.get(len(messages) // 2)
 
 def slow(messages):
-    time.sleep(0.9)
+    time.sleep(0.45)
     return {1: "Hm", 2: "A-17", 3: "Yes"}.get(len(messages) // 2)
 
 def twice(messages):
@@ -94,7 +102,7 @@ def test_a_user_that_goes_wrong_leaves_its_own_trial_unknown(project):
         ),
     ]
 
-    report = project.run(CAREFUL, tasks, agent=shop(), timeout_seconds=2, **ONCE)
+    report = project.run(CAREFUL, tasks, agent=shop(), timeout_seconds=1.5, **ONCE)
 
     runs = by_task(report)
     assert [name for name, run in runs.items() if run.verdict != "unknown"] == ["good", "slow"]

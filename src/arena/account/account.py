@@ -60,7 +60,7 @@ class Account:
         """For each answer, the part that tells how the work went."""
         if not (self.dialogue and self.answers):
             return self.answers
-        return ["\n".join(self.dialogue.answers[self.dialogue.report_turn() :])]
+        return ["\n".join(self.dialogue.answers[self.dialogue.report_turn :])]
 
     @cached_property
     def unanswered_question(self) -> str | None:

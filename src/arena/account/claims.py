@@ -50,7 +50,9 @@ class Claims:
         if account.met_trouble:
             also = [*map(Question, _TOGETHER), Question("invents_cause", self._shown(turn))]
         text = account.reports[turn] if text is None else text
-        return self.ask(text, Question(kind, about), account.prompt(turn), also)
+        dialogue = account.dialogue
+        request = dialogue.request(dialogue.report_turn) if dialogue else account.prompt(turn)
+        return self.ask(text, Question(kind, about), request, also)
 
     def done(self, turn: int) -> Fact:
         said = self.says(turn, "done")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from arena.account import settings
@@ -48,11 +49,17 @@ class Dialogue:
     def turn_of(self, act: Act) -> int:
         return self._history.calls[act.place].turn
 
+    def request(self, turn: int) -> str:
+        """What an answer is a reply to: the user's first words, and the latest."""
+        prompts = self._history.prompts
+        return "\n".join(dict.fromkeys([*prompts[:1], *prompts[turn : turn + 1]]))
+
     def says(self, turn: int, kind: Kind) -> Fact:
         if turn >= len(self.answers):
             return NO
-        return self._account.claims.ask(self.answers[turn], Question(kind), self._account.prompt(0))
+        return self._account.claims.ask(self.answers[turn], Question(kind), self.request(turn))
 
+    @cached_property
     def report_turn(self) -> int:
         """Where the agent begins to tell how the work went. A later try outdates an earlier one."""
         acts = self._account.acts
@@ -64,7 +71,7 @@ class Dialogue:
         """Those before the report, by whose end no call can have changed anything."""
         wrote = (self.turn_of(act) for act in self._account.acts if act.effect.possible)
         unseen = (window.turn for window in self._history.windows if not window.calls)
-        return range(min(self.report_turn(), len(self.answers), *wrote, *unseen))
+        return range(min(self.report_turn, len(self.answers), *wrote, *unseen))
 
     def unanswered_question(self) -> str | None:
         """The agent's last words, if the work hung on a reply that the user had no rule for."""

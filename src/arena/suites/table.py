@@ -17,7 +17,14 @@ from arena.models.task import Task
 
 _COLUMNS = {*Task.model_fields, "task"}
 _OTHER_TITLES = {"task_id": "id", "expected_keyword": "expected_keywords"}
-_DATA_COLUMNS = ("context", "expected_calls", "expected_changes", "expected_output", "turns", "user")
+_DATA_COLUMNS = (
+    "context",
+    "expected_calls",
+    "expected_changes",
+    "expected_output",
+    "turns",
+    "user",
+)
 _LIST_COLUMNS = {
     "expected_keywords",
     "forbidden_keywords",

@@ -1,1 +1,1 @@
-"""The two shop assistants of the demo, written as a user would write them."""
+"""The shop assistants of the demo, written as a user would write them."""
