@@ -31,7 +31,9 @@ def outcome(*turns, **task):
     task = Task(id="t", prompt=ASK, user=user, **{"expected_calls": ["refund"], **task})
     inventory = Inventory({"": {"refund": ToolInfo("refund", writes=True)}}, complete=True)
     events += [ev.NoRuleMatched(), ev.Ended("ok")]
-    history = History(Trial.of("test", Case("t", (ASK,), faults=tuple(faults)), 0), task, inventory, events)
+    history = History(
+        Trial.of("test", Case("t", (ASK,), faults=tuple(faults)), 0), task, inventory, events
+    )
     return Checker(load_checks([], None), Scorer("facts")).outcome(history)
 
 
