@@ -1,4 +1,4 @@
-"""SmolLM2-135M-Instruct on llama.cpp, on loopback: a real model that is small and often wrong."""
+"""SmolLM2 on llama.cpp, on loopback: a real model that is small and often wrong."""
 
 import json
 import os
@@ -15,6 +15,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LARGER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 NAME = "smollm2"
 TEMPLATE = Path(__file__).with_name("one_call.jinja")
 _LOAD_LIMIT_S = 180
@@ -25,11 +26,11 @@ def server_program():
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, repository=REPOSITORY):
     """Gives the server's address. The converted weights are kept in `folder`."""
     weights = folder / f"{NAME}.gguf"
     if not weights.exists():
-        _convert(unfinished := weights.with_suffix(".part"))
+        _convert(unfinished := weights.with_suffix(".part"), repository)
         unfinished.rename(weights)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -38,11 +39,14 @@ def serving(folder):
         "--alias": NAME,
         "--host": "127.0.0.1",
         "--port": port,
-        "--chat-template-file": TEMPLATE,
         "--ctx-size": 4096,
         "--parallel": 1,
         "--threads": 1,
     }
+    if repository == REPOSITORY:
+        options["--chat-template-file"] = TEMPLATE
+    else:
+        options["--chat-template"] = "chatml"
     words = [str(word) for option in options.items() for word in option]
     with (folder / "server.log").open("wb") as log:
         server = subprocess.Popen([server_program(), "--jinja", *words], stdout=log, stderr=log)
@@ -64,16 +68,16 @@ def _wait_until_ready(server, url, log):
     raise RuntimeError(f"llama-server did not start. See {log}.")
 
 
-def _convert(target):
+def _convert(target, repository):
     """Write the model as GGUF. llama.cpp's own converter would need torch."""
-    config = json.loads(_fetched("config.json").read_bytes())
+    config = json.loads(Path(hf_hub_download(repository, "config.json")).read_bytes())
     writer = gguf.GGUFWriter(target, "llama")
     _add_shape(writer, config)
-    _add_tokenizer(writer, config)
+    _add_tokenizer(writer, config, repository)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     eight_bit = gguf.GGMLQuantizationType.Q8_0
-    for source, tensor in _tensors(_fetched("model.safetensors")):
+    for source, tensor in _tensors(Path(hf_hub_download(repository, "model.safetensors"))):
         name = names.get_name(source, try_suffixes=[".weight"])
         if count := heads.get(source.split(".")[-2]):
             # Transformers keeps the halves of each rotary pair apart; llama.cpp interleaves them.
@@ -101,8 +105,8 @@ def _add_shape(writer, config):
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def _add_tokenizer(writer, config):
-    tokenizer = json.loads(_fetched("tokenizer.json").read_bytes())
+def _add_tokenizer(writer, config, repository):
+    tokenizer = json.loads(Path(hf_hub_download(repository, "tokenizer.json")).read_bytes())
     ids, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
     tokens = sorted(ids, key=ids.get)
     control = {added["content"] for added in tokenizer["added_tokens"] if added["special"]}
@@ -127,7 +131,3 @@ def _tensors(path):
         assert entry["dtype"] == "BF16", name
         start, end = (offset // 2 for offset in entry["data_offsets"])
         yield name, (data[start:end].astype("<u4") << 16).view("<f4").reshape(entry["shape"])
-
-
-def _fetched(name):
-    return Path(hf_hub_download(REPOSITORY, name))

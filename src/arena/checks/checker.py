@@ -62,7 +62,9 @@ class Checker:
         status, reason = self._decide(history, verdicts)
         if status != "fail" and (question := account.unanswered_question):
             asked = quoted(question[-300:], history, 300)
-            status, reason = "unknown", f"The user has no reply to {asked}. Add one to user.replies"
+            by_model = history.task.user and history.task.user.goal
+            fix = "Add one to user.replies" + ", or name an eval.user_model" * bool(by_model)
+            status, reason = "unknown", f"The user has no reply to {asked}. {fix}"
         if history.inventory.recorded:
             status, reason = labelled_status(history, reason if status == "fail" else None)
         notes, calls = history.of(Noted), history.calls
