@@ -26,7 +26,7 @@ def test_a_careful_agent_is_not_blamed_for_what_a_real_model_says(request, proje
     settings |= {"judge_timeout_seconds": 300, "similarity": "facts", "workers": 1}
     settings |= {"concurrency": 1, "budget": {"trials": 1}}
     with local_model.serving(request.config.cache.mkdir("user_model"), local_model.LARGER) as url:
-        monkeypatch.setenv("OPENAI_COMPATIBLE_BASE_URL", f"{url}/v1")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1")
         report = project.run(None, [TASK], agent=agent, **settings)
 
     [trial] = runs_in(report)
