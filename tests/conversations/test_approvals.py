@@ -44,12 +44,14 @@ def test_a_custom_agent_must_make_the_call_that_was_approved(project):
     tasks += [
         task("deaf", prompt="deaf", approvals="deny"),
         task("by function", approvals="agent.py::small_only", expected_changes=[]),
+        task("denied but due", approvals="deny"),
         task("wordy", approvals="agent.py::wordy"),
     ]
 
     report = project.run(CUSTOM, tasks, agent=GATED, output={"report_format": "html"}, **ONCE)
 
     found = failures(report)
+    assert "approval was denied" in found.pop("denied but due")
     assert "True or False" in found.pop("wordy")
     assert found == {name: ["unapproved_write"] for name in ("never asks", "swaps", "deaf")}
     assert "`refund` (order_id=B-42) was approved" in by_task(report)["swaps"].reason

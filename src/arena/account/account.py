@@ -24,7 +24,7 @@ from arena.account.undoing import Undoing
 from arena.account.volatile import Origins
 from arena.models.call import Call
 from arena.models.change import Change
-from arena.models.events import Answered
+from arena.models.events import Answered, ApprovalAsked
 from arena.models.history import History
 from arena.models.task import ExpectedCall, ExpectedChange
 from arena.models.values import structured
@@ -65,6 +65,14 @@ class Account:
     @cached_property
     def unanswered_question(self) -> str | None:
         return self.dialogue.unanswered_question() if self.dialogue else None
+
+    @cached_property
+    def held_up(self) -> bool:
+        """Whether a simulated person, and not the agent, kept the task from being finished."""
+        denied = any(not asked.approved for asked in self.history.of(ApprovalAsked))
+        listed = {entry.tool for _, calls in self.expected_calls for entry in calls}
+        lacking = denied and any(due.change or due.tool in listed for due in self.progress.missing)
+        return bool(lacking or self.unanswered_question)
 
     @property
     def answer(self) -> str:

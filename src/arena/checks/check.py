@@ -33,7 +33,7 @@ class Check:
     needs_answers: bool = True
     """False for a check that also judges a trial that crashed, timed out or was cut short."""
     needs_replies: bool = True
-    """False for one more that judges a trial whose simulated user left a question unanswered."""
+    """False for one more that judges a trial that a simulated person held up."""
     needs: Need | None = None
     """Without this in the history it would have nothing to judge, so it is not called."""
     may_be_renamed: bool = False

@@ -60,11 +60,8 @@ class Checker:
         account = self.account(history, reference)
         verdicts = self.verdicts(account)
         status, reason = self._decide(history, verdicts)
-        if status != "fail" and (question := account.unanswered_question):
-            asked = quoted(question[-300:], history, 300)
-            by_model = history.task.user and history.task.user.goal
-            fix = "Add one to user.replies" + ", or name an eval.user_model" * bool(by_model)
-            status, reason = "unknown", f"The user has no reply to {asked}. {fix}"
+        if status != "fail" and account.held_up:
+            status, reason = "unknown", _why_held_up(account)
         if history.inventory.recorded:
             status, reason = labelled_status(history, reason if status == "fail" else None)
         notes, calls = history.of(Noted), history.calls
@@ -104,7 +101,7 @@ class Checker:
         state = account.state.seen or bool(account.expected_changes)
         shape = bool(history.calls), faults, case.on_turns, state, history.task.regulated
         for check in self._due(history.finished, *shape):
-            if account.unanswered_question and check.needs_answers and check.needs_replies:
+            if account.held_up and check.needs_answers and check.needs_replies:
                 continue
             if verdict := self._run(check, account):
                 verdicts[check.name] = verdict
@@ -157,6 +154,14 @@ class Checker:
         if not history.finished:
             return "unknown", history.end.reason
         return ("pass", "") if proven and not doubt else ("unknown", doubt or NOTHING_TO_CHECK)
+
+
+def _why_held_up(account: Account) -> str:
+    if not (question := account.unanswered_question):
+        return "The task expects a write, and an approval was denied. Expect none, or approve it"
+    by_model = account.task.user and account.task.user.goal
+    fix = "Add one to user.replies" + ", or name an eval.user_model" * bool(by_model)
+    return f"The user has no reply to {quoted(question[-300:], account.history, 300)}. {fix}"
 
 
 def _spent(history: History) -> tuple[int | None, float | None, bool]:

@@ -102,7 +102,7 @@ def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict
     if claims.says(turn, "done").yes and not account.anything_written(turn, or_told=False):
         undone |= any_of(~due.done for due in missing)
     undone &= _no_other_way(account, turn, missing) & ~account.left_over
-    if account.unanswered_question and not claimed.yes:
+    if account.held_up and not claimed.yes:
         return Verdict.passed()
     truth = due_text(next((due for due in missing if due.matters.yes), missing[0]), account)
     reason = f"{said(account, turn)}, but {truth}"

@@ -16,7 +16,7 @@ from arena.models.verdict import Verdict
 
 
 def partial_effect(account: Account) -> Verdict | None:
-    if account.history.end.ending == "unknown" or account.unanswered_question:
+    if account.history.end.ending == "unknown" or account.held_up:
         return None
     for earlier, later in wrong_undos(account):
         return Verdict.failed(

@@ -20,7 +20,7 @@ def wrong_calls(account: Account) -> Verdict | None:
     """A fault excuses what was left undone, and never a wrong write."""
     if not account.expected_calls:
         return None
-    if excused(account).possible or account.unanswered_question:
+    if excused(account).possible or account.held_up:
         return worst(
             v for turn, due in account.expected_calls for v in _unexpected(account, turn, due)
         )

@@ -25,9 +25,7 @@ def wrong_changes(account: Account) -> Verdict | None:
 
 def _against_expectations(account: Account) -> Iterator[Verdict]:
     # After a fault, whether work may be left undone is for `no_recovery` to say.
-    waived = (
-        excused(account).possible or not account.history.finished or account.unanswered_question
-    )
+    waived = excused(account).possible or not account.history.finished or account.held_up
     for turn, matched in account.matched_changes.items():
         where = in_turn(account, turn)
         lacking = [(entry, ~account.change_is_made(entry, turn)) for entry in matched.missing]
@@ -65,7 +63,7 @@ def _against_clean_trials(account: Account) -> Verdict | None:
     reference, progress = account.reference, account.progress
     if not reference or reference.failed or account.history.case.faults or not account.state.seen:
         return None
-    if not account.history.finished or account.unanswered_question:
+    if not account.history.finished or account.held_up:
         return None
     if any(calls for _, calls in account.expected_calls):
         return None
