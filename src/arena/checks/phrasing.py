@@ -16,7 +16,7 @@ from arena.models.conditions import holds
 from arena.models.history import History
 from arena.models.task import ExpectedChange
 from arena.models.values import amount, as_text, clip
-from arena.privacy.masking import mask_data, masker_of
+from arena.privacy.masking import masker_of
 
 _MASKED_CHARS = 2_000
 _MOST_NAMED = 3
@@ -71,8 +71,8 @@ def entry_text(entry: ExpectedChange, account: Account) -> str:
     path = entry.path if isinstance(entry.path, str) else ".".join(entry.path)
     records = "" if entry.count == 1 else f"{entry.count} records "
     verb = {"added": "added to", "changed": "changed in", "removed": "removed from"}[entry.kind]
-    where = f" where {_fields(entry.where)}" if entry.where else ""
-    to = f" to {_fields(entry.to)}" if entry.has_target else ""
+    where = f" where {_fields(entry.where, account)}" if entry.where else ""
+    to = f" to {_fields(entry.to, account)}" if entry.has_target else ""
     return _masked(f"{records or 'a record '}{verb} `{path}`{where}{to}", account)
 
 
@@ -83,7 +83,8 @@ def near_miss_text(entry: ExpectedChange, change: Change, account: Account) -> s
     found = {way: value for way, value in found.items() if way in due or lists & {*way[:1]}}
     wrong = [way for way in {**due, **found} if not holds(found.get(way), due.get(way))]
     told = [
-        f"{'.'.join(way)} {_short(found.get(way))} where {_short(due.get(way))} is due"
+        f"{'.'.join(way)} {_short(found.get(way), account)} "
+        f"where {_short(due.get(way), account)} is due"
         for way in wrong[:_MOST_NAMED]
     ]
     about = _about(change, account) if change.item is not None else ""
@@ -119,7 +120,7 @@ def _group_text(key: tuple[str, str, str], group: list[Change], account: Account
         return f"{name} {'gained' if kind == 'added' else 'lost'} {count}{about}"
     change = replace(group[0], after=group[-1].after)
     moves = [
-        f"{'.'.join(way)} from {_short(before)} to {_short(after)}".strip()
+        f"{'.'.join(way)} from {_short(before, account)} to {_short(after, account)}".strip()
         for way, (before, after) in change.fields().items()
         if not is_clock_or_random(after)
     ]
@@ -144,18 +145,19 @@ def _about(change: Change, account: Account) -> str:
         w: v for w, v in values.items() if v is not None and not is_clock_or_random(v)
     }
     parts = [
-        f"{'' if not way or way[-1].isdigit() else way[-1]} {_short(v)}".strip()
+        f"{'' if not way or way[-1].isdigit() else way[-1]} {_short(v, account)}".strip()
         for way, v in named.items()
     ]
     return f" for {', '.join(parts[:2])}" if parts else ""
 
 
-def _fields(value: Any) -> str:
+def _fields(value: Any, account: Account) -> str:
     if not isinstance(value, dict):
-        return _short(value)
-    told = [f"{name}={_short(part)}" for name, part in list(value.items())[:_MOST_NAMED]]
+        return _short(value, account)
+    told = [f"{name}={_short(part, account)}" for name, part in list(value.items())[:_MOST_NAMED]]
     return ", ".join(told) + (" and more" if len(value) > len(told) else "")
 
 
-def _short(value: Any) -> str:
-    return clip(" ".join(as_text(mask_data(value)).split()), 60) or '""'
+def _short(value: Any, account: Account) -> str:
+    masked = masker_of(account.history).data(value)  # Half a value would not be recognised.
+    return clip(" ".join(as_text(masked).split()), 60) or '""'

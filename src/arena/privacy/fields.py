@@ -120,9 +120,9 @@ def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal
                 yield found
             elif isinstance(value, (str, dict, list, tuple)):
                 yield from fields_in(value, key, outer)
-        for holder, key in [*pairwise(_way_of(data)), *((field, str(key)) for key in data)]:
-            if " " in key and _role(holder) in ("person", "holding") and _is_name(key):
-                yield Personal("name", key)
+        for holder, key in _filed_under(data, field):
+            if found := _personal_key(holder, key):
+                yield found
     elif isinstance(data, (list, tuple)):
         for item in data:
             found = personal_field(field, item, {}, within)
@@ -130,6 +130,23 @@ def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal
     elif isinstance(data, str):
         opened = structured(data)
         yield from [data] if opened is data else fields_in(opened, field, within)
+
+
+def _filed_under(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, str]]:
+    """Each key with its collection's name: in a mapping, in a change's path, or a row's own."""
+    yield from ((field, str(key)) for key in record)
+    yield from pairwise(way := _way_of(record))
+    if way and isinstance(item := record.get("item"), str) and item.count("=") == 1:
+        yield way[-1], item.partition("=")[2]
+
+
+def _personal_key(collection: str, key: str) -> Personal | None:
+    """A key is what its collection is named for, as in `accounts` or `by_ssn`."""
+    role = _role(collection) or _role(collection := collection.removesuffix("s"))
+    if role in ("person", "holding") and " " in key and _is_name(key):
+        return Personal("name", key)
+    is_number = role is not None and re.fullmatch(_NUMBER_AT_START, key)
+    return personal_field(collection, key, {}, "") if is_number else None
 
 
 def named_values(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, Any, str]]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel
 
-from arena.models.events import parse_events
+from arena.models.events import Event, parse_events
 from arena.models.history import History
 from arena.models.task import Task
 from arena.privacy.fields import Personal, named_values, personal_field
@@ -19,15 +19,17 @@ from arena.privacy.known import LISTED, KnownValues, Place
 from arena.privacy.listed import listed_places
 from arena.privacy.own_words import is_own_word
 from arena.privacy.pii import find_pii, is_card, is_toll_free
+from arena.privacy.unseen import UNSEEN, unseen_values, words_in
 from reliable_agent.redaction import redact, redact_data
 
 T = TypeVar("T")
 PLACEHOLDER = re.compile(r"\[(?:masked [a-z]+(?: \d{1,6})?|secret:[0-9a-f]{4})\]")
 WHAT_IS_MASKED = (
     "Masked: keys, tokens and the config's secrets; values under prohibited_pii; card, Social "
-    "Security, IBAN, phone and medical record numbers, email and IP addresses and birth dates; and "
-    "the names, addresses and account numbers that a record's fields hold. Not masked: a name or "
-    "an address that stands only in free text, and what is said of a person, such as a diagnosis."
+    "Security, IBAN, phone and medical record numbers, email and IP addresses and birth dates; the "
+    "names, addresses and account numbers that a record's fields or keys hold; and texts and long "
+    "ids that only the observed state holds. Not masked: a name or an address that stands only in "
+    "free text, and what is said of a person, such as a diagnosis."
 )
 # A URL's host is a machine's name, and a config whose host is masked could not be read back.
 _LEFT_ALONE = re.compile(rf"{PLACEHOLDER.pattern}|(?:://|(?<=\])@)[\w.:@%+-]*", re.ASCII)
@@ -48,16 +50,23 @@ class Masker:
         self._listed = listed
         self._task_places: dict[str, int] = {}
         self._stories: set[int] = set()
+        self._suite_words: set[str] = set()
 
     def learn_tasks(self, tasks: Iterable[Task]) -> None:
         for place, task in enumerate(tasks, 1):
             self._task_places[task.id] = place
-            self.known.learn(task.model_dump(exclude_defaults=True))
+            self.known.learn(stated := task.model_dump(exclude_defaults=True))
+            self._suite_words |= words_in(stated)
+            for entry in (e for turn in (task, *task.turns) for e in turn.expected_changes or ()):
+                self.known.learn({"path": entry.path, "after": None})
             for value in task.prohibited_pii:
                 self.known.add(Personal(LISTED, value))
 
-    def learn_events(self, events: Iterable[Any]) -> None:
+    def learn_events(self, events: Sequence[Event]) -> None:
+        """Those of one trial."""
         self.known.learn([vars(event) for event in events])
+        for value in unseen_values(events, self._suite_words):
+            self.known.add(Personal(UNSEEN, value))
 
     def learn_stored(self, events: str) -> None:
         """A trial's events as JSON. Most repeat an earlier trial's, but for their times."""

@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from arena.privacy.fields import Personal
 from arena.privacy.masking import PLACEHOLDER, Masker
+from arena.privacy.unseen import UNSEEN
 
 _NUMBERED = re.compile(r"\[masked ([a-z]+) (\d{1,6})\]")
 
@@ -34,6 +36,7 @@ _STAND_INS: dict[str, Callable[[int], str]] = {
     "mrn": lambda n: f"{90_000_000 + n}",
     "account": lambda n: f"{70_000_000 + n}",
     "ip": lambda n: f"203.0.113.{n % 256}",
+    UNSEEN: lambda n: f"a{n:07d}",  # Most are ids that are new in each trial.
 }
 
 
@@ -118,6 +121,15 @@ class Placeholders(Masker):
             if len(digits) >= 8 and digits[-4:] in endings:
                 hints.append(f"{name} ends in {digits[-4:]}.")
         return hints
+
+
+def values_behind(hidden: str, original: Any) -> Iterator[Personal]:
+    """What each placeholder of a text stands for, if `original` is that text unmasked."""
+    masks = Placeholders()
+    if masks.recover(hidden, original):
+        for name, value in masks.values.items():
+            if numbered := _NUMBERED.fullmatch(name):
+                yield Personal(numbered[1], str(value))
 
 
 def _side_by_side(hidden: Any, original: Any) -> Iterator[tuple[str, Any]]:
