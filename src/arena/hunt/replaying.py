@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from arena.checks.check import Check
 from arena.checks.checker import load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data
 from arena.hunt.prober import trial_of
+from arena.hunt.remasking import held_by_agent
 from arena.hunt.ruling import Replay, Ruling
 from arena.models import events as ev
 from arena.models.config import ArenaConfig
@@ -67,9 +69,7 @@ def replay(
     if not (live or recorded.inventory.complete):
         notices.append(_UNSEEN_TOOLS)
     masker.learn_tasks([recorded.task, *tasks])
-    checker = read.checker(checks, masks)
-    reference = read.clean_trials(checker, masks)
-    ruling = Ruling(read.check, recorded, reference, checker, notices, masker)
+    ruling = _ruling(read, checks, masks, notices, masker)
     cancel = cancel or threading.Event()
     if live:
         return _live(settings, ruling, repeats or _repeats_for(read), cancel)
@@ -78,7 +78,21 @@ def replay(
     sure = read.count >= max(read.total, _FEWEST_REPEATS)
     # One trial is enough to reproduce, but a random agent may pass it by chance.
     rounds = [repeats] if repeats else [1] * sure + [_repeats_for(read)]
+    replayed = _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
+    if not (ruling.shown and (held := held_by_agent(read.task, read.events, ruling.shown))):
+        return replayed
+    # Or the agent's real values would be held against the recording's made-up ones.
+    masks.values |= held
+    ruling = _ruling(read, checks, masks, notices, masker)
     return _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
+
+
+def _ruling(
+    read: Bundle, checks: dict[str, Check], masks: Placeholders, notices: list[str], masker: Masker
+) -> Ruling:
+    checker = read.checker(checks, masks)
+    reference, recorded = read.clean_trials(checker, masks), read.history(masks)
+    return Ruling(read.check, recorded, reference, checker, [*notices], masker, read.events)
 
 
 def _tasks_of(config: ArenaConfig) -> list[Task]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from arena.account.reference import Reference
 from arena.checks.checker import Checker
 from arena.hunt.prober import SYMPTOMS, failing, failures, severity_of
+from arena.hunt.remasking import masked_in_bundle
 from arena.hunt.story import story
 from arena.intercept.playback import DIVERGED
 from arena.models.history import History
@@ -48,7 +49,11 @@ class Ruling:
         checker: Checker,
         notices: list[str],
         masker: Masker,
+        bundled: list[dict[str, Any]],
     ) -> None:
+        self._bundled = bundled
+        self.shown: History | None = None
+        """The trial that the last verdict tells of."""
         self._masker = masker.for_task(recorded.task)
         self.check, self.recorded, self.reference = check, recorded, reference
         self._checker, self._notices = checker, notices
@@ -163,8 +168,12 @@ class Ruling:
     def _replay(
         self, verdict: ReplayVerdict, message: str, history: History | None, count: int, total: int
     ) -> Replay:
-        masker = self._masker
-        masker.learn_events([*self.recorded.events, *(history.events if history else ())])
+        masker, self.shown = self._masker, history
+        masker.learn_events(self.recorded.events)
+        if history:
+            for found in masked_in_bundle(self._bundled, history):
+                masker.known.add(found)
+            masker.learn_events(history.events)
         steps = timeline(history, masker, most_steps=_STEPS) if history else []
         return masker.data(
             Replay(verdict, self.check, message, count, total, steps, [*self._notices])

@@ -79,7 +79,10 @@ class Playback:
                 return call.ran, call.changes
         asked = self._waiting[0].asked if self._waiting else None
         due = _spelled(asked.tool, asked.arguments) if asked else "no more calls"
-        made = _spelled(name, arguments)
+        # The agent may hold a value of its own where the recording has it masked.
+        recorded = (pair for call in self._waiting for pair in call.asked.arguments.items())
+        masked = {k for k, v in recorded if k in arguments and _MASKED.fullmatch(as_text(v))}
+        made = _spelled(name, arguments | dict.fromkeys(masked, "[masked value]"))
         raise Diverged(f"call {self._made} was {made}, where the recording has {due}")
 
     def _due(self) -> Iterator[_Recorded]:
