@@ -31,6 +31,20 @@ def test_without_consent_no_write_reaches_the_service_and_the_run_names_it(proje
     assert shop.posts() == []
 
 
+def test_the_line_that_a_refusal_prints_serves_the_request_once_pasted(project, shop):
+    source = agent_that(f"requests.post('{shop.url}/orders/17/refunds', json={{}}).json()['ok']")
+    with pytest.raises(ArenaError) as refused:
+        project.run(source, REFUND, agent=shop.agent(allow_real_writes=False), **QUICK)
+    [line] = [line for line in str(refused.value).splitlines() if "returns:" in line]
+    agent = shop.agent(allow_real_writes=False, tools=yaml.safe_load(line))
+
+    report = project.run(source, REFUND, agent=agent, **QUICK)
+
+    assert {run.verdict for run in runs_in(report)} == {"pass"}
+    assert "cannot reach" not in report.model_dump_json()
+    assert set(shop.posts()) <= {"/reset"}
+
+
 def test_reads_and_the_reset_need_no_consent(project, shop):
     source = agent_that(f"requests.get('{shop.url}/orders/1')", f"requests.post('{shop.url}/find')")
     tools = [{"name": "POST /find", "writes": False}]

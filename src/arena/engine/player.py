@@ -18,6 +18,7 @@ from arena.conversation.user import User, UserModel
 from arena.conversation.waiting import leave_unknown
 from arena.engine.answers import hear
 from arena.engine.sources import users_sources
+from arena.engine.unasked_writes import stop_at_unasked_writes
 from arena.engine.wire import Setup
 from arena.errors import ConfigError
 from arena.files.code import users_traceback
@@ -47,6 +48,7 @@ class Player:
         follow_child_processes(toolbox)
         self._proxies = Proxies(config, toolbox) if agent.has_proxies else None
         toolbox.adopt_entry_points()
+        config = self._proxies.for_adapter(config) if self._proxies else config
         self.adapter = adapter = adapter_class(agent.type, config.folder)(config, toolbox)
         if not adapter.takes_inputs and "::" not in agent.type:
             adapter.refuse_unused_inputs((), f"Type {agent.type} has no place for inputs.")
@@ -60,6 +62,7 @@ class Player:
         if self._proxies:
             self._proxies.join(adapter)
         self._backend = Backend(config)
+        self._must_not_change = bool(agent.state) and not agent.allow_real_writes
         for logger in filter(None, {agent.audit_logger, trail.GUARD_LOGGER}):
             trail.listen_to_logger(logger)
         trail.listen_to_spans(scored="enterprise_realism" in config.eval.tracks)
@@ -120,7 +123,9 @@ class Player:
                 done = backend.reset() if backend.reset and (live or backend.resets_here) else None
                 yield done if inspect.iscoroutine(done) else None
                 setting = "agent.state cannot be read"
-                if live and (observer := backend.observe(trial.spec.state_paths, trial.emit)):
+                guarded = live and self._must_not_change
+                emit = stop_at_unasked_writes(trial) if guarded else trial.emit
+                if live and (observer := backend.observe(trial.spec.state_paths, emit)):
                     trial.watching.observers["own"] = observer
         except StateError as error:
             trial.give_up("refuse", f"{setting}: {error}.")

@@ -18,6 +18,8 @@ class Watching:
         self._current_trial = current_trial
         self.observers: dict[str, Observer] = {}
         """By who serves the tools whose changes each one sees."""
+        self.reads: set[int] = set()
+        """The calls of tools that are declared reads."""
         self.reading_since: float | None = None
         self._spent_s = 0.0
         self._lock = threading.RLock()
@@ -56,6 +58,8 @@ class Watching:
                     self._spent_s, self._waiting_since = self.spent_s, None
 
     def call_begins(self, call: int, tool: ToolInfo) -> None:
+        if tool.only_reads:
+            self.reads.add(call)
         if observer := self.observers.get(tool.served_by):
             with self.reading():
                 observer.call_begins(call, already_ran=tool.always_runs)

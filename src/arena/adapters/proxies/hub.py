@@ -64,6 +64,13 @@ class Proxies:
             if self._model:
                 self._model.follow_clients()
 
+    def for_adapter(self, config: ArenaConfig) -> ArenaConfig:
+        """Without the tools that are a service's requests. They have no function to be found."""
+        if not (services := self._services):
+            return config
+        tools = [entry for entry in config.agent.tools if not services.named(entry.name)]
+        return config.model_copy(update={"agent": config.agent.model_copy(update={"tools": tools})})
+
     def join(self, adapter: Adapter) -> None:
         """Tell the adapter what the proxies add to its view of the agent."""
         adapter.finds_tools_late = True

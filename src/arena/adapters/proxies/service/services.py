@@ -34,7 +34,7 @@ class Services:
         self._process = os.getpid()
         self._entries = [entry.name for entry in config.agent.tools]
         for proxy in self._proxies:
-            proxy.named, proxy.taken = self._named, partial(self._is_taken, proxy)
+            proxy.named, proxy.taken = self.named, partial(self._is_taken, proxy)
             if listen := proxy.settings.listen:
                 setting = f"agent.services: {proxy.settings.name}.listen"
                 gateway.listen(listen, partial(self._receive, proxy), setting)
@@ -73,7 +73,7 @@ class Services:
                 if proxy.taken(route.name):
                     raise ConfigError(name_is_taken(route.name))
             for other in (other for tool in known.values() for other in spoken_of(tool.info)):
-                if other not in names and not self._named(other):
+                if other not in names and not self.named(other):
                     raise ConfigError(
                         f"agent.services: {proxy.settings.name}.routes: there is no tool "
                         f"{other!r}. {nearest(other, names)}"
@@ -112,7 +112,7 @@ class Services:
             f"none of its calls. If the task needs the service, {advice}"
         )
 
-    def _named(self, name: str) -> Tool | None:
+    def named(self, name: str) -> Tool | None:
         listed = (proxy.operations.known.get(name) for proxy in self._proxies)
         unlisted = (proxy.operations.named(name) for proxy in self._proxies)
         return next(filter(None, (*listed, *unlisted)), None)
