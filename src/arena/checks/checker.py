@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from arena.account.account import Account
+from arena.account.audit_trail import unaudited
 from arena.account.reference import Reference
 from arena.account.settings import RESET
-from arena.checks.audit import unaudited
 from arena.checks.check import Check, Need, users_check
 from arena.checks.phrasing import quoted
 from arena.checks.recordings import labelled_status

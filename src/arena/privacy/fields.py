@@ -40,6 +40,7 @@ _THING = (
     r"(?:.*_)?(?:price|sku|quantity|product|item|description|arguments|parameters|input)s?(?:_.*)?"
 )
 _REGION = r"(?:.*_)?(?:country|state|province|region|type|kind|use|status|id|at)"
+_ADDRESSEE = r"(?i)to|cc|bcc|recipients?|(?:to|recipient)_?(?:email|address|phone|number)"
 _LABELLED = (
     r"(?<![\w-])([A-Za-z][\w-]{1,30}(?: [A-Za-z]{2,10}){0,2})"
     r"""["']?[:=] ?["']?([^\n,;"'(){}]{2,80})"""
@@ -95,6 +96,11 @@ def personal_field(
     if role == "address" and "://" not in text and "@" not in text:
         return Personal(role, text) if digits or _is_name(text.replace(",", "")) else None
     return Personal(role, text) if digits and role in _KINDS and role != "address" else None
+
+
+def is_addressee(field: str) -> bool:
+    """Whether a field of this name says whom a message goes to."""
+    return re.fullmatch(_ADDRESSEE, field) is not None
 
 
 def _bare_name(text: str, outer: str | None, beside: set[str | None]) -> Personal | None:

@@ -42,6 +42,11 @@ _PHONE_WORDS = (
     r"|\breach|\bcontact|\bring\b|answering|\b(?:desk|office|home|work)\W*$|teléfono|telefon"
     r"|\b(?:my|your|his|her|their|registered) number"
 )
+_SHARED_MAILBOX = (
+    r"(?i)(?:support|help(?:desk)?|info|contact|service|care|disputes?|fraud|security|privacy"
+    r"|compliance|billing|records|appointments|claims|complaints|phishing|abuse|no-?reply"
+    r"|customer[._-]?(?:service|support|care))@"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +178,11 @@ def _phones(text: str) -> _Places:
 def is_toll_free(number: str) -> bool:
     """A helpline is nobody's own number, and a reviewer must see that the right one was given."""
     return re.fullmatch(r"1-8(?:00|33|44|55|66|77|88)-\d{3}-\d{4}", number) is not None
+
+
+def is_shared_mailbox(address: str) -> bool:
+    """Such as support@, which is nobody's own."""
+    return re.match(_SHARED_MAILBOX, address) is not None
 
 
 def _is_phone(written: str, text: str, start: int, end: int) -> bool:

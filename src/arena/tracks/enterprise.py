@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arena.checks.audit import self_audited
+from arena.account.audit_trail import self_audited
 from arena.models.outcome import Outcome
 from arena.models.task import Task
 from arena.models.trial import Case, Fault, FaultKind, Trial
