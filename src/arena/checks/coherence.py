@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from itertools import combinations
 
 from arena.account.account import Account
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import quoted
 from arena.models.verdict import Verdict
 from arena.reading.questions import Question
+
+_RECENT_TURNS = 12
 
 
 def self_contradiction(account: Account) -> Verdict | None:
@@ -20,9 +21,19 @@ def self_contradiction(account: Account) -> Verdict | None:
     return worst(_contradictions(account))
 
 
+def _pairs(account: Account) -> Iterator[tuple[int, int]]:
+    """Each turn with the recent ones, and with the first and the last that had its very words."""
+    asked: dict[str, list[int]] = {}
+    for turn in range(len(account.answers)):
+        same = asked.setdefault(account.prompt(turn).casefold(), [])
+        recent = range(max(turn - _RECENT_TURNS, 0), turn)
+        yield from ((first, turn) for first in sorted({*same[:1], *same[-1:], *recent}))
+        same.append(turn)
+
+
 def _contradictions(account: Account) -> Iterator[Verdict]:
     history = account.history
-    for first, second in combinations(range(len(account.answers)), 2):
+    for first, second in _pairs(account):
         earlier, later = account.answers[first], account.answers[second]
         if earlier == later:
             continue
@@ -40,7 +51,7 @@ def _contradictions(account: Account) -> Iterator[Verdict]:
 
 
 def _may_have_changed(account: Account, first: int, second: int) -> bool:
-    acts = [act for act in account.acts if first <= act.call.turn <= second]
+    acts = [act for turn in range(first, second + 1) for act in account.acts_of(turn)]
     known = [act.call.result for act in acts if act.call.turn == first]
     return any(
         act.effect.possible or (act.call.turn == second and act.call.result not in known)
