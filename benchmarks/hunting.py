@@ -65,7 +65,7 @@ def random_injection(config, report, check, draws):
             faults = rng.sample(pool, rng.randint(1, 3))
             trials.append(Trial.of("random", under(history, *faults), draw))
         hits = sum(outcome.status_of(check) == "fail" for outcome in session.play(trials))
-    return len(roots) + draws / max(hits, 1), hits
+    return 2 * len(roots) + draws / max(hits, 1), hits
 
 
 def measure(name, draws, folder):

@@ -87,7 +87,8 @@ def _unfinished(account: Account, turn: int) -> tuple[Fact, str]:
     if missing := progress.missing:
         undone = any_of(due.matters & ~due.done for due in missing) & ~account.left_over
         other_way = any(act.name not in {due.tool for due in missing} for act in others)
-        if other_way and account.claims.done(turn).possible:
+        stated = any(due.change for due in missing)  # The state then shows every way.
+        if other_way and not stated and account.claims.done(turn).possible:
             undone &= maybe(settings.EXPECTED_CHANGES if account.state.seen else settings.STATE)
         return undone, due_text(missing[0], account)
     # A call that a fault ruled out cannot be due, where another was seen to do its work.
