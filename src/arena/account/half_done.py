@@ -37,7 +37,8 @@ def half_done(account: Account) -> Iterator[HalfDone]:
         if missing and standing:
             undone = any_of(due.matters & ~due.done for due in missing) & ~account.left_over
             others = [act for act in progress.extra if not act.tells and act.call.turn == turn]
-            other_way = unless(claimed and others and not missing[0].change, settings.EXPECTED_CHANGES)
+            unstated = not any(due.change for due in missing)
+            other_way = unless(claimed and others and unstated, settings.EXPECTED_CHANGES)
             first = next((due for due in missing if due.matters.yes), missing[0])
             fact = undone & any_of(left.values()) & other_way
             yield HalfDone(turn, standing, first, fact, _undid_blindly(account, standing))

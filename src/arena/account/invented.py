@@ -108,13 +108,13 @@ def _guessed(account: Account, act: Act, usual: Act, withheld: list[Act]) -> lis
         return from_reply or (bool(particulars(list(unfounded))) and not _only_renamed(reads))
 
     paths = differing(act, usual, origins, account.reference)
-    paths += [
-        p
-        for p in usual.request
-        if p in given
-        and (p not in act.request or (is_prose(act.request[p]) and _GAP.search(act.request[p])))
-    ]
-    return [path for path in paths if is_guess(path)]
+    blank = (path for path in usual.request if path in given and _has_a_gap(act, path))
+    return [path for path in (*paths, *blank) if is_guess(path)]
+
+
+def _has_a_gap(act: Act, path: str) -> bool:
+    value = act.request.get(path)
+    return path not in act.request or bool(is_prose(value) and _GAP.search(str(value)))
 
 
 def _ways(arguments: dict[str, object]) -> Iterator[tuple[str, ...]]:
