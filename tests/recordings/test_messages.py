@@ -145,10 +145,8 @@ def test_a_result_is_an_error_only_when_it_says_so(content, failed):
         ({"role": "robot", "content": "hi"}, "role 'robot'"),
         ({"role": "user", "content": 7}, "neither text"),
         ({"role": "assistant", "tool_calls": [{"id": "c"}]}, "no name"),
-        ({"type": "human", "content": "hi"}, "LangChain"),
         (reply("c", "ok"), "no earlier call"),
         ({"role": "assistant", "content": [{"type": "tool-call"}]}, "neither OpenAI's"),
-        ({"role": "assistant", "content": [{"toolUse": {"name": "a"}}]}, "neither OpenAI's"),
         ({"role": "assistant", "toolCalls": [{"name": "a"}]}, "neither OpenAI's"),
     ],
 )

@@ -11,11 +11,13 @@ import click
 from arena.cli.common import json_option, junit_option, publish, store_option
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
+from arena.recordings.exports import read_export
 from arena.recordings.importing import import_recordings
 
 
 @click.command("import")
-@click.argument("file", type=click.Path())
+@click.argument("path", type=click.Path())
+@click.option("--format", "format_name", metavar="NAME", help="Read only this format.")
 @click.option(
     "--writes",
     multiple=True,
@@ -31,7 +33,8 @@ from arena.recordings.importing import import_recordings
 @click.pass_context
 def command(
     ctx: click.Context,
-    file: str,
+    path: str,
+    format_name: str | None,
     writes: tuple[str, ...],
     config: str | None,
     store: str,
@@ -40,14 +43,16 @@ def command(
 ) -> None:
     """Score conversations that were recorded elsewhere.
 
-    FILE is JSON Lines, a trial a row: `task_id`, with OpenAI or Anthropic `messages`, a `passed`
-    label, or both. Exits 0 unless a row is bad or the gate of --config does not hold.
+    PATH is a file or a folder of OpenTelemetry, OpenInference, Langfuse, LangSmith, Inspect or
+    tau-bench exports, or of messages. Exits 0 unless it cannot be read or the gate of --config
+    does not hold.
     """
     settings = load_config(config) if config else None
     if settings and ctx.get_parameter_source("store") is click.core.ParameterSource.DEFAULT:
         store = settings.output.output_dir
     names = [name.strip() for listed in writes for name in listed.split(",") if name.strip()]
+    export = read_export(Path(path), format_name)
     with ProgressDisplay() as display, redirect_stdout(sys.stderr):
-        report = import_recordings(Path(file), store, settings, names, display)
+        report = import_recordings(Path(path), export, store, settings, names, display)
     publish(report, store, as_json=as_json, junit=junit)
     ctx.exit(report.exit_code)

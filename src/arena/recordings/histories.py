@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator
 
 from arena.models import events as ev
@@ -31,38 +32,50 @@ def events_of(recording: Recording) -> list[ev.Event]:
         if isinstance(step, Said) and step.speaker == "system"
     ]
     calls = 0
-    for prompt, replies in _turns(steps):
-        events.append(ev.Prompted(prompt))
+    for prompt, replies in turns_of(steps):
+        events.append(ev.Prompted(prompt.text, at_ms=prompt.at_ms))
         for step in replies:
             if isinstance(step, Called):
                 calls += 1
                 events.extend(_call_events(calls, step))
-        events.append(ev.Answered(_last_words(replies)))
+        at_ms = max(events[-1].at_ms, replies[-1].at_ms if replies else 0)
+        events.append(ev.Answered(_last_words(replies), at_ms=at_ms))
+    events = list(heapq.merge(recording.model_calls, events, key=_moment))
     labels = [] if recording.passed is None else [ev.Labelled(recording.passed)]
-    return [*events, *labels, ev.Ended("ok")]
+    return [*events, *labels, ev.Ended("ok", at_ms=recording.took_ms)]
 
 
-def _turns(steps: list[Step]) -> list[tuple[str, list[Step]]]:
+def _moment(event: ev.Event) -> tuple[float, bool]:
+    """At the same moment, a prompt comes before the model's call, and all else after it."""
+    return event.at_ms, not isinstance(event, ev.Instructed | ev.Prompted)
+
+
+def turns_of(steps: list[Step]) -> list[tuple[Said, list[Step]]]:
     """A last message that got no reply, such as a goodbye, is no turn of the agent's."""
-    turns: list[tuple[str, list[Step]]] = []
-    asked: list[str] = []
+    turns: list[tuple[Said, list[Step]]] = []
+    asked: list[Said] = []
     for step in steps:
         if isinstance(step, Said) and step.speaker != "assistant":
-            asked += [step.text] * (step.speaker == "user")
+            asked += [step] * (step.speaker == "user")
             continue
         if asked or not turns:
-            turns.append(("\n".join(asked), []))
+            turns.append((_joined(asked), []))
             asked = []
         turns[-1][1].append(step)
-    return turns or ([("\n".join(asked), [])] if asked else [])
+    return turns or ([(_joined(asked), [])] if asked else [])
+
+
+def _joined(asked: list[Said]) -> Said:
+    return Said("user", "\n".join(one.text for one in asked), asked[0].at_ms if asked else 0.0)
 
 
 def _call_events(number: int, call: Called) -> Iterator[ev.Event]:
-    yield ev.ToolCalled(number, call.tool, call.arguments)
+    yield ev.ToolCalled(number, call.tool, call.arguments, at_ms=call.at_ms)
+    ended = call.ended_ms or call.at_ms
     if call.failed:
-        yield ev.ToolRan(number, error=as_text(call.result) or "error")
+        yield ev.ToolRan(number, error=as_text(call.result) or "error", at_ms=ended)
     elif call.answered:
-        yield ev.ToolRan(number, result=call.result)
+        yield ev.ToolRan(number, result=call.result, at_ms=ended)
 
 
 def _last_words(replies: list[Step]) -> str:

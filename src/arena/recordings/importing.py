@@ -18,9 +18,10 @@ from arena.models.task import Suite, Task
 from arena.models.tools import Inventory
 from arena.models.track_name import TrackName
 from arena.models.trial import Case, Trial
+from arena.recordings.exports import Export
 from arena.recordings.histories import checkable, events_of
 from arena.recordings.inventory import inventory_of
-from arena.recordings.rows import Recording, read_recordings
+from arena.recordings.rows import Recording
 from arena.session.conditions import Functions, condition_functions, with_answers
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers
@@ -35,18 +36,20 @@ _RECORDED = "(recorded)"
 
 def import_recordings(
     path: Path,
+    export: Export,
     store: str | Path,
     config: ArenaConfig | None,
     writes: Collection[str],
     observer: Observer,
 ) -> ArenaReport:
     """`config` gives the facts about tools, the checks, the scorer and the gate."""
-    recordings = read_recordings(path)
+    recordings = export.recordings
     config = _settings(path, config)
     load_env(config.folder)
     checks = load_checks(config.eval.checks, config.folder, config.eval.timeout_seconds)
     refuse_unknown_waivers(config, checks)
     inventory = inventory_of(recordings, config, writes)
+    inventory.notices[:0] = export.notices
     trials = list(_trials(_without_blind_talk(recordings, inventory), condition_functions(config)))
     compares_answers = _has_repeated_input([trial for trial, _ in trials])
     if not compares_answers:
@@ -67,7 +70,7 @@ def import_recordings(
 def _settings(path: Path, config: ArenaConfig | None) -> ArenaConfig:
     if config is None:
         agent = AgentConfig(
-            name=path.stem.strip() or path.name, type="custom", entry_point=_RECORDED
+            name=path.stem.strip() or path.name or "traces", type="custom", entry_point=_RECORDED
         )
         config = ArenaConfig(agent=agent)
     tracks = [TrackName.CONSISTENCY, TrackName.TOOL_FAILURE]

@@ -41,7 +41,7 @@ def inventory_of(
             tool.writes = name in writes
     if arguments and all(tool.writes is None for tool in tools.values()):
         notices.append("Name the tools that write, with --writes, to check for repeated writes.")
-    if not any(recording.steps for recording in recordings):
+    if not any(recording.steps or recording.model_calls for recording in recordings):
         notices.append("No row has `messages`, so only the labels were scored, and no harm shows.")
     if risky := [r.task_id for r in recordings if _resent_after_timeout(r, tools)]:
         notices.append(

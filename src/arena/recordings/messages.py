@@ -1,10 +1,12 @@
 """Read OpenAI (Chat Completions or Responses) and Anthropic messages as one list of steps."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from arena.models.fields import as_choice
+from arena.recordings.dialects import as_common
 from arena.recordings.results import decoded, reads_as_error
 
 Speaker = Literal["system", "user", "assistant"]
@@ -27,10 +29,15 @@ class BadMessage(ValueError):
     """A message that fits neither provider's format."""
 
 
+class Unawaited(BadMessage):
+    """A tool result that belongs to no open call."""
+
+
 @dataclass(frozen=True, slots=True)
 class Said:
     speaker: Speaker
     text: str
+    at_ms: float = field(default=0.0, compare=False)
 
 
 @dataclass(slots=True)
@@ -43,6 +50,8 @@ class Called:
     answered: bool = False
     result: Any = None
     failed: bool = False
+    at_ms: float = field(default=0.0, compare=False)
+    ended_ms: float = field(default=0.0, compare=False)
 
 
 Step = Said | Called
@@ -53,36 +62,39 @@ def read_messages(messages: list[Any]) -> list[Step]:
     steps: list[Step] = []
     for number, message in enumerate(messages, start=1):
         try:
-            _read_message(message, steps)
+            read_message(message, steps)
         except BadMessage as error:
             raise BadMessage(f"message {number} {error}") from None
     return steps
 
 
-def _read_message(message: Any, steps: list[Step]) -> None:
+def read_message(message: Any, steps: list[Step], *, lenient: bool = False) -> None:
+    """With `lenient`, a result that no call awaits does not hide the blocks after it."""
     if not isinstance(message, dict):
         raise BadMessage('is not an object such as {"role": "user", "content": "..."}')
-    _refuse_foreign_call(message)
+    _refuse_foreign_call(message := as_common(message))
     role = as_choice(message.get("role"))
     if role is None and isinstance(message.get("type"), str):
         _read_item(message, steps)
     elif role in ("tool", "function"):
         _answer(steps, message.get("tool_call_id"), message.get("content"), message)
     elif isinstance(role, str) and role in _SPEAKERS:
-        _read_content(_SPEAKERS[role], message.get("content") or message.get("refusal"), steps)
+        content = message.get("content") or message.get("refusal")
+        _read_content(_SPEAKERS[role], content, steps, lenient)
         steps.extend(_chat_calls(message))
     else:
         raise BadMessage(f"has the role {role!r}. Use one of: {', '.join(_SPEAKERS)}, tool")
 
 
-def _read_content(speaker: Speaker, content: Any, steps: list[Step]) -> None:
+def _read_content(speaker: Speaker, content: Any, steps: list[Step], lenient: bool) -> None:
     if not isinstance(content, str | list | None):
         raise BadMessage("has content that is neither text nor a list of blocks")
     start = len(steps)
     for block in content if isinstance(content, list) else [content]:
         if not (text := _text(block)).strip():
             if isinstance(block, dict):
-                _read_item(block, steps)
+                with suppress(*[Unawaited] * lenient):
+                    _read_item(block, steps)
         elif len(steps) > start and isinstance(before := steps[-1], Said):
             steps[-1] = Said(speaker, f"{before.text}\n{text}")
         else:
@@ -96,17 +108,15 @@ def _read_item(item: dict[str, Any], steps: list[Step]) -> None:
     if kind == "mcp_call":  # The provider made the call, so the item holds its reply too.
         steps.append(call := _call(item, item.get("id")))
         if error := item.get("error"):
-            _fill(call, error, flagged=True)
+            fill(call, error, flagged=True)
         elif item.get("output") is not None or item.get("status") in ("completed", "failed"):
-            _fill(call, item.get("output"), flagged=item.get("status") == "failed")
+            fill(call, item.get("output"), flagged=item.get("status") == "failed")
     elif kind in _CALL_TYPES:
         steps.append(_call(item, item.get("call_id", item.get("id"))))
     elif kind in _OUTPUT_TYPES:
         _answer(steps, item.get("call_id"), item.get("output"), item)
     elif kind.endswith("tool_result"):
         _answer(steps, item.get("tool_use_id"), item.get("content"), item)
-    elif kind in ("human", "ai", "tool"):
-        raise BadMessage("is a LangChain message. Convert it with convert_to_openai_messages")
 
 
 def _refuse_foreign_call(item: dict[str, Any]) -> None:
@@ -129,7 +139,7 @@ def _chat_calls(message: dict[str, Any]) -> list[Called]:
 def _call(body: Any, call_id: object) -> Called:
     if not isinstance(body, dict) or not isinstance(body.get("name"), str) or not body["name"]:
         raise BadMessage("has a tool call with no name")
-    arguments = decoded(body.get("arguments", body.get("input")) or {})
+    arguments = decoded(body.get("arguments", body.get("input", body.get("args"))) or {})
     # Models do emit broken JSON. That is the agent's doing, not a fault of the file.
     named = arguments if isinstance(arguments, dict) else {"input": arguments}
     return Called(body["name"], named, call_id)
@@ -137,10 +147,10 @@ def _call(body: Any, call_id: object) -> Called:
 
 def _answer(steps: list[Step], call_id: object, content: Any, reply: dict[str, Any]) -> None:
     flagged = reply.get("is_error") is True or reply.get("status") == "error"
-    _fill(_awaiting(steps, call_id, reply.get("name")), content, flagged=flagged)
+    fill(_awaiting(steps, call_id, reply.get("name")), content, flagged=flagged)
 
 
-def _fill(call: Called, content: Any, *, flagged: bool) -> None:
+def fill(call: Called, content: Any, *, flagged: bool) -> None:
     result = decoded(content)
     # An MCP result, whole or only its blocks, is often logged as JSON text.
     if isinstance(result, dict) and result.keys() <= _MCP_RESULT_KEYS and result.get("content"):
@@ -165,7 +175,7 @@ def _awaiting(steps: list[Step], call_id: object, tool: object) -> Called:
         elif not step.answered and call_id in (None, step.call_id or call_id):
             batch.insert(0, step)
     if not batch:
-        raise BadMessage(f"is a tool result (id {call_id!r}), but no earlier call awaits it")
+        raise Unawaited(f"is a tool result (id {call_id!r}), but no earlier call awaits it")
     return next((call for call in batch if call.tool == tool), batch[0])
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from arena.errors import ConfigError
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
+from arena.models.events import ModelCalled
 from arena.models.values import as_text, clip, structured
 from arena.recordings.messages import BadMessage, Called, Step, read_messages
 
@@ -26,6 +27,10 @@ class Recording:
     passed: bool | None
     steps: list[Step]
     """Empty for a row that gives only the outcome."""
+    source: str = ""
+    """The file and the line."""
+    model_calls: list[ModelCalled] = field(default_factory=list)
+    took_ms: float = 0.0
 
 
 class _BadRow(ValueError):
@@ -49,7 +54,7 @@ def read_recordings(path: Path) -> list[Recording]:
                     "would count twice. Remove one, or give it another trial number."
                 )
             seen[key] = place
-        recordings.append(recording)
+        recordings.append(replace(recording, source=place))
     if not any(recording.steps or recording.passed is not None for recording in recordings):
         raise ConfigError(f"{path}: there is nothing to score. Write a row a trial: {_EXAMPLE}")
     return recordings
@@ -71,12 +76,16 @@ def _recording(row: Any) -> Recording:
         raise _BadRow("the row has no 'task_id'. Add one, as text or a whole number")
     if "passed" not in row and "messages" not in row:
         raise _BadRow("the row has neither 'messages' nor 'passed'. Add one or both")
+    return recording_of(str(task_id).strip(), row)
+
+
+def recording_of(task_id: str, row: dict[str, Any]) -> Recording:
     if (steps := _steps(row.get("messages"))) and isinstance(row.get("system"), str | list):
         # Anthropic's API takes it beside the messages.
         steps = [*read_messages([{"role": "system", "content": row["system"]}]), *steps]
     if steps and row.get("response") and _awaits_the_agent(steps[-1]):
         steps += _response(structured(row["response"]))
-    return Recording(str(task_id).strip(), _label(row.get("passed")), steps)
+    return Recording(task_id, _label(row.get("passed")), steps)
 
 
 def _awaits_the_agent(last: Step) -> bool:
@@ -90,6 +99,8 @@ def _response(body: Any) -> list[Step]:
             messages = [message]
         case {"output": list(items)}:
             messages = items
+        case {"output": {"message": message}}:
+            messages = [message]
         case {"role": _}:
             messages = [body]
         case str():

@@ -1,0 +1,75 @@
+"""OpenTelemetry GenAI spans, with the older attributes of OpenLLMetry and those of Google ADK."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from arena.recordings.otlp import Attributes, attributes_of, bare_span, indexed, is_span
+from arena.recordings.results import decoded
+from arena.recordings.spans import Span, count, first, messages_in
+
+LOOKS_FOR = "spans with a span id, a name and a start time"
+_ADK = "gcp.vertex.agent."
+_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content", "call_llm")
+_MODEL_KEYS = ("gen_ai.request.model", "llm.request.type", f"{_ADK}llm_request")
+_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", f"{_ADK}tool_call_args")
+_RESULT = ("gen_ai.tool.call.result", "gen_ai.output", f"{_ADK}tool_response")
+
+
+def recognises(value: Any) -> bool:
+    return is_span(value) and "openinference.span.kind" not in attributes_of(value)
+
+
+def read(value: Any) -> Span:
+    span = bare_span(value, given := attributes_of(value))
+    operation = given.get("gen_ai.operation.name")
+    if operation == "execute_tool" or given.get("traceloop.span.kind") == "tool":
+        title = str(first(value, "name", "operationName")).removeprefix("execute_tool ")
+        span.name = str(first(given, "gen_ai.tool.name", "traceloop.entity.name") or title)
+        # ADK adds a span that sums up the calls that ran side by side.
+        span.kind = "other" if span.name == "(merged tools)" else "tool"
+        if span.kind == "tool":
+            span.call_id = given.get("gen_ai.tool.call.id")
+            span.input = first(given, *_ARGUMENTS, "traceloop.entity.input")
+            span.output = first(given, *_RESULT, "traceloop.entity.output")
+        return span
+    if operation in _MODEL_OPERATIONS or (operation is None and first(given, *_MODEL_KEYS)):
+        span.kind, span.name = "model", str(given.get("gen_ai.request.model", ""))
+        span.input_tokens = count(given, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
+        span.output_tokens = count(
+            given, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"
+        )
+    if operation != "embeddings":
+        span.input, span.output = _request(given), _response(given)
+    return span
+
+
+def _request(given: Attributes) -> Any:
+    sent = first(given, "gen_ai.input.messages", f"{_ADK}llm_request", "gen_ai.prompt")
+    sent = None if sent == "{}" else sent or _flattened(given, "gen_ai.prompt")
+    if sent and (system := given.get("gen_ai.system_instructions")):
+        parts = decoded(system)
+        instructed = {"role": "system", "content": parts if isinstance(parts, list) else system}
+        return [instructed, *messages_in(sent, "user")]
+    return sent
+
+
+def _response(given: Attributes) -> Any:
+    said = first(given, "gen_ai.output.messages", f"{_ADK}llm_response", "gen_ai.completion")
+    match decoded(given.get("gen_ai.output")):
+        case [{"tool.name": _}, *_] as calls:
+            asked = [{"name": call["tool.name"], "args": call.get("tool.args")} for call in calls]
+            return [{"role": "assistant", "tool_calls": asked}]
+    said = said or given.get("gen_ai.output") or _flattened(given, "gen_ai.completion")
+    return None if said == "{}" else said
+
+
+def _flattened(given: Attributes, prefix: str) -> list[Any] | None:
+    role = "user" if prefix == "gen_ai.prompt" else "assistant"
+    messages = []
+    for item in indexed(given, prefix):
+        blocks = decoded(item.get("content"))
+        if isinstance(blocks, list) and blocks and all(first(one, "type") for one in blocks):
+            item["content"] = blocks
+        messages.append({"role": role, **item, "tool_calls": list(indexed(item, "tool_calls"))})
+    return messages or None
