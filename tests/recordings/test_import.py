@@ -1,9 +1,6 @@
 import json
 
 import pytest
-from click.testing import CliRunner
-
-from arena.cli.main import main
 
 WRITES = ("--writes", "refund")
 
@@ -24,11 +21,6 @@ def chat(*calls, asked="Please refund order A-17", said="I have refunded order A
 
 PAID = call("refund", {"status": "refunded"}, order_id="A-17")
 DOWN = call("refund", {"error": "service unavailable"}, order_id="A-17")
-
-
-@pytest.fixture
-def arena(project):
-    return lambda *arguments: CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 @pytest.fixture

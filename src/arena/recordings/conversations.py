@@ -80,9 +80,9 @@ def _enclosing(spans: list[Span]) -> dict[tuple[str, str], Span | None]:
 def _merge(inner: Span, outer: Span) -> None:
     """Two libraries each recorded one call. A tool that calls itself anew is another matter."""
     given = decoded(inner.input), decoded(outer.input)
-    if inner.kind == "tool" and None not in given and given[0] != given[1]:
-        if inner.call_id is None or inner.call_id != outer.call_id:
-            return
+    same_id = inner.call_id is not None and inner.call_id == outer.call_id
+    if inner.kind == "tool" and None not in given and given[0] != given[1] and not same_id:
+        return
     for field in ("input", "output", "call_id", "input_tokens", "output_tokens"):
         if getattr(outer, field) is None:
             setattr(outer, field, getattr(inner, field))

@@ -18,7 +18,7 @@ from arena.recordings.conversations import UNRECORDED, conversation_of, grouped
 from arena.recordings.formats import formats
 from arena.recordings.messages import Called
 from arena.recordings.rows import Recording, read_recordings
-from arena.recordings.spans import Span
+from arena.recordings.spans import Span, first
 
 _ROWS = "rows"
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
@@ -130,6 +130,9 @@ class _Reader:
         """Records are read wherever an export nests them. False if there is none."""
         if not isinstance(value, dict | list) or depth > _DEEPEST_WRAPPING:
             return False
+        # A trace may repeat its input beside its spans, which tell more.
+        if self._search(first(value, "observations", "spans"), place, name, depth + 1):
+            return True
         try:
             found = self._read(value)
         except _MISSHAPEN as error:
@@ -143,23 +146,15 @@ class _Reader:
             self._places.setdefault(found.trace, place)
             value = value.get("child_runs") or [] if isinstance(value, dict) else []
         parts = value.items() if isinstance(value, dict) else enumerate(value, 1)
-        # Langfuse lists the observations of a trace twice, first without their content.
-        ordered = sorted(parts, key=lambda part: part[0] == "observations")
-        held = [self._search(part, place, f"{name}-{key}", depth + 1) for key, part in ordered]
+        inner = [(key, part) for key, part in parts if key not in ("observations", "spans")]
+        held = [self._search(part, place, f"{name}-{key}", depth + 1) for key, part in inner]
         return bool(found) or any(held)
 
     def _read(self, value: Any) -> Span | Recording | None:
         for name, known in formats().items():
             if self._only in (None, name) and known.recognises(value):
-                if name == "messages" and not self._only and _holds_records(value):
-                    return None
                 return known.read(value)
         return None
-
-
-def _holds_records(value: Any) -> bool:
-    """A trace may repeat its input beside its spans, which tell more."""
-    return isinstance(value, dict) and bool(value.keys() & {"observations", "spans"})
 
 
 def _is_row(value: Any) -> bool:
