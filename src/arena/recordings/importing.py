@@ -18,6 +18,7 @@ from arena.models.task import Suite, Task
 from arena.models.tools import Inventory
 from arena.models.track_name import TrackName
 from arena.models.trial import Case, Trial
+from arena.recordings.drafts import Draft
 from arena.recordings.exports import Export
 from arena.recordings.histories import checkable, events_of
 from arena.recordings.inventory import inventory_of
@@ -41,6 +42,7 @@ def import_recordings(
     config: ArenaConfig | None,
     writes: Collection[str],
     observer: Observer,
+    draft: Draft | None = None,
 ) -> ArenaReport:
     """`config` gives the facts about tools, the checks, the scorer and the gate."""
     recordings = export.recordings
@@ -64,7 +66,12 @@ def import_recordings(
         if not compares_answers:
             session.bench.scorer.notice = None
         observer.started(run.id, [])
-        return score_recorded(session)
+        report = score_recorded(session)
+        if draft:
+            for recording, (trial, events) in zip(recordings, trials, strict=True):
+                account = session.checker.account(run.history_of(trial, events))
+                draft.add(recording, account, session.checker.verdicts(account))
+        return report
 
 
 def _settings(path: Path, config: ArenaConfig | None) -> ArenaConfig:

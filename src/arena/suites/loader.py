@@ -1,4 +1,4 @@
-"""Reading a suite from YAML, JSON, JSON Lines or CSV."""
+"""Reading a suite from YAML, JSON, JSON Lines, CSV or Excel."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from arena.files.yaml_file import parse_yaml
 from arena.models.fields import as_choice
 from arena.models.task import Suite
 from arena.suites.table import read_table
+from arena.suites.workbook import workbook_as_csv
 from arena.worlds.registry import WORLDS
 
 BUILTIN = Path(__file__).parent / "builtin"
@@ -66,6 +67,8 @@ def _find(name: str, folder: Path) -> Path:
 
 
 def _read(path: Path) -> Document:
+    if path.suffix.lower() == ".xlsx":
+        return read_table(workbook_as_csv(path), str(path))
     suffix, name, text = path.suffix.lower(), str(path), read_text(path)
     if not text.strip():
         raise ConfigError(f"{name}: the suite is empty. Add a task, with an id and a prompt.")
@@ -75,7 +78,7 @@ def _read(path: Path) -> Document:
         return parse_json(text, name)
     if suffix in (".csv", ".tsv", ".txt"):
         return read_table(text, name)
-    raise ConfigError(f"{name}: a suite must be a .yaml, .json, .jsonl or .csv file.")
+    raise ConfigError(f"{name}: a suite must be a .yaml, .json, .jsonl, .csv or .xlsx file.")
 
 
 def _as_suite(document: Document) -> Document:
