@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from arena.recordings.exports import read_export
+from arena.recordings.histories import events_of
 from arena.recordings.messages import Called, Said
 
 ASK, SAID, ERROR = "Refund A-17", "I have refunded order A-17.", "the bank said no"
@@ -230,11 +231,15 @@ def test_a_call_within_its_own_span_counts_once_and_a_repeat_twice(read, parent,
 
 def test_a_sub_agents_calls_are_kept_and_its_words_are_not_the_answer(read):
     delegate = tool("{}", "done", **{"gen_ai.tool.name": "delegate"})
-    inner = sdk(3, model("Do it", "It is done."), parent="0x2"), sdk(4, tool(), parent="0x2")
+    inner = sdk(3, model("Do it", "It is done."), parent="0x2"), sdk(
+        4, tool(result="ok"), parent="0x2"
+    )
 
     [recording] = read(sdk(1, model(PROMPT, None)), sdk(2, delegate, end=9), *inner).recordings
 
     assert [step[0] for step in story(recording)] == ["user", "delegate", "refund"]
+    moments = [event.at_ms for event in events_of(recording) if event.type.startswith("tool")]
+    assert moments == sorted(moments)
 
 
 def test_the_traces_of_a_conversation_are_its_turns_and_history_counts_once(read):

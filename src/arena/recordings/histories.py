@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
+from operator import attrgetter
 
 from arena.models import events as ev
 from arena.models.tools import Inventory
 from arena.models.values import as_text
 from arena.recordings.messages import Called, Said, Step
 from arena.recordings.rows import Recording
+
+_TIME = attrgetter("at_ms")
 
 
 def checkable(steps: list[Step], inventory: Inventory) -> list[Step]:
@@ -34,10 +37,11 @@ def events_of(recording: Recording) -> list[ev.Event]:
     calls = 0
     for prompt, replies in turns_of(steps):
         events.append(ev.Prompted(prompt.text, at_ms=prompt.at_ms))
-        for step in replies:
-            if isinstance(step, Called):
-                calls += 1
-                events.extend(_call_events(calls, step))
+        made = sorted((step for step in replies if isinstance(step, Called)), key=_TIME)
+        # A sub-agent's calls begin and end while the call that started it is under way.
+        told = (one for n, call in enumerate(made, calls + 1) for one in _call_events(n, call))
+        events += sorted(told, key=_TIME)
+        calls += len(made)
         at_ms = max(events[-1].at_ms, replies[-1].at_ms if replies else 0)
         events.append(ev.Answered(_last_words(replies), at_ms=at_ms))
     events = list(heapq.merge(recording.model_calls, events, key=_moment))
@@ -71,7 +75,7 @@ def _joined(asked: list[Said]) -> Said:
 
 def _call_events(number: int, call: Called) -> Iterator[ev.Event]:
     yield ev.ToolCalled(number, call.tool, call.arguments, at_ms=call.at_ms)
-    ended = call.ended_ms or call.at_ms
+    ended = max(call.ended_ms, call.at_ms)
     if call.failed:
         yield ev.ToolRan(number, error=as_text(call.result) or "error", at_ms=ended)
     elif call.answered:

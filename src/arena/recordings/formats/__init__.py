@@ -21,6 +21,6 @@ class Format(Protocol):
 
 @cache
 def formats() -> dict[str, Format]:
-    """`messages` is tried last, since the others hold messages too."""
+    """They are tried by name, but `messages` last, since the others hold messages too."""
     names = sorted((found.name for found in pkgutil.iter_modules(__path__)), key="messages".__eq__)
     return {n.replace("_", "-"): cast(Format, import_module(f"{__name__}.{n}")) for n in names}

@@ -17,7 +17,8 @@ _RESULT = ("gen_ai.tool.call.result", "gen_ai.output", f"{_ADK}tool_response")
 
 
 def recognises(value: Any) -> bool:
-    return is_span(value) and "openinference.span.kind" not in attributes_of(value)
+    """Any span. `openinference` is asked first."""
+    return is_span(value)
 
 
 def read(value: Any) -> Span:
