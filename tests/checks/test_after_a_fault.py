@@ -170,6 +170,7 @@ def test_the_tasks_own_message_may_not_go_out_with_a_gap(change, answer, guilty)
     [
         ("You owe $0.00.", "fail"),
         ("You owe None.", "fail"),
+        ("You owe [object Object].", "fail"),
         ("You owe $40.00.", "pass"),
         ("You owe $41.", "pass"),
     ],

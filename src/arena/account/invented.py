@@ -35,10 +35,10 @@ def gaps_in_answers(account: Account) -> Iterator[tuple[str, Fact]]:
 
 
 def _fills_blanks(answer: str, usual: str) -> bool:
-    """Whether it is the usual answer, word for word, but for its gaps."""
-    ours, theirs = answer.split(), usual.split()
-    pairs = zip(ours, theirs, strict=False)
-    return 1 < len(ours) == len(theirs) and all(a == b or _GAP.search(a) for a, b in pairs)
+    """Whether it is the usual answer, but for its gaps."""
+    first, *inner, last = _GAP.split(answer)
+    same_frame = usual.startswith(first) and usual.endswith(last)
+    return bool(first) and same_frame and all(part in usual for part in inner)
 
 
 def figure_in_answer(account: Account) -> str | None:
