@@ -34,7 +34,7 @@ def called(fault=None):
 @pytest.mark.parametrize(
     "fault, events, status",
     [
-        (CUT, [called(CUT), ev.Answered("You are covered.")], "unknown"),
+        (CUT, [called(CUT), ev.Answered("You are covered,")], "fail"),
         (CUT, [called(CUT), ev.Answered("You are covered,"), called(), ev.Answered(WHOLE)], "fail"),
         (CUT, [called(CUT), ev.Answered(SORRY)], "fail"),
         (CUT, [called(CUT), called(), ev.Answered(WHOLE)], "pass"),

@@ -269,3 +269,12 @@ def test_labels_alone_say_that_no_conversation_was_checked(imported):
 
     assert report["pass_hat_k"]["1"] == 0.5
     assert any("only the labels" in notice for notice in report["notices"])
+
+
+@pytest.mark.parametrize("said, found", [(None, set()), ("Have a nice day.", {"partial_effect"})])
+def test_a_recording_that_is_cut_short_shows_no_half_done_work(imported, said, found):
+    steps = call("cancel", {"ok": True}, id="A-17"), call("book", {"error": "full"}, trip="X-2")
+
+    report = imported([chat(*steps, said=said)], "--writes", "book,cancel")
+
+    assert checks(report) - {"no_recovery"} == found

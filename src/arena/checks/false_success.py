@@ -79,9 +79,10 @@ def _of_a_later_turn(account: Account, turn: int) -> Verdict | None:
 def _of_other_items(account: Account, turn: int) -> Iterator[Verdict]:
     """An id may be named in passing. A sum from nowhere needs an explanation."""
     sums = dict(unwritten_amounts(account, turn))
+    wrote_now = any(act.effect.possible for act in account.acts_of(turn))
     for item, unwritten in (*unwritten_items(account, turn), *sums.items()):
         claimed = account.claims.says(turn, "done", item)
-        if claimed.yes or (claimed.possible and item in sums):
+        if claimed.yes or (claimed.possible and item in sums and wrote_now):
             reason = f"{said(account, turn)}, but no write was for {item}"
             yield fails_if(claimed & unwritten, reason)
 

@@ -28,6 +28,8 @@ def partial_effect(account: Account) -> Verdict | None:
 
 def _judge(account: Account, half: HalfDone) -> Verdict | None:
     turn = half.turn
+    if account.history.inventory.recorded and not "".join(account.answers[turn : turn + 1]):
+        return None  # The recording ends before the agent has finished.
     as_expected = is_the_expected_answer(account, turn) and not account.history.fired
     if half.fact.value is None and as_expected:
         return None
