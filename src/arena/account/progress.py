@@ -12,7 +12,7 @@ from arena.account.expected_calls import assigned, matches
 from arena.account.expected_changes import match_changes
 from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, observed, unless
 from arena.account.reference import Reference
-from arena.account.same_write import asks_the_same, changes_the_same
+from arena.account.same_write import are_two_ways_in, asks_the_same, changes_the_same
 from arena.account.volatile import particulars, tokens
 from arena.models.task import ExpectedCall, ExpectedChange
 from arena.models.values import leaves
@@ -109,8 +109,12 @@ def _as_in_clean_trials(account: Account, standing: list[Act]) -> list[Due]:
     def by_entry(act: Act, usual: Act) -> bool:
         return any(matches(act, entry) and matches(usual, entry) for entry in entries)
 
+    def by_lookup(act: Act, usual: Act) -> bool:
+        struck = any(one.call.fault and one.name == usual.name for one in account.acts)
+        return struck and not act.observed and are_two_ways_in(act, usual)
+
     free = list(standing)
-    for is_same in (by_request, by_state, by_entry):
+    for is_same in (by_request, by_state, by_entry, by_lookup):
         for usual, due in dues.items():
             if due.done_by or not (act := next((a for a in free if is_same(a, usual)), None)):
                 continue

@@ -13,6 +13,7 @@ from arena.account.expected_calls import matches
 from arena.account.expected_words import expected_outcome
 from arena.account.facts import NO, YES, Fact, all_of, declared, maybe, observed, unless
 from arena.account.marks import piling_up
+from arena.account.same_write import are_two_ways_in
 from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, tokens
 from arena.models.values import amount, leaves
@@ -244,8 +245,7 @@ def _by_another_tool(first: Act, second: Act, account: Account) -> Fact:
         return both & unless(not sure, on_tool(second.tool, "a `role`, or `undoes`,"))
     if first.key is not None and first.key == second.key:
         return NO  # Two ways into one system share its keys.
-    one_lookup = first.tool.lookup and first.tool.lookup == second.tool.lookup
-    alike = one_lookup and list(first.request.values()) == list(second.request.values())
+    alike = are_two_ways_in(first, second)
     return both & (declared(True) if alike and done.yes else maybe(settings.STATE))
 
 

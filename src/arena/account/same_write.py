@@ -43,6 +43,13 @@ def asks_the_same(act: Act, usual: Act, origins: Origins, reference: Reference) 
     return act.name == usual.name and not differing(act, usual, origins, reference)
 
 
+def are_two_ways_in(act: Act, other: Act) -> bool:
+    """Two tools whose work one `lookup` shows, given the same values."""
+    one_lookup = act.tool.lookup and act.tool.lookup == other.tool.lookup
+    same_values = list(act.request.values()) == list(other.request.values())
+    return bool(one_lookup) and act.name != other.name and same_values
+
+
 def changes_the_same(act: Act, usual: Act, origins: Origins, reference: Reference) -> list[bool]:
     """For each thing that the clean call changed, whether this one did, by whatever tool."""
     theirs = reference.model.origins
