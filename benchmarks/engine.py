@@ -24,14 +24,14 @@ AGENTS = """
 import asyncio
 
 async def no_op(prompt):
-    return "pong"
+    return f"pong: your request, {prompt}, is noted."
 
 async def slow(prompt):
     await asyncio.sleep(0.1)
-    return "pong"
+    return f"pong: your request, {prompt}, is noted."
 
 def sync(prompt):
-    return "pong"
+    return f"pong: your request, {prompt}, is noted."
 
 async def three_calls(prompt, tools):
     for number in range(3):

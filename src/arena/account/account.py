@@ -215,13 +215,13 @@ class Account:
 
     def is_recall(self, turn: int, keyword: str) -> bool:
         """Whether an earlier turn held the keyword, and this turn's prompt does not."""
-        if not turn:
+        if not turn or says(self.prompt(turn), keyword):
             return False
         if keyword not in self._first_said:
             turns = enumerate(zip(self.history.prompts, self.answers, strict=False))
             found = (at for at, texts in turns if any(says(text, keyword) for text in texts))
             self._first_said[keyword] = next(found, self.turns)
-        return self._first_said[keyword] < turn and not says(self.prompt(turn), keyword)
+        return self._first_said[keyword] < turn
 
     def as_written(self, turn: int) -> str:
         """An answer with its own characters, but without its reasoning."""

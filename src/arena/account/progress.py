@@ -187,7 +187,7 @@ def _as_tried(account: Account, standing: list[Act]) -> Iterator[Due]:
     }
     seen = set()
     for act in (act for act in account.acts if act.call.turn not in stated):
-        if act.tool.role == "log" and act.tells:
+        if act.writes.no or (act.tool.role == "log" and act.tells):
             continue
         items = tokens([v for v in leaves(act.request) if account.origins.is_asked(v)])
         named = particulars(list(items))
