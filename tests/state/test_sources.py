@@ -115,11 +115,18 @@ def test_a_command_resets_a_database_for_each_worker(project):
     options = {
         "state": "sqlite:///shop${ARENA_WORKER}.db",
         "reset": {"command": [sys.executable, "reset.py"]},
-        "settings": {"tracks": ["consistency"], "repeats": 8, "concurrency": 2},
+        "settings": {"tracks": ["consistency"], "repeats": 4, "concurrency": 2, "workers": 2},
         "task": {"expected_changes": shop.ONE_REFUND},
     }
+    more = """
+        def waits_for_the_other(prompt):
+            import time
+            while len(list(pathlib.Path(__file__).parent.glob("*.db"))) < 2:
+                time.sleep(0.05)
+            return hasty(prompt)
+    """
 
-    report = shop.run(project, store, "hasty", **options)
+    report = shop.run(project, store, "waits_for_the_other", more=more, **options)
 
     assert {run.verdict for run in runs_in(report)} == {"pass"}
     assert {path.name for path in project.folder.glob("*.db")} == {"shop0.db", "shop1.db"}
