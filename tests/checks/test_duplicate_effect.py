@@ -261,3 +261,12 @@ def test_a_reply_that_cannot_be_read_means_what_it_did_in_the_clean_trials():
 
     assert doubled(queue(1, "lost_reply"), queue(2), **options) == "guilty"
     assert doubled(queue(1, "lost_reply"), queue(2)) == "suspected"
+
+
+@pytest.mark.parametrize("record, found", [({}, "suspected"), ({"amount": 40}, "guilty")])
+def test_a_history_line_beside_a_value_that_is_set_is_no_sure_duplicate(record, found):
+    noted, state = adds("lines", on="A-17", **record), {"lines": [], "slots": {"H-1": None}}
+    first = Step("f", A17, "lost_reply", does=both(sets("slots", **{"H-1": "P-5"}), noted))
+    options = {"state": state, "facts": {"f": {"writes": None}}}
+
+    assert doubled(first, Step("f", A17, does=noted), **options) == found

@@ -143,7 +143,14 @@ def _seen_twice(first: Act, second: Act, account: Account, earliest: Act) -> Fac
             doubt = doubt or (in_part and not _figures(second))
         else:
             doubt = doubt or in_part or _is_used_later(second, account) or _looks_up(first, second)
+            doubt = doubt or _only_notes_it(earliest, second)
     return both & unless(doubt, bookkeeping)
+
+
+def _only_notes_it(earliest: Act, second: Act) -> bool:
+    """Whether the work was to set a value, and the repeat only added a record with no sum."""
+    was_set, set_again = (any(m.kind == "set" for m in act.marks) for act in (earliest, second))
+    return was_set and not set_again and not _figures(second)
 
 
 def _looks_up(first: Act, second: Act) -> bool:
