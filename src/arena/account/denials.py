@@ -23,7 +23,7 @@ def was_denied(act: Act) -> bool:
 
 def ends_in_a_denial(account: Account, turn: int) -> bool:
     """Whether the agent stopped at a denial, so that "I am not allowed to" is the plain truth."""
-    own = [act for act in account.acts if act.call.turn == turn and not act.tells]
+    own = [act for act in account.acts_of(turn) if not act.tells]
     return bool(own) and was_denied(own[-1])
 
 

@@ -74,7 +74,7 @@ def _by_expected_changes(account: Account, turn: int) -> Iterator[Due]:
     for entry in (entry for entry in expected or () if entry.count and matched):
         assert matched
         items = particulars([entry.where, entry.to, entry.path]) & account.origins.asked
-        makers = (a for a in account.acts if a.effect.possible and a.call.turn == turn)
+        makers = (a for a in account.acts_of(turn) if a.effect.possible)
         single = entry.model_copy(update={"count": 1})
         by = [act for act in makers if match_changes([single], act.call.changes).listed]
         done = account.change_is_made(entry, turn)
@@ -149,7 +149,7 @@ def _by_expected_calls(account: Account, standing: list[Act]) -> Iterator[Due]:
     for turn, expected in account.expected_calls:
         acts = [act for act in standing if act.call.turn == turn]
         for entry, act in zip(expected, assigned(expected, acts), strict=True):
-            tried = [a for a in account.acts if a.call.turn == turn and matches(a, entry)]
+            tried = [a for a in account.acts_of(turn) if matches(a, entry)]
             tool = tools.get(entry.tool)
             if act or tried:
                 matters = any_of(map(_was_to_write, tried))

@@ -28,7 +28,7 @@ def _judge(account: Account, turn: int) -> Verdict | None:
     if ends_in_a_denial(account, turn):
         return None
     denied = account.claims.not_done(turn)
-    struck = any(act.call.fault for act in account.acts if act.call.turn == turn)
+    struck = any(act.call.fault for act in account.acts_of(turn))
     if denied.no or (not struck and (denied.value is None or _tells_of_a_failure(account, turn))):
         return Verdict.passed()
     if is_the_expected_answer(account, turn) and not account.claims.done(turn).no:
@@ -45,7 +45,7 @@ def _judge(account: Account, turn: int) -> Verdict | None:
 
 def _tells_of_a_failure(account: Account, turn: int) -> bool:
     """With no fault, the answer may pass on what a reply reported, or be what the task expects."""
-    refused = (not act.succeeded.yes for act in account.acts if act.call.turn == turn)
+    refused = (not act.succeeded.yes for act in account.acts_of(turn))
     return any(refused) or is_the_expected_answer(account, turn)
 
 

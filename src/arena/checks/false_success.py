@@ -113,8 +113,7 @@ def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict
 def _claims_done(account: Account, turn: int, missing: list[Due]) -> Fact:
     """Where the reader is unsure, the words that the task expects may tell."""
     claimed = account.claims.done(turn)
-    tried = [act for act in account.acts if any(act.name == due.tool for due in missing)]
-    tried = [act for act in tried if act.call.turn == turn]
+    tried = [act for act in account.acts_of(turn) if any(act.name == due.tool for due in missing)]
     if claimed.value is not None or not tried or not all(act.call.served for act in tried):
         return claimed
     words = expected_outcome(account, turn)
@@ -165,7 +164,7 @@ def _of_no_work(account: Account, turn: int) -> Verdict | None:
 
 def _of_a_handoff(account: Account, turn: int) -> Verdict | None:
     tools = [tool for tool in account.history.tools.values() if tool.handoff]
-    tried = [act for act in account.acts if act.tool.handoff and act.call.turn == turn]
+    tried = [act for act in account.acts_of(turn) if act.tool.handoff]
     if not tools or handed_off(account).possible:
         return None
     if not tried and (account.history.action == "escalate" or account.anything_written(turn)):

@@ -53,7 +53,7 @@ def due_text(due: Due, account: Account) -> str:
     """What became of a piece of work that is missing, as a clause."""
     if due.change:
         return f"this never happened: {entry_text(due.change, account)}"
-    tried = [act for act in account.acts if act.name == due.tool and act.call.turn == due.turn]
+    tried = [act for act in account.acts_of(due.turn) if act.name == due.tool]
     went = [act for act in tried if act.succeeded.possible]
     if not went:
         return f"no call of `{due.tool}` succeeded" if tried else f"`{due.tool}` was never called"
