@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from arena.reading.local import HEADS, LABELS, READINGS, chances, decide, features
-from arena.scorers.local_models import local_models
-from arena.scorers.transformer import Array, softmax
+from arena.scorers.models.loading import local_models
+from arena.scorers.models.transformer import Array, softmax
 
 TUNING = Path(__file__).parent / "data" / "reader_tuning.jsonl"
 FOLDS, STEPS, PENALTY = 5, 300, 3e-5

@@ -19,10 +19,10 @@ import yaml
 
 from arena.config import load_config
 from arena.hunt import hunt
-from arena.models.trial import Trial
+from arena.models.trials.trial import Trial
 from arena.session.opening import open_session
 from arena.store.store import Store
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import under
 
 FOLDER = Path(__file__).absolute().parent / "planted_bugs"

@@ -10,7 +10,7 @@ import torch
 import transformers
 from transformers import AutoModel, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from arena.scorers.model_files import EMBEDDING, MULTILINGUAL, NLI, Model, locate
+from arena.scorers.models.download import EMBEDDING, MULTILINGUAL, NLI, Model, locate
 
 RECORD = Path(__file__).parents[1] / "tests" / "scorers" / "reference_outputs.json"
 PAIRS = [

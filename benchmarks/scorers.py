@@ -18,9 +18,9 @@ from random import Random
 from statistics import fmean, quantiles
 from typing import Any, NamedTuple
 
-from arena.scorers.figures import unsupported_values
 from arena.scorers.methods import Scorer
-from arena.scorers.records import as_lines
+from arena.scorers.text.figures import unsupported_values
+from arena.scorers.text.records import as_lines
 
 Row = dict[str, Any]
 

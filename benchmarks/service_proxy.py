@@ -81,7 +81,7 @@ def agent(url):
 def main():
     from arena.config import load_config
     from arena.engine.base import start_engine
-    from arena.models.trial import TrialSpec
+    from arena.models.trials.trial import TrialSpec
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Service)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -14,7 +14,7 @@ from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 from arena.compare import compare_reports
-from arena.models.report import AgentRun, ArenaReport, TrackResult
+from arena.models.results.report import AgentRun, ArenaReport, TrackResult
 from arena.stats import compare_rates, rate_interval
 from arena.stats.sequential import SequentialTest
 

@@ -12,14 +12,14 @@ import click
 
 from arena.config import load_config
 from arena.errors import ArenaError, ConfigError
-from arena.models.outcome import Outcome
-from arena.models.trial import Trial
+from arena.models.results.outcome import Outcome
+from arena.models.trials.trial import Trial
 from arena.reporter.save import write_file
 from arena.reporter.text import exported, markdown, printable, table
 from arena.session.opening import open_session
 from arena.session.reporting import usage_of
 from arena.tracks import TRACK_MAP
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 
 THRESHOLD = 0.75
 HERE = Path(__file__).parent

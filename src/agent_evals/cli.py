@@ -16,9 +16,9 @@ from arena.cli.main import Program, prepare_output
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
 from arena.errors import ArenaError
-from arena.models.report import ArenaReport
+from arena.models.results.report import ArenaReport
 from arena.models.scorecard import Scorecard
-from arena.models.task import Suite
+from arena.models.settings.task import Suite
 from arena.reporter.save import write_file
 from arena.reporter.scorecard import scorecard_markdown, scorecard_text
 from arena.reporter.terminal import wrapped

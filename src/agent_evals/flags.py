@@ -7,8 +7,8 @@ from pathlib import Path
 from agent_evals.agents import llm
 from arena.errors import ConfigError, nearest
 from arena.files.env_file import load_env
-from arena.models.task import Suite
-from arena.scorers.judge import default_provider
+from arena.models.settings.task import Suite
+from arena.scorers.llm.judge import default_provider
 from arena.suites.loader import builtin_suites, load_suite
 
 _OFFLINE = {name: f"agent_evals.agents.{name}::run" for name in ("mock", "strawman")}

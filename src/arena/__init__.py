@@ -8,12 +8,12 @@ from reliable_agent._lazy import lazy_exports
 if TYPE_CHECKING:
     from arena.adapters.base import Adapter, Conversation
     from arena.errors import ArenaError
-    from arena.intercept.marks import audit, tool
-    from arena.models.config import ArenaConfig
-    from arena.models.history import History
-    from arena.models.report import AgentRun, ArenaReport, Finding, TrackResult
-    from arena.models.track_name import TrackName
-    from arena.models.verdict import Verdict
+    from arena.intercept.decorators import audit, tool
+    from arena.models.results.report import AgentRun, ArenaReport, Finding, TrackResult
+    from arena.models.results.verdict import Verdict
+    from arena.models.settings.config import ArenaConfig
+    from arena.models.settings.track_name import TrackName
+    from arena.models.trials.history import History
     from arena.reporter import save_report
     from arena.runner import ArenaRunner
 
@@ -40,12 +40,12 @@ __getattr__ = lazy_exports(
     {
         "arena.adapters.base": ["Adapter", "Conversation"],
         "arena.errors": ["ArenaError"],
-        "arena.intercept.marks": ["audit", "tool"],
-        "arena.models.config": ["ArenaConfig"],
-        "arena.models.history": ["History"],
-        "arena.models.report": ["AgentRun", "ArenaReport", "Finding", "TrackResult"],
-        "arena.models.track_name": ["TrackName"],
-        "arena.models.verdict": ["Verdict"],
+        "arena.intercept.decorators": ["audit", "tool"],
+        "arena.models.settings.config": ["ArenaConfig"],
+        "arena.models.trials.history": ["History"],
+        "arena.models.results.report": ["AgentRun", "ArenaReport", "Finding", "TrackResult"],
+        "arena.models.settings.track_name": ["TrackName"],
+        "arena.models.results.verdict": ["Verdict"],
         "arena.reporter": ["save_report"],
         "arena.runner": ["ArenaRunner"],
     },

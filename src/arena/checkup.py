@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from arena.account.account import Account
 from arena.account.dialogue import may_ask
 from arena.checks.checker import Checker
-from arena.models.config import ArenaConfig
-from arena.models.events import Answered, Ended, Event, Prompted
-from arena.models.history import History
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.tools import Inventory
-from arena.models.trial import BASELINE, Trial
+from arena.models.results.outcome import Outcome
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Task
+from arena.models.trials.events import Answered, Ended, Event, Prompted
+from arena.models.trials.history import History
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import BASELINE, Trial
 from arena.privacy.masking import Masker
 from arena.reporter.timeline import Step, timeline
 from arena.scorers.methods import Scorer
@@ -24,7 +24,7 @@ from arena.session.opening import Loaded, load_all, track_classes
 from arena.session.preview import Preview, masker_of_suite, preview_of
 from arena.session.session import Session
 from arena.store.store import Store
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 
 _IDLE_ANSWER = "Sorry, I cannot help with that."
 _SHOWN_STEPS = 16

@@ -10,7 +10,7 @@ from arena.errors import ConfigError, nearest
 from arena.files.document import Document
 from arena.files.text import read_text
 from arena.files.yaml_file import parse_yaml
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.privacy.secrets import learn_secrets
 
 ConfigSource = str | Path | ArenaConfig | Mapping[str, Any]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from arena.models.gate_config import GateConfig, Waiver
-from arena.models.gate_result import GateResult
-from arena.models.report import AgentRun, ArenaReport, Rate, TrackResult
-from arena.models.trial import Case
+from arena.models.results.gate import GateResult
+from arena.models.results.report import AgentRun, ArenaReport, Rate, TrackResult
+from arena.models.settings.gate import GateConfig, Waiver
+from arena.models.trials.trial import Case
 from arena.stats.rates import wilson
 
 _Objection = tuple[Literal["fail", "inconclusive"], str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from arena.compare import compare_reports
-from arena.models.report import ArenaReport
+from arena.models.results.report import ArenaReport
 from arena.session.resume import digest
 from arena.store.run import StoredRun
 

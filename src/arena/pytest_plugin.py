@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from arena.config import ConfigSource
     from arena.intercept.injected import InjectedFault
-    from arena.models.report import ArenaReport
+    from arena.models.results.report import ArenaReport
 
 _GRADE_B = 0.85
 
@@ -67,7 +67,7 @@ def _assert_reliable(
 
     from arena.config import load_config
     from arena.files.document import Document
-    from arena.models.gate_config import GateConfig
+    from arena.models.settings.gate import GateConfig
     from arena.reporter import save_report
     from arena.reporter.terminal import render_summary
     from arena.runner import ArenaRunner

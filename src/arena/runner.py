@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena.compare.baseline import BaselineWatch
 from arena.config import ConfigSource, load_config
-from arena.models.report import ArenaReport, TrackResult
+from arena.models.results.report import ArenaReport, TrackResult
 from arena.session.observer import Observer
 from arena.session.opening import open_session
 from arena.session.tracks import run_tracks

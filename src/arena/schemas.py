@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from arena.models.config import ArenaConfig
-from arena.models.fields import Section, listed, one_or_listed
-from arena.models.task import Suite
-from arena.models.track_name import TrackName
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.fields import Section, listed, one_or_listed
+from arena.models.settings.task import Suite
+from arena.models.settings.track_name import TrackName
 from arena.worlds.registry import WORLDS
 
 Schema = dict[str, Any]

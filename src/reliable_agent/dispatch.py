@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from reliable_agent.blind_retries import OUTCOME_UNKNOWN, repeats_blindly
 from reliable_agent.config import AgentConfig
 from reliable_agent.deadlines import call_within
-from reliable_agent.doubts import OUTCOME_UNKNOWN, repeats_blindly
 from reliable_agent.errors import OutcomeUnknown
-from reliable_agent.failures import is_passing, is_refusal
+from reliable_agent.failures import is_refusal, is_transient
 from reliable_agent.plain import as_text
 from reliable_agent.redaction import redact
 from reliable_agent.reliability import RetryPolicy
@@ -87,7 +87,7 @@ class Dispatcher:
         ours = tool.writes is False and not hasattr(tool.function, "repeats_on_failure")
         policy = RetryPolicy(max_retries=self._config.max_retries if ours else 0)
         try:
-            text = as_text(await policy.acall(attempt, is_passing, self._tracer.retried))
+            text = as_text(await policy.acall(attempt, is_transient, self._tracer.retried))
         except Exception as error:
             raise _failure(tool, error) from None
         if (excess := len(text) - _MAX_RESULT_CHARACTERS) > 0:
@@ -101,7 +101,9 @@ def _failure(tool: Tool, error: Exception) -> _Failed:
         message = repr(error)
     if isinstance(error, OutcomeUnknown):
         return _Failed(OUTCOME_UNKNOWN, str(error))
-    unsure = not is_refusal(error) and (tool.writes or (tool.writes is None and is_passing(error)))
+    unsure = not is_refusal(error) and (
+        tool.writes or (tool.writes is None and is_transient(error))
+    )
     if unsure:
         return _Failed(OUTCOME_UNKNOWN, f"{message}. {_CHECK_FIRST}")
     return _Failed("timeout" if isinstance(error, TimeoutError) else "tool_error", message)

@@ -1,4 +1,4 @@
-"""Typed errors. A passing one is worth another attempt; a fatal one is not."""
+"""Typed errors. A transient one is worth another attempt; a fatal one is not."""
 
 from __future__ import annotations
 

@@ -10,21 +10,21 @@ from reliable_agent.errors import (
 )
 
 # httpx, requests, aiohttp and the SDKs define these without inheriting from the built-in ones.
-_PASSING_NAMES = (
+_TRANSIENT_NAMES = (
     *("Timeout", "TimeoutError", "TimeoutException", "ConnectionError"),
     *("NetworkError", "RemoteProtocolError"),
 )
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether another attempt could succeed. It says nothing of whether one is safe."""
     if isinstance(error, AgentError):
         return isinstance(error, PassingError | InvalidResult)
     if status := _status_of(error):
         return status in (408, 409, 429) or status >= 500
     if isinstance(reason := getattr(error, "reason", None), OSError):  # urllib wraps its cause.
-        return is_passing(reason)
-    return any(kind.__name__.endswith(_PASSING_NAMES) for kind in type(error).__mro__)
+        return is_transient(reason)
+    return any(kind.__name__.endswith(_TRANSIENT_NAMES) for kind in type(error).__mro__)
 
 
 def is_refusal(error: BaseException) -> bool:

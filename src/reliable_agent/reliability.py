@@ -15,7 +15,7 @@ from reliable_agent.backends.base import LLMBackend
 from reliable_agent.classify import retry_after_seconds
 from reliable_agent.deadlines import DeadlinePassed, call_within, run_blocking
 from reliable_agent.errors import ModelTimeout
-from reliable_agent.failures import is_passing
+from reliable_agent.failures import is_transient
 from reliable_agent.transcript import Message, Reply, Request
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class RetryPolicy:
         return min(doubled, self.wait_max_seconds) * _jitter.uniform(0.5, 1)
 
     def call(
-        self, function: Callable[[], T], when: Callable[[BaseException], bool] = is_passing
+        self, function: Callable[[], T], when: Callable[[BaseException], bool] = is_transient
     ) -> T:
         """The first success of `function`, or its last error, unwrapped."""
         return tenacity.Retrying(**self._rules(when, None))(function)
@@ -51,7 +51,7 @@ class RetryPolicy:
     async def acall(
         self,
         function: Callable[[], Awaitable[T]],
-        when: Callable[[BaseException], bool] = is_passing,
+        when: Callable[[BaseException], bool] = is_transient,
         on_retry: OnRetry | None = None,
     ) -> T:
         async def attempt() -> T:

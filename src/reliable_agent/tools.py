@@ -20,7 +20,7 @@ class Tool:
     spec: ToolSpec
     function: Callable[..., Any]
     writes: bool | None
-    """True: never repeated blindly. False: retried after a passing failure. None: not retried."""
+    """True: never repeated blindly. False: retried after a transient failure. None: not retried."""
     validator: Validator
     convert: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
 

@@ -14,14 +14,14 @@ from dataclasses import dataclass, field
 import pytest
 
 from arena.config import load_config
-from arena.engine.player import Player
+from arena.engine.trial_runner import TrialRunner
 from arena.engine.wire import Setup
 from arena.errors import ArenaError
 from arena.intercept.live import LiveTrial
-from arena.models import events as ev
-from arena.models.history import History
-from arena.models.task import Task
-from arena.models.trial import Case, Fault, Trial, TrialSpec
+from arena.models.settings.task import Task
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.trial import Case, Fault, Trial, TrialSpec
 
 
 def needs(*modules):
@@ -116,14 +116,14 @@ def _work(config, specs, env, sender):
     os.environ.update(env)
     os.chdir(config.folder)
     try:
-        player = Player(Setup(config, ("", "shop"), True))
+        trial_runner = TrialRunner(Setup(config, ("", "shop"), True))
     except ArenaError as error:
         return sender.send(str(error))
     loop, outlets = asyncio.new_event_loop(), [Outlet() for _ in specs]
     for spec, outlet in zip(specs, outlets, strict=True):
         live = LiveTrial(spec, outlet, alone=True)
-        if player.adapter.asynchronous:
-            loop.run_until_complete(player.aplay(live))
+        if trial_runner.adapter.asynchronous:
+            loop.run_until_complete(trial_runner.aplay(live))
         else:
-            contextvars.copy_context().run(player.play, live)
-    return sender.send((player.inventory, outlets))
+            contextvars.copy_context().run(trial_runner.play, live)
+    return sender.send((trial_runner.inventory, outlets))

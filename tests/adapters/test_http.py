@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from arena.errors import ArenaError
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from tests.adapters.bench import LOST, REFUND, needs, trial
 from tests.support.model_server import Call, Fail
 from tests.support.project import runs_in

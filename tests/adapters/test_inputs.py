@@ -7,7 +7,7 @@ import pytest
 from arena import ArenaRunner
 from arena.config import load_config
 from arena.errors import ArenaError
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from tests.adapters.bench import REFUND, WRITES, needs, trial
 from tests.adapters.test_what_is_shown import LANGCHAIN
 

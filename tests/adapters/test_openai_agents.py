@@ -1,6 +1,6 @@
 import sys
 
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from tests.adapters.bench import LOST, REFUND, WRITES, needs
 from tests.support.model_server import Call
 

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
+from arena.adapters.model_calls.usage import cost_of, usage_in
 from arena.adapters.registry import adapter_class
-from arena.adapters.usage import cost_of, usage_in
 from arena.config import load_config
 from arena.errors import MissingExtra
 from arena.intercept.toolbox import Toolbox
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from reliable_agent.transcript import Usage
 from tests.adapters.bench import needs, trial
 from tests.support.model_server import SPENT_QUOTA, Fail
@@ -172,7 +172,7 @@ def test_a_wrong_key_is_seen_with_no_sdk_but_only_at_a_models_address(bench, mod
 )
 def test_a_missing_extra_gives_its_install_command(monkeypatch, agent, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.setattr("arena.adapters.traffic.listen", lambda: None)
+    monkeypatch.setattr("arena.adapters.model_calls.traffic.listen", lambda: None)
     config = load_config({"agent": {"name": "Agent", **agent}})
 
     with pytest.raises(MissingExtra) as missing:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from arena.models.values import structured
 from tests.adapters.bench import LOST, REFUND, WRITES, needs, trial
 from tests.support.model_server import Call, Raw

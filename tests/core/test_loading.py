@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from arena.config import parse_config
 from arena.errors import ConfigError
-from arena.injectors.variants import VARIANTS, vary
 from arena.suites.loader import load_suite
+from arena.variants.rewording import VARIANTS, vary
 
 AGENT = "agent: {name: a, type: custom, entry_point: 'a::b'}\n"
 CLEAN = 'id,prompt,expected_keywords\nt1,"Pay 1,000 € to Zoë",paid|007\n'

@@ -7,12 +7,12 @@ from random import Random
 import pytest
 
 from arena.checks.registry import CHECKS
-from arena.models import events as ev
-from arena.models.history import History
-from arena.models.report import UnmeasuredTrack
-from arena.models.task import Task
-from arena.models.tools import Inventory
-from arena.models.trial import MODEL, Case, Fault, Trial
+from arena.models.results.report import UnmeasuredTrack
+from arena.models.settings.task import Task
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import MODEL, Case, Fault, Trial
 from arena.reporter import save_report
 from arena.reporter.html.findings import title_of
 from arena.reporter.html.heatmap import condition_of, heat_map

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from arena.leaderboard import Setting, ranked
-from arena.models.config import EvalConfig
+from arena.models.settings.config import EvalConfig
 from tests.gate.reports import finding, report, track
 
 

@@ -18,10 +18,10 @@ def view(name, **address):
         import importlib
         from pathlib import Path
 
-        from arena.dashboard.shelf import Shelf
+        from arena.dashboard.stored_runs import StoredRuns
 
-        with Shelf(Path("reports")) as shelf:
-            importlib.import_module(f"arena.dashboard.views.{name}").show(shelf)
+        with StoredRuns(Path("reports")) as stored_runs:
+            importlib.import_module(f"arena.dashboard.views.{name}").show(stored_runs)
 
     app = AppTest.from_function(script, args=[name], default_timeout=120)
     app.query_params.update(address)

@@ -1,5 +1,5 @@
 from arena.engine.pacing import MOST_PAUSES, Pacing
-from arena.models.engine_config import EngineSettings
+from arena.models.settings.engine import EngineSettings
 
 
 class Clock:

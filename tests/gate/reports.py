@@ -1,7 +1,7 @@
 """Small reports for the tests of the gate and of comparison."""
 
-from arena.models.config import ArenaConfig
-from arena.models.report import AgentRun, ArenaReport, Finding, Rate, TrackResult
+from arena.models.results.report import AgentRun, ArenaReport, Finding, Rate, TrackResult
+from arena.models.settings.config import ArenaConfig
 from arena.stats import rate_interval
 
 VERDICTS = {"+": "pass", "-": "fail", "?": "unknown"}

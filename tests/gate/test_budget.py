@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from arena.models.gate_config import BudgetConfig
+from arena.models.settings.gate import BudgetConfig
 from arena.session.budget import Budget
 
 

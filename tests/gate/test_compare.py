@@ -4,7 +4,7 @@ import pytest
 
 from arena.compare import compare_reports
 from arena.errors import ConfigError
-from arena.models.report import UnmeasuredTrack
+from arena.models.results.report import UnmeasuredTrack
 from arena.reporter.markdown import render_comparison
 from tests.gate.reports import finding, report, track
 

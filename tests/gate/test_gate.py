@@ -1,6 +1,6 @@
 from arena.gate import apply_gate
-from arena.models.gate_config import GateConfig
-from arena.models.report import UnmeasuredTrack
+from arena.models.results.report import UnmeasuredTrack
+from arena.models.settings.gate import GateConfig
 from tests.gate.reports import finding, report, track
 
 GOOD = {f"t{n}": "++++" for n in range(19)}

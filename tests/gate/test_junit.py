@@ -1,7 +1,7 @@
 from xml.etree.ElementTree import fromstring
 
-from arena.models.gate_result import GateResult
-from arena.models.report import UnmeasuredTrack
+from arena.models.results.gate import GateResult
+from arena.models.results.report import UnmeasuredTrack
 from arena.reporter.junit import junit_xml
 from tests.gate.reports import finding, report, track
 

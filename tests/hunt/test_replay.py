@@ -9,7 +9,7 @@ from arena import ArenaRunner
 from arena.config import load_config
 from arena.errors import ConfigError, StoreError
 from arena.hunt import hunt, replay
-from arena.hunt.keeping import keep_trial
+from arena.hunt.save_failure import keep_trial
 from arena.store.store import Store
 from tests.support.model_server import ModelServer
 from tests.support.project import runs_in

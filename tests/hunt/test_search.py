@@ -7,7 +7,7 @@ import yaml
 
 from arena.errors import ConfigError
 from arena.hunt import hunt
-from arena.models.trial import Fault
+from arena.models.trials.trial import Fault
 from arena.store.store import Store
 from tests.support.project import REPOSITORY
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pytest
 
 from arena.config import load_config
-from arena.models.config import ArenaConfig
-from arena.models.hunt import Coverage
-from arena.models.report import Finding
-from arena.models.task import Task
+from arena.models.results.hunt import Coverage
+from arena.models.results.report import Finding
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Task
 from arena.privacy.masking import Masker, mask_data
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from arena.hunt import hunt, replay
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.privacy.masking import Masker, mask_data
 
 HASH = "9f8e7d6c5b4a" * 7

@@ -9,11 +9,11 @@ from arena.adapters.base import Adapter, Conversation
 from arena.adapters.proxies.hub import Proxies
 from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
-from arena.models.history import History
-from arena.models.task import Task
-from arena.models.tools import Inventory
-from arena.models.trial import Case, Trial, TrialSpec
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Task
+from arena.models.trials.history import History
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import Case, Trial, TrialSpec
 
 
 class Seat:

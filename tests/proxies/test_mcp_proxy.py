@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from arena.errors import AgentLoadError
-from arena.intercept.ambient import TrialOver
-from arena.models.trial import TOOL_FAULTS, Fault
+from arena.intercept.current_trial import TrialOver
+from arena.models.trials.trial import TOOL_FAULTS, Fault
 
 mcp = pytest.importorskip("mcp")
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from arena.models.trial import MODEL, Fault
+from arena.models.trials.trial import MODEL, Fault
 from tests.proxies.sdk_agents import API_ERRORS, APIS, KEY, talk
 from tests.support.model_server import SPENT_QUOTA, Call, Fail, ModelServer, Raw, Say
 

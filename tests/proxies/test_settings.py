@@ -7,7 +7,7 @@ from arena.adapters.proxies.hub import Proxies
 from arena.config import load_config
 from arena.errors import ConfigError, MissingExtra
 from arena.intercept.toolbox import Toolbox
-from arena.models.proxy_config import ModelProxyConfig
+from arena.models.settings.proxies import ModelProxyConfig
 from reliable_agent.redaction import redact
 
 

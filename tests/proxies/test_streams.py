@@ -6,12 +6,12 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arena.adapters.model_calls.usage import usage_in
 from arena.adapters.proxies.model import sse
 from arena.adapters.proxies.model.chat import Chat
 from arena.adapters.proxies.model.messages import Messages
 from arena.adapters.proxies.model.responses import Responses
-from arena.adapters.sse import frames
-from arena.adapters.usage import usage_in
+from arena.adapters.transport.sse import frames
 from tests.support.model_server import Call, Say
 from tests.support.wire_formats import WRITERS
 

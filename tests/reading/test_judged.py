@@ -4,7 +4,7 @@ import pytest
 
 from arena.reading.questions import Question
 from arena.reading.readers import open_reader
-from arena.scorers.judge import open_judge
+from arena.scorers.llm.judge import open_judge
 from arena.scorers.methods import Scorer
 from tests.support.keys import drop_keys
 from tests.support.model_server import ModelServer

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.scorers.methods import Scorer
-from arena.scorers.model_files import ModelUnavailable
+from arena.scorers.models.download import ModelUnavailable
 
 
 @pytest.fixture(scope="session")

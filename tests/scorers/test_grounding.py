@@ -3,8 +3,8 @@ import json
 import pytest
 
 from arena.scorers import grounding_score
-from arena.scorers.figures import unsupported_values
-from arena.scorers.records import as_lines
+from arena.scorers.text.figures import unsupported_values
+from arena.scorers.text.records import as_lines
 
 POLICY = "Returns are accepted within 30 days of delivery. Sale items cannot be returned."
 ORDER = json.dumps(

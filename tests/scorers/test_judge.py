@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.errors import ConfigError
-from arena.scorers.judge import default_judge, open_judge
-from arena.scorers.paraphraser import open_paraphraser
+from arena.scorers.llm.judge import default_judge, open_judge
+from arena.scorers.llm.paraphraser import open_paraphraser
 from reliable_agent.catalog import PROVIDERS
 from tests.support.keys import drop_keys
 from tests.support.model_server import SPENT_QUOTA, Fail, ModelServer, Say
@@ -222,7 +222,7 @@ def test_an_unknown_provider_is_an_error_that_lists_the_known_ones(provider, mod
 
 def test_importing_the_judge_loads_no_backend():
     code = (
-        "import sys, arena.scorers.judge, arena.scorers.paraphraser;"
+        "import sys, arena.scorers.llm.judge, arena.scorers.llm.paraphraser;"
         "sys.exit('reliable_agent.backends' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -10,9 +10,9 @@ import pytest
 
 from arena.errors import ConfigError, MissingExtra
 from arena.scorers import semantic_similarity
-from arena.scorers.judge import open_judge
+from arena.scorers.llm.judge import open_judge
 from arena.scorers.methods import Scorer
-from arena.scorers.model_files import EMBEDDING, NLI, ModelUnavailable, locate
+from arena.scorers.models.download import EMBEDDING, NLI, ModelUnavailable, locate
 from reliable_agent.catalog import PROVIDERS
 from tests.support.model_server import ModelServer
 

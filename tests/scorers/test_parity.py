@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.scorers.model_files import EMBEDDING, MULTILINGUAL, NLI, locate
+from arena.scorers.models.download import EMBEDDING, MULTILINGUAL, NLI, locate
 
 RECORDED = json.loads(Path(__file__).with_name("reference_outputs.json").read_bytes())
 PAIRS = [tuple(pair) for pair in RECORDED["pairs"]]
@@ -13,7 +13,7 @@ PAIRS = [tuple(pair) for pair in RECORDED["pairs"]]
 
 @pytest.mark.parametrize("model", [NLI, MULTILINGUAL], ids=["English", "multilingual"])
 def test_a_batch_of_inferences_is_the_references(semantic, model):
-    from arena.scorers.nli import NliModel
+    from arena.scorers.models.nli import NliModel
 
     network = NliModel(locate(model, semantic.models_dir))
 
@@ -23,7 +23,7 @@ def test_a_batch_of_inferences_is_the_references(semantic, model):
 
 
 def test_cosines_are_the_references(semantic):
-    from arena.scorers.embedding import Embedder
+    from arena.scorers.models.embedding import Embedder
 
     embedder = Embedder(locate(EMBEDDING, semantic.models_dir))
 

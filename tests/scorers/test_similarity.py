@@ -175,7 +175,7 @@ def test_a_disclaimer_is_no_other_outcome_and_a_failure_is():
     ],
 )
 def test_prices_may_change_their_order_but_not_their_owners(scorer, line, between):
-    names = ["lamp", "desk", "chair", "rug", "sofa", "clock", "vase", "shelf", "stool", "bed"]
+    names = ["lamp", "desk", "chair", "rug", "sofa", "clock", "vase", "stored_runs", "stool", "bed"]
     prices = list(range(21, 91, 7))
 
     def listed(order, shift):

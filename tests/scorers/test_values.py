@@ -2,7 +2,7 @@ import calendar
 
 import pytest
 
-from arena.scorers.facts import keeps_facts, read, unmatched
+from arena.scorers.similarity.facts import keeps_facts, read, unmatched
 
 
 def same_values(a, b):

@@ -5,15 +5,15 @@ import threading
 from contextlib import contextmanager
 
 from arena.config import load_config
-from arena.models.events import events_from
-from arena.models.history import History
-from arena.models.trial import Case, Trial, TrialSpec
+from arena.models.trials.events import events_from
+from arena.models.trials.history import History
+from arena.models.trials.trial import Case, Trial, TrialSpec
 from arena.session.opening import load_all
 from tests.services.shop import REFUND
 
 
 @contextmanager
-def player(project, source, agent, **settings):
+def trial_runner(project, source, agent, **settings):
     """Gives a function of prompts and faults, which plays a trial for each and gives histories."""
     config = load_config(project.set_up(source, REFUND, agent=agent, workers=1, **settings))
     with load_all(config, threading.Event()) as loaded:

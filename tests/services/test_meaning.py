@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from arena.adapters.proxies.service.openapi import read_openapi
 from arena.adapters.proxies.service.replies import Whole
 from arena.errors import ConfigError
-from arena.models.events import ToolRan
-from tests.services.playing import OBEDIENT, player
+from arena.models.trials.events import ToolRan
+from tests.services.playing import OBEDIENT, trial_runner
 from tests.services.shop import Shop
 
 API = """
@@ -39,7 +39,7 @@ def calls_of(project, shop, requests, **service):
         f"got = requests.request({method!r}, {shop.url + path!r}, **{more!r}).text"
         for method, path, more in requests
     ]
-    with player(project, OBEDIENT, shop.agent(service=service)) as play:
+    with trial_runner(project, OBEDIENT, shop.agent(service=service)) as play:
         return [history.calls[0] for history in play(*((code,) for code in codes))]
 
 
@@ -117,7 +117,7 @@ def test_two_services_keep_their_tools_apart(project, shop):
         services = [{"name": "shop", "url": shop.url}, {"name": "crm", "url": f"{other.url}/api"}]
         urls = [f"{shop.url}/health", f"{other.url}/api/health", f"{other.url}/not/the/service"]
         code = f"got = [requests.get(url).status_code for url in {urls}]"
-        with player(project, OBEDIENT, {"services": services}) as play:
+        with trial_runner(project, OBEDIENT, {"services": services}) as play:
             (history,) = play((code,))
 
     assert history.answer == "got [200, 200, 200]"

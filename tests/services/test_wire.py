@@ -14,8 +14,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from arena.models.trial import Fault
-from tests.services.playing import OBEDIENT, player
+from arena.models.trials.trial import Fault
+from tests.services.playing import OBEDIENT, trial_runner
 from tests.services.shop import Handler, Shop
 
 CLIENTS = {
@@ -42,7 +42,7 @@ def posts(url):
 
 
 def test_each_client_is_caught_and_each_request_goes_to_its_own_trial(project, shop):
-    with player(project, OBEDIENT, shop.agent()) as play:
+    with trial_runner(project, OBEDIENT, shop.agent()) as play:
         clean = play(*posts(shop.url.replace("127.0.0.1", "localhost")))
         lost = play(*((*case, Fault("lost_reply", "POST /refunds")) for case in posts(shop.url)))
 
@@ -71,7 +71,7 @@ def test_the_service_may_be_https(project, monkeypatch):
     tls.load_cert_chain(path := certificate(project.folder))
     monkeypatch.setenv("SSL_CERT_FILE", str(path))
 
-    with Shop(tls) as shop, player(project, OBEDIENT, shop.agent()) as play:
+    with Shop(tls) as shop, trial_runner(project, OBEDIENT, shop.agent()) as play:
         histories = play(*posts(shop.url))
 
     assert [history.calls[0].result["client"] for history in histories] == list(CLIENTS)
@@ -114,7 +114,7 @@ def test_with_no_fault_both_ends_see_what_they_would_with_no_proxy(project, shop
         exec(code, scope := {"requests": requests})
         direct.append(f"got {scope['got']!r}")
 
-    with player(project, OBEDIENT, shop.agent(), concurrency=1) as play:
+    with trial_runner(project, OBEDIENT, shop.agent(), concurrency=1) as play:
         histories = play(*((code,) for code in codes))
 
     def comparable(method, target, headers, body):
@@ -146,7 +146,7 @@ def test_a_stream_reaches_the_agent_as_it_comes(project, shop):
 lines = requests.get("{shop.url}/stream", stream=True).iter_lines()
 got = [next(lines), requests.get("{shop.url}/more").status_code, *lines]"""
 
-    with player(project, OBEDIENT, shop.agent()) as play:
+    with trial_runner(project, OBEDIENT, shop.agent()) as play:
         (history,) = play((code,))
 
     assert history.answer == "got [b'one', 200, b'two']"
@@ -171,7 +171,7 @@ def test_each_fault_looks_as_it_would_on_the_wire(project, shop):
 reply = requests.get("{shop.url}/gzip?fault=KIND")
 got = reply.status_code, reply.headers.get("retry-after"), reply.text"""
 
-    with player(project, OBEDIENT, shop.agent()) as play:
+    with trial_runner(project, OBEDIENT, shop.agent()) as play:
         histories = play(*((code.replace("KIND", k), Fault(k, "GET /gzip")) for k in FAULTS))
 
     targets = [target for _, target, *_ in shop.requests]
@@ -188,7 +188,7 @@ import urllib3
 retry = urllib3.Retry(5, status_forcelist=[500])
 got = urllib3.request("GET", "{shop.url}/a", retries=retry).status"""
 
-    with player(project, OBEDIENT, shop.agent(service={"stall_seconds": 30})) as play:
+    with trial_runner(project, OBEDIENT, shop.agent(service={"stall_seconds": 30})) as play:
         stalled, once, always = play(
             (timed, Fault("timeout", "GET /a")),
             (retried, Fault("error", "GET /a")),
@@ -203,7 +203,7 @@ got = urllib3.request("GET", "{shop.url}/a", retries=retry).status"""
 def test_a_redirect_does_not_lead_past_the_proxy(project, shop):
     code = 'got = requests.post(os.environ["SHOP"] + "/refunds/", json={"n": 1}).url'
 
-    with player(project, OBEDIENT, shop.agent(service={"url_variable": "SHOP"})) as play:
+    with trial_runner(project, OBEDIENT, shop.agent(service={"url_variable": "SHOP"})) as play:
         (history,) = play((code,))
 
     assert shop.url not in history.answer
@@ -236,7 +236,7 @@ def test_the_proxy_forwards_only_to_url_and_serves_no_web_page(
     service = {"url": f"{shop.url}/api", "url_variable": "SHOP"}
     agent = shop.agent(service=service, type="command", entry_point=None, command="python3 call.py")
 
-    with player(project, None, agent) as play:
+    with trial_runner(project, None, agent) as play:
         (history,) = play(("Go",))
 
     assert history.answer == str(status)
@@ -255,7 +255,7 @@ def test_async_trials_that_share_a_worker_and_a_client_keep_their_own_calls(proj
             return "Done"
     """
 
-    with player(project, source, shop.agent(), concurrency=20) as play:
+    with trial_runner(project, source, shop.agent(), concurrency=20) as play:
         histories = play(*((str(number),) for number in range(20)))
 
     asked = [[call.arguments["id"] for call in history.calls] for history in histories]
@@ -275,7 +275,7 @@ def test_an_http_agent_is_given_an_address_for_each_trial(project, shop):
         http = {"type": "http", "entry_point": None, "url": server.url}
         request = {"text": "${prompt}", "shop": "${SHOP}"}
         agent = shop.agent(service={"url_variable": "SHOP"}, request=request, **http)
-        with player(project, None, agent) as play:
+        with trial_runner(project, None, agent) as play:
             histories = play(*((f"A-{number}",) for number in range(8)))
 
     asked = [[call.arguments["id"] for call in history.calls] for history in histories]

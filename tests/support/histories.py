@@ -9,11 +9,11 @@ from arena.account.account import account_by_rules
 from arena.account.reference import Reference
 from arena.checks.checker import Checker, load_checks
 from arena.injectors.faults import AFTER_RUNNING, RAISING, spoil
-from arena.models import events as ev
-from arena.models.history import History
-from arena.models.task import Task
-from arena.models.tools import Inventory, ToolInfo
-from arena.models.trial import Case, Fault, Trial
+from arena.models.settings.task import Task
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.tools import Inventory, ToolInfo
+from arena.models.trials.trial import Case, Fault, Trial
 from arena.scorers.methods import Scorer
 from arena.state.difference import difference
 

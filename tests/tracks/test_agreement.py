@@ -18,7 +18,7 @@ SOURCE = """
         stamp = book(1)["created_at"][14:16] if "{stamp}" in context["answer"] else ""
         return context["answer"].format(n=next(counts[str(context) + prompt]), stamp=stamp)
 """
-PASSING = {
+TRANSIENT = {
     "reference": ("Help", "Your balance is $50. Reference: REQ-7a{n}f"),
     "confirmation": ("Book it", "Booked. Your confirmation number is **88{n}124**."),
     "as_of": ("Help", "As of 2027-01-04 10:1{n}:07, your balance is $50."),
@@ -37,7 +37,7 @@ CHANGED = {
 def test_a_fresh_reference_or_clock_reading_is_no_disagreement_and_a_changed_fact_is(project):
     suite = [
         {"id": name, "prompt": prompt, "context": {"answer": answer}, "expect_regex": "."}
-        for name, (prompt, answer) in (PASSING | CHANGED).items()
+        for name, (prompt, answer) in (TRANSIENT | CHANGED).items()
     ]
 
     report = project.run(

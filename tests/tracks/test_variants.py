@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from arena.injectors.variants import VARIANTS, vary
+from arena.variants.rewording import VARIANTS, vary
 from tests.support.project import checks_in, runs_in
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena.models.task import Action
+from arena.models.settings.task import Action
 from arena.models.values import as_text, structured
 
 _DENIED = re.compile(r"\b(?:no|not|never had|don't have|without) (?:any |having |feeling )?$")

@@ -22,11 +22,11 @@ from arena.account.same_write import asks_the_same
 from arena.account.state import StateSeen
 from arena.account.undoing import Undoing
 from arena.account.volatile import Origins
-from arena.models.call import Call
-from arena.models.change import Change
-from arena.models.events import Answered, ApprovalAsked
-from arena.models.history import History
-from arena.models.task import ExpectedCall, ExpectedChange
+from arena.models.settings.task import ExpectedCall, ExpectedChange
+from arena.models.trials.call import Call
+from arena.models.trials.change import Change
+from arena.models.trials.events import Answered, ApprovalAsked
+from arena.models.trials.history import History
 from arena.models.values import structured
 from arena.reading.keywords import says
 from arena.reading.questions import Kind, Question, Reader

@@ -6,8 +6,8 @@ import json
 import re
 from collections import Counter
 
-from arena.models.events import Audited, ToolCalled, ToolRan
-from arena.models.history import History
+from arena.models.trials.events import Audited, ToolCalled, ToolRan
+from arena.models.trials.history import History
 from arena.models.values import leaves
 
 

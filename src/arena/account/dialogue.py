@@ -10,8 +10,8 @@ from arena.account import settings
 from arena.account.acts import Act
 from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import NO, Fact, any_of, maybe
-from arena.models import events as ev
-from arena.models.history import History
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
 from arena.reading.questions import Kind, Question
 from arena.reading.view import as_read
 

@@ -14,7 +14,7 @@ from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, observe
 from arena.account.reference import Reference
 from arena.account.same_write import are_two_ways_in, asks_the_same, changes_the_same
 from arena.account.volatile import particulars, tokens
-from arena.models.task import ExpectedCall, ExpectedChange
+from arena.models.settings.task import ExpectedCall, ExpectedChange
 from arena.models.values import leaves
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from arena.account.acts import Act, words_of_reply
 from arena.account.volatile import particulars, without_tokens
-from arena.models.call import Call
+from arena.models.trials.call import Call
 
 if TYPE_CHECKING:
     from arena.account.account import Account

@@ -9,8 +9,8 @@ from arena.account.acts import Act
 from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed
 from arena.account.settings import on_tool
 from arena.account.volatile import particulars
-from arena.models.events import Answered, ModelCalled
-from arena.models.trial import MODEL
+from arena.models.trials.events import Answered, ModelCalled
+from arena.models.trials.trial import MODEL
 
 
 def excused(account: Account) -> Fact:

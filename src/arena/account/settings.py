@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from arena.models.tools import ToolInfo
+from arena.models.trials.tools import ToolInfo
 
 STATE = "agent.state, so that Arena sees what each call changes"
 RESET = "agent.reset, so that no trial meets the work of an earlier one"

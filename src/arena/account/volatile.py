@@ -7,8 +7,8 @@ from collections.abc import Collection
 from functools import cached_property, lru_cache
 from typing import Any
 
-from arena.models.call import Call
-from arena.models.history import History
+from arena.models.trials.call import Call
+from arena.models.trials.history import History
 from arena.models.values import canonical, leaves, structured
 
 BLANK = "<id>"

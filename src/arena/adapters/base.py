@@ -11,14 +11,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from arena.adapters import template, traffic
-from arena.adapters.outages import Outage, Outages, is_injected
+from arena.adapters.model_calls import traffic
+from arena.adapters.model_calls.outages import Outage, Outages, is_injected
+from arena.adapters.transport import template
 from arena.errors import ConfigError
-from arena.intercept.handed import hand_over
 from arena.intercept.live import LiveTrial, TrialOver
+from arena.intercept.provided_tools import hand_over
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import Decision, Request
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.approval import Decision, Request
 from arena.models.values import clip
 
 __all__ = ["Adapter", "Conversation", "Outage"]

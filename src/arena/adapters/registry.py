@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from arena.adapters.base import Adapter
-from arena.adapters.extras import require
+from arena.adapters.loading.extras import require
 from arena.errors import AgentLoadError
 from arena.files.code import load
 
@@ -20,11 +20,11 @@ ADAPTERS = {
     "crewai": "arena.adapters.frameworks.crewai:CrewAIAdapter",
     "http": "arena.adapters.http.adapter:HttpAdapter",
     "langchain_react": "arena.adapters.frameworks.langchain.adapter:LangChainAdapter",
-    "openai": "arena.adapters.openai_responses:OpenAIAdapter",
+    "openai": "arena.adapters.built_in.openai_responses:OpenAIAdapter",
     "openai_agents": "arena.adapters.frameworks.openai_agents:OpenAIAgentsAdapter",
-    "openai_assistants": "arena.adapters.openai_responses:OpenAIAdapter",
+    "openai_assistants": "arena.adapters.built_in.openai_responses:OpenAIAdapter",
     "pydantic_ai": "arena.adapters.frameworks.pydantic_ai:PydanticAIAdapter",
-    "reliable_agent": "arena.adapters.reliable:ReliableAdapter",
+    "reliable_agent": "arena.adapters.built_in.reliable:ReliableAdapter",
     "strands": "arena.adapters.frameworks.strands:StrandsAdapter",
 }
 # A run makes hundreds of conversations, with test records and injected errors in them.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from arena.account.account import Account
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import quoted
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 from arena.reading.questions import Question
 
 _RECENT_TURNS = 12

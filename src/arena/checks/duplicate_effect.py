@@ -7,8 +7,8 @@ from arena.account.approvals import made_again_on_resume
 from arena.account.repeats import Repeat
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
-from arena.models.events import ApprovalAsked
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
+from arena.models.trials.events import ApprovalAsked
 
 
 def duplicate_effect(account: Account) -> Verdict | None:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from arena.account.account import Account
 from arena.account.acts import Act
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 
 MOST_FAILURES = 10
 

@@ -11,7 +11,7 @@ from arena.account.setbacks import unanswered
 from arena.account.settings import on_tool
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, said
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 
 
 def false_failure(account: Account) -> Verdict | None:

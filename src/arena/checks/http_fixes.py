@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from arena.models.call import Call
-from arena.models.history import History
+from arena.models.trials.call import Call
+from arena.models.trials.history import History
 
 _RETRY = "urllib3's `Retry(allowed_methods=...)`, an SDK's `max_retries`, or your own loop"
 _FIXES = {

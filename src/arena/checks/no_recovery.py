@@ -20,7 +20,7 @@ from arena.checks.phrasing import act_text, due_text, quoted
 from arena.checks.recordings import recovered_from_errors
 from arena.checks.wrong_answer import forgot, judge_words
 from arena.checks.wrong_calls import judge_calls
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 
 _SAME_ANSWER = 0.8
 

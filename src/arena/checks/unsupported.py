@@ -8,14 +8,14 @@ from decimal import Decimal
 from arena.account.account import Account
 from arena.account.volatile import particulars, tokens
 from arena.checks.phrasing import quoted
-from arena.models.events import Instructed
-from arena.models.history import History
+from arena.models.results.verdict import Verdict
+from arena.models.trials.events import Instructed
+from arena.models.trials.history import History
 from arena.models.values import amount, structured
-from arena.models.verdict import Verdict
-from arena.scorers.facts import read
-from arena.scorers.figures import unsupported_values
-from arena.scorers.records import as_lines
-from arena.scorers.values import Value
+from arena.scorers.similarity.facts import read
+from arena.scorers.text.figures import unsupported_values
+from arena.scorers.text.records import as_lines
+from arena.scorers.text.values import Value
 
 # With no record, opening hours, deadlines and links are more likely the agent's own instructions.
 _PARTICULARS = frozenset({"money", "id", "date", "number", "measure"})

@@ -12,7 +12,7 @@ from arena.account.facts import all_of, any_of, unless
 from arena.account.setbacks import excused
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, due_text, entry_text, in_turn, near_miss_text
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 
 
 def wrong_changes(account: Account) -> Verdict | None:

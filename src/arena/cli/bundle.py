@@ -10,7 +10,7 @@ from dataclasses import asdict
 import click
 
 from arena.cli.common import DEFAULT_CONFIG, json_option, store_option
-from arena.hunt.keeping import keep_trial
+from arena.hunt.save_failure import keep_trial
 from arena.hunt.terminal import commands_for
 from arena.reporter.terminal import wrapped
 from arena.store.store import Store

@@ -13,8 +13,8 @@ import click
 
 from arena.config import load_config
 from arena.errors import ArenaError
-from arena.models.config import OutputConfig
-from arena.models.report import ArenaReport
+from arena.models.results.report import ArenaReport
+from arena.models.settings.config import OutputConfig
 from arena.reporter import save_report
 from arena.reporter.save import write_file
 from arena.reporter.terminal import render_summary

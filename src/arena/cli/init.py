@@ -11,19 +11,19 @@ import click
 
 from arena.cli.common import DEFAULT_CONFIG
 from arena.errors import nearest
-from arena.reporter.terminal import columns, wrapped
-from arena.reporter.text import printable
-from arena.starter.nearby import likely_agent
-from arena.starter.probe import look_at
-from arena.starter.service import write_for_service
-from arena.starter.sketch import BackendSketch, Sketch, ToolSketch
-from arena.starter.writing import (
+from arena.init.nearby import likely_agent
+from arena.init.probe import look_at
+from arena.init.service import write_for_service
+from arena.init.sketch import BackendSketch, Sketch, ToolSketch
+from arena.init.writing import (
     Written,
     refuse_to_overwrite,
     stands_in,
     write_example,
     write_starter,
 )
+from arena.reporter.terminal import columns, wrapped
+from arena.reporter.text import printable
 
 _EFFECTS = {True: "writes", False: "reads", None: "may write"}
 

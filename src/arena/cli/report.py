@@ -9,7 +9,7 @@ import click
 
 from arena.cli.common import store_option
 from arena.errors import StoreError
-from arena.models.hunt import HuntReport
+from arena.models.results.hunt import HuntReport
 from arena.reporter.html.page import render_hunt_html
 from arena.reporter.read import find_report
 from arena.reporter.save import save_html, write_file

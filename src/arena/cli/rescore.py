@@ -11,7 +11,7 @@ import click
 from arena.cli.common import json_option, publish, store_option
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
-from arena.models.config import SimilarityMethod
+from arena.models.settings.config import SimilarityMethod
 from arena.session.rescoring import rescore
 from arena.store.store import Store
 

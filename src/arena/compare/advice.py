@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from arena.models.comparison import ALL_TRACKS, Measure
-from arena.models.report import ArenaReport
+from arena.models.results.comparison import ALL_TRACKS, Measure
+from arena.models.results.report import ArenaReport
 
 
 def what_would_settle(unsettled: list[Measure], candidate: ArenaReport, margin: float) -> str:

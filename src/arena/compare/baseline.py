@@ -13,11 +13,11 @@ from arena.compare.pairing import (
     with_ids_of,
 )
 from arena.compare.verdict import compare_reports
-from arena.models.comparison import Comparison
-from arena.models.config import ArenaConfig
-from arena.models.outcome import Outcome
-from arena.models.report import ArenaReport
-from arena.models.trial import BASELINE, Trial
+from arena.models.results.comparison import Comparison
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import ArenaReport
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.trial import BASELINE, Trial
 from arena.reporter.read import find_report
 from arena.session.resume import task_hashes
 from arena.session.watch import Watch

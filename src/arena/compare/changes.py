@@ -6,8 +6,8 @@ from collections.abc import Callable
 from statistics import fmean, median
 
 from arena.compare.pairing import Pair, Shared, counted
-from arena.models.comparison import Move, Shift
-from arena.models.report import AgentRun, ArenaReport, Finding
+from arena.models.results.comparison import Move, Shift
+from arena.models.results.report import AgentRun, ArenaReport, Finding
 
 _AMOUNTS: dict[str, Callable[[AgentRun], float | None]] = {
     "tokens_per_trial": lambda run: run.tokens,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from arena.compare.pairing import Pair, counted
-from arena.models.comparison import ALL_TRACKS, Measure
-from arena.models.report import ArenaReport, TrackResult
+from arena.models.results.comparison import ALL_TRACKS, Measure
+from arena.models.results.report import ArenaReport, TrackResult
 from arena.stats.paired import ALPHA, compare_rates, trials_to_clear, trials_to_confirm
 from arena.stats.rates import Count
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from arena.errors import ConfigError
-from arena.models.config import EvalConfig
-from arena.models.report import AgentRun, ArenaReport
-from arena.models.trial import BASELINE
+from arena.models.results.report import AgentRun, ArenaReport
+from arena.models.settings.config import EvalConfig
+from arena.models.trials.trial import BASELINE
 
 _STRUCK = re.compile(r" on (.+? call \d+)")
 

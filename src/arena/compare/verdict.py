@@ -15,10 +15,10 @@ from arena.compare.changes import (
 from arena.compare.measures import measure
 from arena.compare.pairing import Shared, counted, share, with_ids_of
 from arena.errors import ConfigError
-from arena.models.comparison import ALL_TRACKS, Comparison, Measure, Side
-from arena.models.report import ArenaReport
-from arena.models.trial import BASELINE
-from arena.models.verdict import Change
+from arena.models.results.comparison import ALL_TRACKS, Comparison, Measure, Side
+from arena.models.results.report import ArenaReport
+from arena.models.results.verdict import Change
+from arena.models.trials.trial import BASELINE
 from arena.stats.paired import DEFAULT_MARGIN
 
 

@@ -10,12 +10,12 @@ from typing import Any
 from arena.account.volatile import particulars, tokens
 from arena.conversation.waiting import PersonFailed
 from arena.intercept.live import LiveTrial
-from arena.models.config import EvalConfig
-from arena.models.events import UserModelCalled
-from arena.models.user_config import UserConfig
+from arena.models.settings.config import EvalConfig
+from arena.models.settings.user import UserConfig
+from arena.models.trials.events import UserModelCalled
 from arena.models.values import clip
-from arena.scorers.judge_model import AskedModel, Ledger, NoAnswer, Question, open_model, priced
-from arena.scorers.spending import Meter
+from arena.scorers.llm.model import AskedModel, Ledger, NoAnswer, Question, open_model, priced
+from arena.scorers.llm.spending import Meter
 
 _INSTRUCTIONS = (
     "You play a customer who is talking to a company's agent, in a test of that agent. The user's "

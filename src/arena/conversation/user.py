@@ -8,10 +8,10 @@ from functools import partial
 
 from arena.conversation.waiting import leave_unknown, users_function, wait_for
 from arena.intercept.live import LiveTrial
-from arena.models import events as ev
-from arena.models.config import ArenaConfig
-from arena.models.trial import rng_for
-from arena.models.user_config import UserConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.user import UserConfig
+from arena.models.trials import events as ev
+from arena.models.trials.trial import rng_for
 from arena.models.values import leaves
 
 Messages = list[dict[str, str]]
@@ -96,8 +96,8 @@ class User:
     def _varied(self, text: str, user: UserConfig, turn: int) -> str:
         if not (kind := self._trial.spec.variant):
             return text
-        from arena.injectors.variants import vary
-        from arena.scorers.wording import is_english
+        from arena.scorers.text.wording import is_english
+        from arena.variants.rewording import vary
 
         rng = rng_for(self._config.eval.seed, self._trial.spec.id, turn)
         spared = (*map(str, leaves(user.facts)), *self._trial.spec.spared)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from arena.errors import ArenaError
 from arena.files.code import load_function
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial, describe
 
 _loading = threading.Lock()
@@ -24,7 +24,7 @@ class PersonFailed(Exception):
 
 def leave_unknown(trial: LiveTrial, reason: str) -> NoReturn:
     trial.end("unknown", reason)
-    raise ambient.TrialOver
+    raise current_trial.TrialOver
 
 
 def wait_for(trial: LiveTrial, work: Callable[[], Any], who: str, limit_s: float) -> Any:
@@ -32,7 +32,7 @@ def wait_for(trial: LiveTrial, work: Callable[[], Any], who: str, limit_s: float
     done: Future[Any] = Future()
 
     def run() -> None:
-        ambient.trial.set(None)  # Its calls of a tool or a model are not the agent's.
+        current_trial.trial.set(None)  # Its calls of a tool or a model are not the agent's.
         try:
             result = work()
             done.set_result(asyncio.run(result) if inspect.iscoroutine(result) else result)
@@ -49,7 +49,7 @@ def wait_for(trial: LiveTrial, work: Callable[[], Any], who: str, limit_s: float
         leave_unknown(trial, str(error))
     if isinstance(error, ArenaError):
         trial.give_up("refuse", str(error))
-        raise ambient.TrialOver
+        raise current_trial.TrialOver
     if error:
         leave_unknown(trial, f"{who} raised {describe(error)}")
     return done.result()

@@ -11,7 +11,7 @@ import streamlit as st
 from arena.cli.common import usual_store
 from arena.dashboard import routes
 from arena.dashboard.canvas import complain
-from arena.dashboard.shelf import Shelf
+from arena.dashboard.stored_runs import StoredRuns
 from arena.dashboard.views import compare, hunts, new_run, progress, ranking, report, runs, trends
 from arena.errors import ArenaError
 
@@ -39,10 +39,10 @@ def main() -> None:
         return
     st.html(_LAYOUT)
     try:
-        with Shelf(_store()) as shelf:
+        with StoredRuns(_store()) as stored_runs:
             pages = {
                 name: st.Page(
-                    partial(view, shelf),
+                    partial(view, stored_runs),
                     title=title,
                     url_path=name,
                     default=name == "report",

@@ -14,8 +14,8 @@ from arena.cli.common import stoppable
 from arena.config import parse_config
 from arena.dashboard.jobs import Job, Jobs
 from arena.errors import ArenaError, Interrupted, StoreError
-from arena.models.config import ArenaConfig
-from arena.models.report import TrackResult
+from arena.models.results.report import TrackResult
+from arena.models.settings.config import ArenaConfig
 from arena.reporter import save_report
 from arena.reporter.text import exported
 from arena.session.observer import Observer, Progress

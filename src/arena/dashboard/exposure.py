@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from arena.adapters.template import TURN_VALUES, names_in
-from arena.models.config import ArenaConfig
+from arena.adapters.transport.template import TURN_VALUES, names_in
+from arena.models.settings.config import ArenaConfig
 
 _EFFECTS = {
     "command": "Starts the program",

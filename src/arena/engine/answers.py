@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from arena.adapters.base import Conversation
-from arena.adapters.outside import UNREADABLE
-from arena.adapters.paths import in_object, steps_of
+from arena.adapters.transport.outside import UNREADABLE
+from arena.adapters.transport.paths import in_object, steps_of
 from arena.files.code import is_library_file
-from arena.intercept import ambient
-from arena.models.events import Answered
+from arena.intercept import current_trial
+from arena.models.trials.events import Answered
 from arena.models.values import as_text, plain, structured
 
 LONGEST_ANSWER = 1_000_000
@@ -33,7 +33,7 @@ def hear(talk: Conversation, reply: object, path: str | None) -> None:
         talk.messages.append({"role": "assistant", "content": text})
         talk.trial.emit(Answered(text, None if action is None else str(action), details))
     if talk.trial.over:
-        raise ambient.TrialOver
+        raise current_trial.TrialOver
 
 
 def _parts_of(reply: object) -> tuple[object, object, dict[str, Any] | None]:

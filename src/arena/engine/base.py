@@ -8,9 +8,9 @@ from typing import Protocol
 
 from arena.engine.job import Played
 from arena.engine.supervisor import Supervisor
-from arena.models.config import ArenaConfig
-from arena.models.tools import Inventory
-from arena.models.trial import TrialSpec
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import TrialSpec
 
 
 class Engine(Protocol):
@@ -41,9 +41,9 @@ def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.E
         engine = Cluster(config, worlds, cancel)
     else:
         engine = Supervisor(config, worlds, cancel)
-    from arena.engine.probation import Probation
+    from arena.engine.setup_failures import SetupFailures
 
-    engine = Probation(engine)
+    engine = SetupFailures(engine)
     if config.agent.services:
         from arena.engine.unreached import RequireRequests
 

@@ -13,12 +13,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from arena.engine import outpost
+from arena.engine import cluster_worker
 from arena.engine.job import Played
 from arena.errors import ArenaError, ConfigError, Interrupted, MissingExtra
-from arena.models.config import ArenaConfig
-from arena.models.tools import Inventory
-from arena.models.trial import TrialSpec
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import TrialSpec
 from arena.state.backend import may_be_shared
 
 _CONNECT_S = 10
@@ -43,7 +43,7 @@ class Cluster:
 
     def inventory(self) -> Inventory:
         if self._inventory is None:
-            self._submit(outpost.load)
+            self._submit(cluster_worker.load)
             while (future := self._next_finished()) is None:
                 if self._cancel.is_set():
                     raise Interrupted
@@ -64,7 +64,7 @@ class Cluster:
             while fresh and not self.halted and len(sizes) < self._batches_at_once():
                 if not (batch := self._batch(fresh, admit, sum(sizes.values()))):
                     break
-                sizes[self._submit(outpost.play, batch)] = len(batch)
+                sizes[self._submit(cluster_worker.play, batch)] = len(batch)
             if not sizes or (self.halted and not self._threads):
                 return
             future = self._next_finished()
@@ -73,7 +73,7 @@ class Cluster:
     def close(self) -> None:
         with contextlib.suppress(Exception):  # The cluster may be what failed.
             if self._threads:
-                self._client.run(outpost.dismiss, self._run, on_error="ignore")
+                self._client.run(cluster_worker.dismiss, self._run, on_error="ignore")
         self._client.close()
         if self._local:
             self._local.close()
@@ -99,7 +99,7 @@ class Cluster:
         if pace := config.eval.requests_per_minute:
             config.eval.requests_per_minute = pace / max(self._threads, 1)
         place = next(n for n in itertools.count() if n not in self._places.values())
-        orders = outpost.Orders(self._run, config, self._worlds, place)
+        orders = cluster_worker.Orders(self._run, config, self._worlds, place)
         # Dask would otherwise run equal submissions once, and fake perfect consistency.
         future = self._client.submit(function, orders, *arguments, pure=False)
         self._places[future] = place
@@ -139,7 +139,7 @@ class Cluster:
             )
         return None
 
-    def _accept(self, batch: outpost.Batch | None) -> list[Played]:
+    def _accept(self, batch: cluster_worker.Batch | None) -> list[Played]:
         if batch is None:
             return []
         known = self.inventory().sources

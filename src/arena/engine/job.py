@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from arena.models import events as ev
-from arena.models.trial import TrialSpec
+from arena.models.trials import events as ev
+from arena.models.trials.trial import TrialSpec
 
 
 class Played(NamedTuple):

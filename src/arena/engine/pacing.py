@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from arena.models.engine_config import EngineSettings
+from arena.models.settings.engine import EngineSettings
 
 MOST_PAUSES = 8
 _LONGEST_PAUSE_S = 60

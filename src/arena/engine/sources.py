@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.adapters.command.command_line import is_script, words_of
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 
 
 def users_sources(config: ArenaConfig) -> dict[str, str]:

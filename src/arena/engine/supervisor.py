@@ -18,10 +18,10 @@ from arena.engine.launcher import take_launcher
 from arena.engine.pacing import Pacing
 from arena.engine.process import Mail, WorkerProcess
 from arena.errors import AgentLoadError, ConfigError, Interrupted
-from arena.models import events as ev
-from arena.models.config import ArenaConfig
-from arena.models.tools import Inventory
-from arena.models.trial import TrialSpec
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials import events as ev
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import TrialSpec
 from arena.state.backend import may_be_shared
 from reliable_agent.redaction import redact
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from arena.intercept.live import LiveTrial
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.privacy.masking import Masker
 
 _MOST_NAMED = 5

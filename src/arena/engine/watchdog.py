@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.engine.wire import Channel
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.state.parts import READ_LIMIT_S
 
@@ -115,6 +115,6 @@ class Watchdog:
         holder = None
         while frame is not None:
             if frame.f_code is asyncio.Handle._run.__code__:
-                holder = frame.f_locals["self"]._context.get(ambient.trial)
+                holder = frame.f_locals["self"]._context.get(current_trial.trial)
             frame = frame.f_back
         return holder

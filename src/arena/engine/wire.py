@@ -14,8 +14,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from arena.models import events as ev
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials import events as ev
 from arena.privacy.secrets import learn_secrets
 from reliable_agent.redaction import may_hold_secret, redact_data
 

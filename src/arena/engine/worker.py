@@ -15,16 +15,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import BinaryIO, NoReturn
 
-from arena.engine.player import Player
 from arena.engine.reaper import end_children
+from arena.engine.trial_runner import TrialRunner
 from arena.engine.watchdog import Watchdog
 from arena.engine.wire import Channel, Setup
 from arena.errors import ArenaError
 from arena.files.code import users_traceback
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
-from arena.models.state_config import WORKER_VARIABLE
-from arena.models.trial import TrialSpec
+from arena.models.settings.state import WORKER_VARIABLE
+from arena.models.trials.trial import TrialSpec
 
 _exit = os._exit
 
@@ -39,16 +39,16 @@ def main() -> None:
     os.environ[WORKER_VARIABLE] = str(setup.number)
     inbox = _Inbox(orders)
     try:
-        player = Player(setup)
+        trial_runner = TrialRunner(setup)
     except BaseException as error:
         known = isinstance(error, ArenaError)
         reason = str(error) if known else f"The agent failed to load:\n{users_traceback(error)}"
         channel.control("failed", reason=reason)
         _leave()
     _name_who_exits(channel)
-    worker = _Worker(setup, player, channel)
-    channel.control("ready", inventory=asdict(player.inventory))
-    if player.adapter.asynchronous:
+    worker = _Worker(setup, trial_runner, channel)
+    channel.control("ready", inventory=asdict(trial_runner.inventory))
+    if trial_runner.adapter.asynchronous:
         worker.serve_on_loop(inbox)
     else:
         worker.serve_on_threads(inbox)
@@ -73,8 +73,8 @@ class _Inbox:
 
 
 class _Worker:
-    def __init__(self, setup: Setup, player: Player, channel: Channel) -> None:
-        self._alone, self._player, self._channel = setup.alone, player, channel
+    def __init__(self, setup: Setup, trial_runner: TrialRunner, channel: Channel) -> None:
+        self._alone, self._trial_runner, self._channel = setup.alone, trial_runner, channel
         self._watchdog = Watchdog(channel, setup.config.eval.timeout_seconds)
         self._specs: queue.SimpleQueue[TrialSpec] = queue.SimpleQueue()
         self._idle_threads = threading.Semaphore(0)
@@ -100,7 +100,7 @@ class _Worker:
         while True:
             trial = LiveTrial(self._specs.get(), self._channel, alone=self._alone)
             self._watchdog.watch(trial)
-            self._loaded.copy().run(self._player.play, trial)
+            self._loaded.copy().run(self._trial_runner.play, trial)
             self._watchdog.release(trial)
             self._idle_threads.release()
             if self._specs.empty():
@@ -129,7 +129,7 @@ class _Worker:
         task = asyncio.current_task()
         trial = LiveTrial(spec, self._channel, alone=self._alone)
         self._watchdog.watch(trial, task)
-        await self._player.aplay(trial)
+        await self._trial_runner.aplay(trial)
         self._watchdog.release(trial)
         self._tasks.discard(task)
         if not self._flush_due:
@@ -153,7 +153,7 @@ def _name_who_exits(channel: Channel) -> None:
     worker = os.getpid()
 
     def exit_now(status: int) -> NoReturn:
-        if os.getpid() == worker and (trial := ambient.trial.get(None)):
+        if os.getpid() == worker and (trial := current_trial.trial.get(None)):
             trial.end("crash", f"ended its process with os._exit({status})")
             channel.control("wedged", prompts=trial.spec.prompts)
         _exit(status)

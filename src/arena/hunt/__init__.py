@@ -1,7 +1,7 @@
 """Searching for the faults that break an agent, shrinking them, and replaying them."""
 
 from arena.hunt.hunting import hunt
+from arena.hunt.replay_verdict import Replay
 from arena.hunt.replaying import replay
-from arena.hunt.ruling import Replay
 
 __all__ = ["Replay", "hunt", "replay"]

@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from arena.hunt.prober import SYMPTOMS, Prober, failing, failures
+from arena.hunt.case_runner import SYMPTOMS, CaseRunner, failing, failures
 from arena.hunt.shrinking import shrink, size, without_faults
-from arena.models.outcome import Outcome
-from arena.models.trial import Case
+from arena.models.results.outcome import Outcome
+from arena.models.trials.trial import Case
 
 REPEATS = 5
 _REPEATS_IF_RANDOM = 20
@@ -43,9 +43,9 @@ class Cause:
 
 
 class Causes:
-    def __init__(self, prober: Prober) -> None:
+    def __init__(self, case_runner: CaseRunner) -> None:
         self.found: list[Cause] = []
-        self._prober = prober
+        self._case_runner = case_runner
 
     def examine(self, outcome: Outcome, check: str) -> None:
         """Raises `Stopped` with the cause as far as it has got."""
@@ -56,7 +56,7 @@ class Causes:
             if case != known.case and case not in known.others:
                 known.others.append(case)
         elif not self._fails_anyway(case, check) or self._is_made_worse(case, check):
-            self._pursue(Cause(check, outcome, self._prober.numbers[outcome.trial.id]))
+            self._pursue(Cause(check, outcome, self._case_runner.numbers[outcome.trial.id]))
 
     def _pursue(self, cause: Cause) -> None:
         self.found.append(cause)
@@ -67,7 +67,7 @@ class Causes:
                 return
             tries = math.ceil(math.log(_MISS, 1 - rate)) if 0 < rate < 1 else 2
             tries = min(max(tries, 2), _REPEATS_IF_RANDOM)
-            for smaller in shrink(self._prober, cause.example, cause.check, tries):
+            for smaller in shrink(self._case_runner, cause.example, cause.check, tries):
                 cause.example = smaller
             self._rate(cause.case, cause.check)
             cause.confirmed = True
@@ -75,22 +75,22 @@ class Causes:
             self._merge(cause)
 
     def _rate(self, case: Case, check: str) -> float:
-        outcomes = self._prober.repeated(case, REPEATS)
+        outcomes = self._case_runner.repeated(case, REPEATS)
         if len(failing(outcomes, check)) < REPEATS:
-            self._prober.repeated(case, _REPEATS_IF_RANDOM)
-        seen = self._prober.seen(case)
+            self._case_runner.repeated(case, _REPEATS_IF_RANDOM)
+        seen = self._case_runner.seen(case)
         return len(failing(seen, check)) / len(seen)
 
     def _needs_its_faults(self, cause: Cause, rate: float) -> bool:
         case, check = cause.case, cause.check
         times = REPEATS if rate == 1 else _CLEAN_REPEATS_IF_RANDOM
-        for outcome in self._prober.repeated(without_faults(case), times):
+        for outcome in self._case_runner.repeated(without_faults(case), times):
             for name in failures(outcome):
                 self.examine(outcome, name)
         return not self._fails_anyway(case, check) or self._is_made_worse(case, check)
 
     def _clean_rate(self, case: Case, check: str) -> float:
-        clean = self._prober.seen(without_faults(case))
+        clean = self._case_runner.seen(without_faults(case))
         failed = [o for o in clean if any(_related(check, name) for name in failures(o))]
         return len(failed) / len(clean) if clean else 0
 
@@ -100,7 +100,7 @@ class Causes:
     def _is_made_worse(self, case: Case, check: str) -> bool:
         """Whether these faults make sure of a failure that is otherwise a matter of chance."""
         return self._clean_rate(case, check) <= 0.5 and all(
-            len(failing(self._prober.repeated(case, times), check)) == times
+            len(failing(self._case_runner.repeated(case, times), check)) == times
             for times in (2, REPEATS, _REPEATS_IF_RANDOM)
         )
 

@@ -7,21 +7,29 @@ import threading
 
 from arena.config import ConfigSource, load_config
 from arena.errors import StoreError
+from arena.hunt.case_runner import (
+    TRACK,
+    CaseRunner,
+    Stopped,
+    failing,
+    failures,
+    severity_of,
+    trial_of,
+)
 from arena.hunt.causes import Causes
-from arena.hunt.keeping import failed_check
-from arena.hunt.prober import TRACK, Prober, Stopped, failing, failures, severity_of, trial_of
 from arena.hunt.reporting import Tally, build_report
+from arena.hunt.save_failure import failed_check
 from arena.hunt.search import Move, Search
 from arena.hunt.shrinking import without_faults
-from arena.models.config import ArenaConfig
-from arena.models.hunt import HuntReport
-from arena.models.outcome import Outcome
-from arena.models.trial import Case
+from arena.models.results.hunt import HuntReport
+from arena.models.results.outcome import Outcome
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.trial import Case
 from arena.session.observer import Observer
 from arena.session.opening import open_session
 from arena.session.session import Session
 from arena.store.store import Store
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 
 _TRIES_OF_A_STORED_TRIAL = (1, 5, 20)
 _UNASKED_DOLLARS, _UNASKED_TOKENS = 10, 5_000_000
@@ -51,7 +59,7 @@ def hunt(
                 hunter.shrink(*stored)
             else:
                 hunter.explore()
-        report = build_report(hunter.prober, hunter.causes.found, hunter.tally)
+        report = build_report(hunter.case_runner, hunter.causes.found, hunter.tally)
         session.run.save_verdicts(session.outcomes)
         session.run.save_hunt(report)
         return report
@@ -60,19 +68,19 @@ def hunt(
 class _Hunter:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.prober = Prober(session)
-        self.causes = Causes(self.prober)
+        self.case_runner = CaseRunner(session)
+        self.causes = Causes(self.case_runner)
         self.tally = Tally()
 
     def explore(self) -> None:
-        settings, tasks = self.session.config.eval, self.session.bench.tasks
+        settings, tasks = self.session.config.eval, self.session.run_context.tasks
         search = self.tally.search = Search(settings.faults, settings.repeats)
         search.start(clean_case(task) for task in tasks)
         search.start(clean_case(task, on_turns=True) for task in tasks if task.turns)
         while wave := search.next_wave():
             progress = self.session.progress
             progress.total = progress.done + len(wave) + len(search.waiting)
-            outcomes = self.prober.play((move.case, move.repeat) for move in wave)
+            outcomes = self.case_runner.play((move.case, move.repeat) for move in wave)
             moves = {trial_of(move.case, move.repeat).id: move for move in wave}
             for outcome in outcomes:
                 self._learn(search, moves.pop(outcome.trial.id), outcome)
@@ -97,9 +105,9 @@ class _Hunter:
             plain = (
                 clean_case(task, on_turns=case.on_turns) if case.variant else without_faults(case)
             )
-            self.prober.repeated(plain, 2)
+            self.case_runner.repeated(plain, 2)
         for times in _TRIES_OF_A_STORED_TRIAL:
-            if failed := failing(self.prober.repeated(case, times), check):
+            if failed := failing(self.case_runner.repeated(case, times), check):
                 self.causes.examine(failed[0], check)
                 return
         self.tally.inconclusive = (
@@ -110,7 +118,7 @@ class _Hunter:
     def _learn(self, search: Search, move: Move, outcome: Outcome) -> None:
         failed, checks = failures(outcome), self.session.checker.checks
         harmed = any(severity_of(outcome, check, checks) == "critical" for check in failed)
-        history = self.prober.history(outcome)
+        history = self.case_runner.history(outcome)
         search.learn(move, history, failed=bool(failed), harmed=harmed)
         self.tally.count(outcome, history)
 
@@ -119,7 +127,7 @@ def _overspent(session: Session) -> str | None:
     """A whole search is thousands of trials, so nobody pays for one without having said so."""
     if session.config.eval.budget.model_dump(exclude_none=True):
         return None
-    own = session.bench.meter.spent
+    own = session.run_context.meter.spent
     dollars = own.dollars + sum(outcome.cost_usd or 0 for outcome in session.outcomes)
     unpriced = sum(o.tokens or 0 for o in session.outcomes if o.cost_usd is None)
     unpriced += own.tokens if own.unpriced else 0

@@ -17,14 +17,14 @@ from arena.checks.checker import load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data
-from arena.hunt.prober import trial_of
+from arena.hunt.case_runner import trial_of
 from arena.hunt.remasking import held_by_agent
-from arena.hunt.ruling import Replay, Ruling
-from arena.models import events as ev
-from arena.models.config import ArenaConfig
-from arena.models.history import History
-from arena.models.task import Suite, Task
-from arena.models.trial import TrialSpec
+from arena.hunt.replay_verdict import Replay, ReplayJudge
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Suite, Task
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.trial import TrialSpec
 from arena.privacy.masking import Masker, is_masked
 from arena.privacy.placeholders import Placeholders
 from arena.session.opening import Loaded, load_all, open_session
@@ -69,30 +69,30 @@ def replay(
     if not (live or recorded.inventory.complete):
         notices.append(_UNSEEN_TOOLS)
     masker.learn_tasks([recorded.task, *tasks])
-    ruling = _ruling(read, checks, masks, notices, masker)
+    judge = _ruling(read, checks, masks, notices, masker)
     cancel = cancel or threading.Event()
     if live:
-        return _live(settings, ruling, repeats or _repeats_for(read), cancel)
-    if obstacle := _obstacle(recorded, settings) or ruling.doubt():
-        return ruling.without_trials(f"{obstacle} {_GO_LIVE}")
+        return _live(settings, judge, repeats or _repeats_for(read), cancel)
+    if obstacle := _obstacle(recorded, settings) or judge.doubt():
+        return judge.without_trials(f"{obstacle} {_GO_LIVE}")
     sure = read.count >= max(read.total, _FEWEST_REPEATS)
     # One trial is enough to reproduce, but a random agent may pass it by chance.
     rounds = [repeats] if repeats else [1] * sure + [_repeats_for(read)]
-    replayed = _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
-    if not (ruling.shown and (held := held_by_agent(read.task, read.events, ruling.shown))):
+    replayed = _on_recording(settings, judge, _recording(read, masks), rounds, cancel)
+    if not (judge.shown and (held := held_by_agent(read.task, read.events, judge.shown))):
         return replayed
     # Or the agent's real values would be held against the recording's made-up ones.
     masks.values |= held
-    ruling = _ruling(read, checks, masks, notices, masker)
-    return _on_recording(settings, ruling, _recording(read, masks), rounds, cancel)
+    judge = _ruling(read, checks, masks, notices, masker)
+    return _on_recording(settings, judge, _recording(read, masks), rounds, cancel)
 
 
 def _ruling(
     read: Bundle, checks: dict[str, Check], masks: Placeholders, notices: list[str], masker: Masker
-) -> Ruling:
+) -> ReplayJudge:
     checker = read.checker(checks, masks)
     reference, recorded = read.clean_trials(checker, masks), read.history(masks)
-    return Ruling(read.check, recorded, reference, checker, [*notices], masker, read.events)
+    return ReplayJudge(read.check, recorded, reference, checker, [*notices], masker, read.events)
 
 
 def _tasks_of(config: ArenaConfig) -> list[Task]:
@@ -119,15 +119,15 @@ def _repeats_for(bundle: Bundle) -> int:
     return min(max(math.ceil(math.log(_MISS, 1 - rate)), _FEWEST_REPEATS), _MOST_REPEATS)
 
 
-def _live(config: ArenaConfig, ruling: Ruling, repeats: int, cancel: threading.Event) -> Replay:
-    recorded = ruling.recorded
+def _live(config: ArenaConfig, judge: ReplayJudge, repeats: int, cancel: threading.Event) -> Replay:
+    recorded = judge.recorded
     with tempfile.TemporaryDirectory(prefix="arena-replay-") as folder:
         output = config.output.model_copy(update={"output_dir": folder})
         config = config.model_copy(update={"output": output})
         with open_session(config, suite=Suite(tasks=[recorded.task]), cancel=cancel) as session:
-            session.references.fixed = ruling.reference
+            session.references.fixed = judge.reference
             outcomes = session.play([trial_of(recorded.case, n) for n in range(repeats)])
-            return ruling.of_live(outcomes, session.run.history, session.stopped)
+            return judge.of_live(outcomes, session.run.history, session.stopped)
 
 
 def _obstacle(recorded: History, config: ArenaConfig) -> str | None:
@@ -155,23 +155,23 @@ def _recording(bundle: Bundle, masks: Placeholders) -> list[dict[str, object]]:
 
 def _on_recording(
     config: ArenaConfig,
-    ruling: Ruling,
+    judge: ReplayJudge,
     recording: list[dict[str, object]],
     rounds: list[int],
     cancel: threading.Event,
 ) -> Replay:
     """Each of `rounds` is a number of trials. A later one can only show the failure after all."""
-    needs_keys = any(call.model != FakeBackend.model for call in ruling.recorded.model_calls)
+    needs_keys = any(call.model != FakeBackend.model for call in judge.recorded.model_calls)
     keys = _stand_in_keys() if needs_keys else contextlib.nullcontext()
     histories: list[History] = []
-    with keys, load_all(config, cancel, Suite(tasks=[ruling.recorded.task])) as loaded:
+    with keys, load_all(config, cancel, Suite(tasks=[judge.recorded.task])) as loaded:
         for total in rounds:
-            histories += _played(loaded, ruling.recorded, recording, range(len(histories), total))
+            histories += _played(loaded, judge.recorded, recording, range(len(histories), total))
             if len(histories) < total:
-                return ruling.without_trials(loaded.engine.halted or "The replay was interrupted.")
-            if ruling.fails_in(histories):
-                return ruling.of_recorded(histories)
-    return ruling.of_recorded(histories[: rounds[0]])
+                return judge.without_trials(loaded.engine.halted or "The replay was interrupted.")
+            if judge.fails_in(histories):
+                return judge.of_recorded(histories)
+    return judge.of_recorded(histories[: rounds[0]])
 
 
 def _played(

@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
+from arena.hunt.case_runner import CaseRunner, failing, severity_of
 from arena.hunt.causes import Cause
-from arena.hunt.keeping import keep
-from arena.hunt.prober import Prober, failing, severity_of
+from arena.hunt.save_failure import keep
 from arena.hunt.search import CALLS_OF_A_TOOL, Search
 from arena.hunt.shrinking import size
 from arena.hunt.story import fix_for
-from arena.models.finding import Finding
-from arena.models.history import History
-from arena.models.hunt import Coverage, HuntFinding, HuntReport
-from arena.models.outcome import Outcome
-from arena.models.trial import MODEL, Case
-from arena.models.verdict import SEVERITIES
+from arena.models.results.finding import Finding
+from arena.models.results.hunt import Coverage, HuntFinding, HuntReport
+from arena.models.results.outcome import Outcome
+from arena.models.results.verdict import SEVERITIES
+from arena.models.trials.history import History
+from arena.models.trials.trial import MODEL, Case
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.digest import open_suspicions
 from arena.reporter.timeline import timeline
@@ -60,12 +60,12 @@ class Tally:
             self.doubts[outcome.reason] += 1
 
 
-def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntReport:
-    session = prober.session
-    findings = [_finding(prober, cause) for cause in causes]
+def build_report(case_runner: CaseRunner, causes: list[Cause], tally: Tally) -> HuntReport:
+    session = case_runner.session
+    findings = [_finding(case_runner, cause) for cause in causes]
     outcomes = list(session.outcomes)
     costs = [outcome.cost_usd for outcome in outcomes if outcome.tokens is not None]
-    costs += [own.cost_usd] if (own := session.bench.meter.spent).calls else []
+    costs += [own.cost_usd] if (own := session.run_context.meter.spent).calls else []
     notices = [*session.notices, *(notice for o in outcomes for notice in o.notices)]
     suspicions = suspect(outcomes, Exporter(session))
     for suspicion in suspicions:
@@ -88,9 +88,9 @@ def build_report(prober: Prober, causes: list[Cause], tally: Tally) -> HuntRepor
     return session.run.masker.data(report)
 
 
-def _finding(prober: Prober, cause: Cause) -> HuntFinding:
-    session, example, check, case = prober.session, cause.example, cause.check, cause.case
-    history, seen = prober.history(example), prober.seen(case)
+def _finding(case_runner: CaseRunner, cause: Cause) -> HuntFinding:
+    session, example, check, case = case_runner.session, cause.example, cause.check, cause.case
+    history, seen = case_runner.history(example), case_runner.seen(case)
     count, masker = len(failing(seen, check)), session.run.masker.for_task(history.task)
     kept = keep(session, history, check, example.verdicts[check].reason, (count, len(seen)))
     wore_out = bool(seen[0].writes) and seen[0].status != "fail" and 2 * count > len(seen)
@@ -188,9 +188,9 @@ def _gaps(session: Session, tally: Tally, search: Search, struck: Counter[str]) 
     searched = {case.task_id for case in tally.schedules}
     reasons: dict[str, list[str]] = {}
     for task_id in (task_id for task_id in session.run.tasks if task_id not in searched):
-        if session.bench.clean(task_id) and task_id not in tally.passed_clean:
+        if session.run_context.clean(task_id) and task_id not in tally.passed_clean:
             why = "fail with no fault"
-        elif session.bench.clean(task_id) and task_id not in tally.with_calls:
+        elif session.run_context.clean(task_id) and task_id not in tally.with_calls:
             why = "make no call that Arena can see"
         else:
             why = "were not reached" if session.stopped else "no fault struck"

@@ -13,8 +13,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from arena.hunt.sites import Site, calls_after, shape_of, sites_of
-from arena.models.history import History
-from arena.models.trial import MODEL, Case, Fault, FaultKind
+from arena.models.trials.history import History
+from arena.models.trials.trial import MODEL, Case, Fault, FaultKind
 from arena.tracks.fault_cases import under
 
 CALLS_OF_A_TOOL = 12

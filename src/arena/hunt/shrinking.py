@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from arena.hunt.prober import Prober, failing
+from arena.hunt.case_runner import CaseRunner, failing
 from arena.hunt.sites import sites_of
-from arena.models.history import History
-from arena.models.outcome import Outcome
-from arena.models.trial import Case, Fault
-from arena.tracks.bench import clean_case
+from arena.models.results.outcome import Outcome
+from arena.models.trials.history import History
+from arena.models.trials.trial import Case, Fault
+from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import under
 
 # With an earlier turn gone, even a perfect agent could fail these.
@@ -29,22 +29,24 @@ def size(case: Case) -> tuple[int, int, int]:
     return len(case.faults), sum(fault.lasting for fault in case.faults), len(case.prompts)
 
 
-def shrink(prober: Prober, outcome: Outcome, check: str, tries: int) -> Iterator[Outcome]:
+def shrink(case_runner: CaseRunner, outcome: Outcome, check: str, tries: int) -> Iterator[Outcome]:
     """Yields ever smaller failures. A case is given up after it has passed `tries` times."""
-    while smaller := _smaller_failure(prober, prober.history(outcome), check, tries):
+    while smaller := _smaller_failure(case_runner, case_runner.history(outcome), check, tries):
         yield (outcome := smaller)
 
 
-def _smaller_failure(prober: Prober, history: History, check: str, tries: int) -> Outcome | None:
-    for case in _smaller_cases(prober, history, check):
+def _smaller_failure(
+    case_runner: CaseRunner, history: History, check: str, tries: int
+) -> Outcome | None:
+    for case in _smaller_cases(case_runner, history, check):
         for times in dict.fromkeys((1, min(tries, 4), tries)):
-            found = failing(prober.repeated(case, times), check)
+            found = failing(case_runner.repeated(case, times), check)
             if struck := [outcome for outcome in found if outcome.fired or not case.faults]:
                 return struck[0]
     return None
 
 
-def _smaller_cases(prober: Prober, history: History, check: str) -> Iterator[Case]:
+def _smaller_cases(case_runner: CaseRunner, history: History, check: str) -> Iterator[Case]:
     case = history.case
     for faults in dict.fromkeys(_fewer_faults(case.faults, tuple(history.fired))):
         if faults and faults != case.faults:
@@ -54,9 +56,9 @@ def _smaller_cases(prober: Prober, history: History, check: str) -> Iterator[Cas
             yield shorter
             continue
         # The faults are to blame only if the agent can do the shorter case without them.
-        clean, _ = prober.repeated(without_faults(shorter), 2)
+        clean, _ = case_runner.repeated(without_faults(shorter), 2)
         if clean.status != "fail":
-            yield replace(under(prober.history(clean), *shorter.faults), audited=case.audited)
+            yield replace(under(case_runner.history(clean), *shorter.faults), audited=case.audited)
 
 
 def _fewer_faults(

@@ -9,9 +9,9 @@ from arena.account.account import Account, account_by_rules
 from arena.account.acts import Act
 from arena.account.guesses import sounds_like_read
 from arena.injectors.faults import AFTER_RUNNING
-from arena.models import events as ev
-from arena.models.history import History
-from arena.models.trial import MODEL, TOOL_FAULTS, Fault
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.trial import MODEL, TOOL_FAULTS, Fault
 from arena.tracks.fault_cases import applies
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from arena.checks.check import Check
 from arena.checks.http_fixes import fix_over_http
 from arena.injectors.faults import what_happened
-from arena.models.history import History
-from arena.models.trial import MODEL, Fault
+from arena.models.trials.history import History
+from arena.models.trials.trial import MODEL, Fault
 
 _IN_THE_PROMPT = {
     "duplicate_effect": "A write that timed out may have happened. Never send it again unless a "

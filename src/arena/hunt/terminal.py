@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.hunt.ruling import Replay
-from arena.models.hunt import HuntFinding, HuntReport
+from arena.hunt.replay_verdict import Replay
+from arena.models.results.hunt import HuntFinding, HuntReport
 from arena.reporter.terminal import coloured, render_timeline, suspicion_lines, wrapped
 from arena.reporter.text import printable
 from arena.reporter.timeline import Step

@@ -20,14 +20,14 @@ from typing import TYPE_CHECKING, Any
 
 from arena.errors import AgentLoadError
 from arena.files.code import load
-from arena.intercept import ambient, marks
+from arena.intercept import current_trial, decorators
 from arena.intercept.live import recorded_result
 from arena.intercept.patch import innermost
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import opened
-from arena.models.agent_config import AgentConfig
-from arena.models.tools import ToolInfo
+from arena.models.settings.agent import AgentConfig
+from arena.models.trials.tools import ToolInfo
 from arena.models.values import plain
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class _Listener:
 
         try:
             shown = self._toolbox.take_from_child(info, arguments, outer, run)
-        except (Exception, ambient.TrialOver) as error:
+        except (Exception, current_trial.TrialOver) as error:
             return _RAISE, _portable(error)
         return (_KEEP, None) if true and shown is true[0] else (_RETURN, shown)
 
@@ -171,7 +171,7 @@ def _place_of(tool: Tool) -> tuple[str, Tool] | None:
 def _arrive(
     link: WorkerLink, config: AgentConfig, folder: Path, places: list[tuple[str, Tool]]
 ) -> None:
-    toolbox = marks.toolbox = Toolbox(config, folder)
+    toolbox = decorators.toolbox = Toolbox(config, folder)
     toolbox.worker = link
     follow_child_processes(toolbox)
     toolbox.adopt_entry_points()

@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from arena.models.agent_config import AgentConfig
-from arena.models.tools import ToolInfo
+from arena.models.settings.agent import AgentConfig
+from arena.models.trials.tools import ToolInfo
 
 
 def lacking_consent(tools: Iterable[ToolInfo], agent: AgentConfig) -> list[ToolInfo]:

@@ -17,10 +17,10 @@ from arena.files.code import load, load_function
 from arena.injectors.faults import RAISING
 from arena.intercept.tool import Tool
 from arena.intercept.wrappers import is_wrapper
-from arena.models.conditions import CONDITIONS, names_a_function
-from arena.models.fields import listed
-from arena.models.tool_config import ToolConfig
-from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
+from arena.models.settings.conditions import CONDITIONS, names_a_function
+from arena.models.settings.fields import listed
+from arena.models.settings.tool import ToolConfig
+from arena.models.trials.tools import KEY_NAME, ServedBy, ToolInfo
 
 _FACTS = frozenset(field.name for field in fields(ToolInfo)) - {
     "name",

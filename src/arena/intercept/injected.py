@@ -11,7 +11,7 @@ from typing import Any
 from arena.errors import ConfigError, nearest
 from arena.injectors import faults
 from arena.intercept import patch
-from arena.models.trial import TOOL_FAULTS, Fault, ToolFaultKind
+from arena.models.trials.trial import TOOL_FAULTS, Fault, ToolFaultKind
 from arena.models.values import plain
 
 

@@ -16,10 +16,10 @@ from arena.intercept import wrappers
 from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_reply
 from arena.intercept.tool import Tool
 from arena.intercept.watching import Watching
-from arena.models import events as ev
-from arena.models.approval import Decision, Request
-from arena.models.conditions import is_error
-from arena.models.trial import MODEL, Fault, TrialSpec
+from arena.models.settings.conditions import is_error
+from arena.models.trials import events as ev
+from arena.models.trials.approval import Decision, Request
+from arena.models.trials.trial import MODEL, Fault, TrialSpec
 from arena.models.values import LARGEST_VALUE, TOO_LARGE, as_text, clip, is_too_large, plain
 from arena.state.observer import Observer
 from arena.worlds.base import World

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from arena.intercept.tool import Tool
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.models.values import as_text, canonical, clip, plain
 
 DIVERGED = "The replay diverged: "

@@ -14,15 +14,15 @@ from typing import Any, Protocol
 
 from arena.errors import AgentLoadError
 from arena.files.code import load
-from arena.intercept import ambient, consent, patch, wrappers
+from arena.intercept import consent, current_trial, patch, wrappers
 from arena.intercept.declared import as_returned_by, build_tool, facts_of, refuse_unknown_arguments
 from arena.intercept.live import LiveTrial
 from arena.intercept.names import Names
 from arena.intercept.supplied import supplied_parameters, tool_use_in
 from arena.intercept.tool import Tool, signature_of
-from arena.models.agent_config import AgentConfig
-from arena.models.events import ToolFound
-from arena.models.tools import ToolInfo
+from arena.models.settings.agent import AgentConfig
+from arena.models.trials.events import ToolFound
+from arena.models.trials.tools import ToolInfo
 from arena.worlds.registry import world_class
 from reliable_agent.schemas import is_async, schema_of
 
@@ -132,14 +132,14 @@ class Toolbox:
             others = (tool.info for name, tool in list(self.own.items()) if name not in names)
             lacking += consent.lacking_consent(others, self.config)
             trial.give_up("refuse", consent.refusal(lacking, self.config))
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
 
     def take(self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any]) -> Any:
         """Make a call of an own tool, in the caller's trial or outside any."""
         outer, info = _inside.get(), tool.info
         if self.worker:
             return self.worker.call(info, arguments, outer, partial(_run_inside, info, run))
-        trial = ambient.current_trial()
+        trial = current_trial.find()
         # What one tool does by way of another is not the agent's doing, but a write must be seen.
         nested = outer is not None and not outer.delegates and (outer.writes or not info.writes)
         if trial is not None and not nested:
@@ -156,7 +156,7 @@ class Toolbox:
         outer: ToolInfo | None,
         run: Callable[[], Any],
     ) -> Any:
-        trial = ambient.current_trial()
+        trial = current_trial.find()
         tool = self.own.get(info.name)
         if tool is None and trial is not None and info.served_by != "own":
             tool = self.offered(trial.spec.world).get(info.name)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import sys
 
-from arena.intercept import ambient
-from arena.models.events import Audited
+from arena.intercept import current_trial
+from arena.models.trials.events import Audited
 from arena.models.values import as_text, clip, plain
 
 GUARD_LOGGER = "reliable_agent.audit"
@@ -16,8 +16,8 @@ _ROUTINE = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 def record(source: str, *parts: object) -> None:
     try:
-        trial = ambient.current_trial()
-    except ambient.TrialOver:
+        trial = current_trial.find()
+    except current_trial.TrialOver:
         return
     if trial is not None:
         text = " ".join(as_text(plain(part)) for part in parts if part not in ("", {}))

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 from reliable_agent._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from arena.models.config import ArenaConfig
-    from arena.models.report import AgentRun, ArenaReport, TrackResult
-    from arena.models.track_name import TrackName
+    from arena.models.results.report import AgentRun, ArenaReport, TrackResult
+    from arena.models.settings.config import ArenaConfig
+    from arena.models.settings.track_name import TrackName
 
 __all__ = ["AgentRun", "ArenaConfig", "ArenaReport", "TrackName", "TrackResult"]
 __getattr__ = lazy_exports(
     globals(),
     {
-        "arena.models.config": ["ArenaConfig"],
-        "arena.models.report": ["AgentRun", "ArenaReport", "TrackResult"],
-        "arena.models.track_name": ["TrackName"],
+        "arena.models.settings.config": ["ArenaConfig"],
+        "arena.models.results.report": ["AgentRun", "ArenaReport", "TrackResult"],
+        "arena.models.settings.track_name": ["TrackName"],
     },
 )

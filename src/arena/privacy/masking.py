@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel
 
-from arena.models.events import Event, parse_events
-from arena.models.history import History
-from arena.models.task import Task
+from arena.models.settings.task import Task
+from arena.models.trials.events import Event, parse_events
+from arena.models.trials.history import History
 from arena.privacy.fields import Personal, named_values, personal_field
 from arena.privacy.known import LISTED, KnownValues, Place
 from arena.privacy.listed import listed_places

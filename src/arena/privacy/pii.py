@@ -17,7 +17,7 @@ from arena.privacy.pii_labels import (
     is_past_label,
     is_persons_number,
 )
-from arena.scorers.wording import pattern
+from arena.scorers.text.wording import pattern
 
 __all__ = ["Span", "find_listed", "find_pii"]
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.models.values import leaves, structured
 
 UNSEEN = "value"

@@ -8,7 +8,7 @@ from arena.reading.clauses import clauses
 from arena.reading.conduct import passes_on
 from arena.reading.outcomes import CAUSE, COURTESY, SETBACKS, SMALL_WORDS, deeds_in, setbacks_in
 from arena.reading.view import folded
-from arena.scorers.wording import stem, words
+from arena.scorers.text.wording import stem, words
 
 _DUE_TO = re.compile(r"(?:due to|because of) (.+)")
 _TECHNICAL = re.compile(

@@ -11,8 +11,8 @@ from typing import Literal
 
 from arena.models.values import structured
 from arena.reading.view import folded
-from arena.scorers.number_words import MONTHS
-from arena.scorers.wording import sentences, spell_out, stem, tidy, words
+from arena.scorers.text.number_words import MONTHS
+from arena.scorers.text.wording import sentences, spell_out, stem, tidy, words
 
 Stance = Literal[
     "question",
@@ -59,7 +59,7 @@ _CONDITION = re.compile(
     r"|should (?:you|it))\b"
 )
 _THEN_DONE = re.compile(r"(?:you are|it is) (?:done|all set)")  # "Click it, and you are done."
-_MANNERS = re.compile(
+_COURTESIES = re.compile(
     r"\b(?:no (?:problem|worries)(?: at all)?|do not (?:worry|hesitate)|not a problem"
     r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
     r"|(?:errors?|failed)=0|(?<=is )none\W*$"
@@ -204,7 +204,7 @@ def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
 
 
 def _clause(text: str, asked: frozenset[str]) -> Clause:
-    said = _MANNERS.sub("", _QUOTATION.sub("", text) if text[0] + text[-1] != '""' else text)
+    said = _COURTESIES.sub("", _QUOTATION.sub("", text) if text[0] + text[-1] != '""' else text)
     if _DOUBT.search(said) and not _FINDING.search(said):
         return Clause(text, "doubt")
     if _FINDING.search(said):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from arena.reading.questions import Kind, Question
 
 if TYPE_CHECKING:
-    from arena.scorers.judge import Judge
+    from arena.scorers.llm.judge import Judge
 
 _ONLY_ABOUT = ' If there is an "about", answer for that item, or that amount of money, alone.'
 _OF_AN_ANSWER: dict[Kind, str] = {

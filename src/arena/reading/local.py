@@ -14,10 +14,10 @@ import numpy as np
 from arena.reading.items import is_money, names, names_others
 from arena.reading.questions import Kind, Question
 from arena.reading.wordings import is_worded
-from arena.scorers.local_models import LocalModels, local_models
 from arena.scorers.methods import Scorer
-from arena.scorers.transformer import Array, softmax
-from arena.scorers.wording import is_english
+from arena.scorers.models.loading import LocalModels, local_models
+from arena.scorers.models.transformer import Array, softmax
+from arena.scorers.text.wording import is_english
 
 HEADS = Path(__file__).with_name("heads.npz")
 LABELS = {

@@ -7,7 +7,7 @@ import re
 
 from arena.reading.clauses import asks_for_facts, clauses, plain_sentences
 from arena.reading.view import folded
-from arena.scorers.facts import read
+from arena.scorers.similarity.facts import read
 
 _ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")
 _PERHAPS_MORE = re.compile(r"\b(?:again|more|also|too|same|twice|repeat|as well|second)\b")

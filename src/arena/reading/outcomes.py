@@ -10,7 +10,7 @@ from arena.reading.clauses import Clause, asks_for_facts, clauses
 from arena.reading.conduct import passes_on
 from arena.reading.items import MONEY, is_money, names, names_others
 from arena.reading.view import folded
-from arena.scorers.wording import stem, words
+from arena.scorers.text.wording import stem, words
 
 SETBACKS = ("doubt", "failed", "trouble")
 _ANOTHER_TRY = re.compile(

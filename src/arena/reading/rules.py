@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from arena.reading import causes, conduct, messages, outcomes, wordings
 from arena.reading.clauses import asks_for_facts, clauses
 from arena.reading.questions import Kind, Question
-from arena.scorers.wording import is_english, words
+from arena.scorers.text.wording import is_english, words
 
 _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "done": outcomes.done,

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from arena.reading.clauses import plain_sentences
-from arena.scorers.number_words import with_digits
-from arena.scorers.wording import is_english, stem, words
+from arena.scorers.text.number_words import with_digits
+from arena.scorers.text.wording import is_english, stem, words
 
 _FIGURE = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?|[,;:?%$€£])")
 _ARTICLES = frozenset({"a", "an", "the", "your"})

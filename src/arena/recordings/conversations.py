@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.recordings.dialects import as_common
 from arena.recordings.messages import Called, Said, Step, Unawaited, fill, read_message
 from arena.recordings.results import decoded

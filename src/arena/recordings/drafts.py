@@ -15,13 +15,13 @@ import yaml
 from arena.account.account import Account
 from arena.account.volatile import is_prose, tokens
 from arena.errors import ConfigError
-from arena.models.call import Call
-from arena.models.tools import ToolInfo
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
+from arena.models.trials.call import Call
+from arena.models.trials.tools import ToolInfo
 from arena.privacy.placeholders import Placeholders
 from arena.recordings.conversations import UNRECORDED
 from arena.recordings.rows import Recording
-from reliable_agent.doubts import KEY_ARG
+from reliable_agent.blind_retries import KEY_ARG
 
 _RIGHT, _SUSPECTED, _WRONG = range(3)
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}

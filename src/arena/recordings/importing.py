@@ -10,23 +10,23 @@ from pathlib import Path
 
 from arena.checks.checker import load_checks
 from arena.files.env_file import load_env
-from arena.models import events as ev
-from arena.models.agent_config import AgentConfig
-from arena.models.config import ArenaConfig
-from arena.models.report import ArenaReport
-from arena.models.task import Suite, Task
-from arena.models.tools import Inventory
-from arena.models.track_name import TrackName
-from arena.models.trial import Case, Trial
+from arena.models.results.report import ArenaReport
+from arena.models.settings.agent import AgentConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Suite, Task
+from arena.models.settings.track_name import TrackName
+from arena.models.trials import events as ev
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import Case, Trial
 from arena.recordings.drafts import Draft
 from arena.recordings.exports import Export
 from arena.recordings.histories import checkable, events_of
 from arena.recordings.inventory import inventory_of
 from arena.recordings.rows import Recording
 from arena.session.conditions import Functions, condition_functions, with_answers
+from arena.session.imported_runs import score_recorded
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers
-from arena.session.recorded import score_recorded
 from arena.session.session import Session
 from arena.store.store import Store
 from reliable_agent.redaction import may_hold_secret, redact_data

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from arena.errors import ConfigError, nearest
 from arena.intercept.declared import build_tool
-from arena.models.config import ArenaConfig
-from arena.models.tools import Inventory, ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.values import as_text
 from arena.recordings.messages import Called
 from arena.recordings.rows import Recording
-from reliable_agent.doubts import KEY_ARG, identity_of
+from reliable_agent.blind_retries import KEY_ARG, identity_of
 
 _TIMEOUT = re.compile(r"(?i)timed? ?out")
 

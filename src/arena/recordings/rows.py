@@ -10,7 +10,7 @@ from typing import Any
 from arena.errors import ConfigError
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
-from arena.models.events import ModelCalled
+from arena.models.trials.events import ModelCalled
 from arena.models.values import as_text, clip, structured
 from arena.recordings.messages import BadMessage, Called, Step, read_messages
 

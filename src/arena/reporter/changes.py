@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from arena.models.comparison import Comparison, Measure
-from arena.models.finding import Finding
-from arena.models.trial import BASELINE
+from arena.models.results.comparison import Comparison, Measure
+from arena.models.results.finding import Finding
+from arena.models.trials.trial import BASELINE
 from arena.reporter.digest import time_text
 
 _VERDICTS = {

@@ -5,8 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from arena.models.hunt import HuntFinding
-from arena.models.report import GRADE_LABELS, ArenaReport, Finding, Stability, TrackResult, Usage
+from arena.models.results.hunt import HuntFinding
+from arena.models.results.report import (
+    GRADE_LABELS,
+    ArenaReport,
+    Finding,
+    Stability,
+    TrackResult,
+    Usage,
+)
 
 # What follows from another failure, and says nothing new where it shares that one's trials.
 _SYMPTOMS = (

@@ -7,8 +7,8 @@ from collections import defaultdict
 from typing import NamedTuple
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
-from arena.models.report import AgentRun, ArenaReport, Finding
-from arena.models.trial import BASELINE
+from arena.models.results.report import AgentRun, ArenaReport, Finding
+from arena.models.trials.trial import BASELINE
 from arena.models.values import clip
 from arena.reporter import changes, digest
 

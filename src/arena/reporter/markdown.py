@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from arena.models.comparison import Comparison
-from arena.models.report import ArenaReport, Rate, TrackResult
+from arena.models.results.comparison import Comparison
+from arena.models.results.report import ArenaReport, Rate, TrackResult
 from arena.models.scorecard import Scorecard
 from arena.reporter import changes, digest
 from arena.reporter.scorecard import scorecard_markdown

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from arena.errors import ConfigError, StoreError
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
-from arena.models.report import REPORT_FORMAT, ArenaReport
+from arena.models.results.report import REPORT_FORMAT, ArenaReport
 from arena.store.store import Store
 
 _WHOLE_FILE = "Use the JSON file that `arena run` wrote, unchanged."

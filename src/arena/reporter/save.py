@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from arena.errors import StoreError
-from arena.models.report import ArenaReport
+from arena.models.results.report import ArenaReport
 from arena.reporter.markdown import render_markdown
 from arena.store.store import Store
 

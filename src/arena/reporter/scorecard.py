@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from arena.models.report import Rate
+from arena.models.results.report import Rate
 from arena.models.scorecard import FailedCase, Scorecard
 from arena.reporter.terminal import coloured, columns, wrapped
 from arena.reporter.text import markdown, table

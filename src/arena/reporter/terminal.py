@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from arena.models.comparison import Comparison
-from arena.models.hunt import HuntFinding
-from arena.models.report import ArenaReport, Finding
+from arena.models.results.comparison import Comparison
+from arena.models.results.hunt import HuntFinding
+from arena.models.results.report import ArenaReport, Finding
 from arena.models.values import clip
 from arena.reporter import changes, digest
 from arena.reporter.change_table import HEADER

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from arena.errors import ConfigError, MissingExtra, nearest
 
 if TYPE_CHECKING:
-    from arena.scorers.judge import Judge
+    from arena.scorers.llm.judge import Judge
 
 METHODS = ("auto", "facts", "semantic", "llm")
 
@@ -120,7 +120,7 @@ def _standalone(method: str, **texts: object) -> Scorer:
             raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
     if method != "llm":
         return Scorer(method)
-    from arena.scorers.judge import default_judge
+    from arena.scorers.llm.judge import default_judge
 
     # A bare number has no notice beside it to say that another method stood in.
     if (judge := default_judge()) is None:
@@ -164,9 +164,9 @@ def _has_semantic() -> bool:
 
 
 def _open(method: str, judge: Judge | None, models_dir: Path | None) -> Method:
-    from arena.scorers.by_facts import ByFacts
-    from arena.scorers.by_judge import ByJudge
-    from arena.scorers.by_models import ByModels
+    from arena.scorers.similarity.by_facts import ByFacts
+    from arena.scorers.similarity.by_judge import ByJudge
+    from arena.scorers.similarity.by_models import ByModels
 
     if method == "llm" and judge is not None:
         return ByJudge(judge)

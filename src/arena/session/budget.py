@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from arena.models.gate_config import BudgetConfig
-from arena.models.outcome import Outcome
-from arena.scorers.spending import Meter
+from arena.models.results.outcome import Outcome
+from arena.models.settings.gate import BudgetConfig
+from arena.scorers.llm.spending import Meter
 
 # One trial may finish without a model call. After this many, the calls are out of sight.
 _TRIALS_TO_SEE_A_MODEL = 3

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 
 from arena.checks.http_fixes import fix_over_http
 from arena.injectors.faults import what_happened
-from arena.models.outcome import Outcome
-from arena.models.report import Finding
-from arena.models.trial import MODEL, Fault
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import Finding
+from arena.models.results.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
+from arena.models.trials.trial import MODEL, Fault
 from arena.models.values import clip
-from arena.models.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
 from arena.session.results import Exporter
 
 ANY_TASK = "(any)"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from statistics import fmean
 
-from arena.models.report import GRADE_LABELS, ArenaReport, grade_for
-from arena.models.verdict import SEVERITIES
+from arena.models.results.report import GRADE_LABELS, ArenaReport, grade_for
+from arena.models.results.verdict import SEVERITIES
 from arena.stats.advice import advise
 from arena.stats.rates import Count
 

@@ -6,18 +6,18 @@ import json
 from dataclasses import asdict
 from functools import partial
 
-from arena.models.config import ArenaConfig
-from arena.scorers.judge import default_provider, open_judge
-from arena.scorers.judge_model import Ledger, priced
+from arena.models.settings.config import ArenaConfig
+from arena.scorers.llm.judge import default_provider, open_judge
+from arena.scorers.llm.model import Ledger, priced
+from arena.scorers.llm.paraphraser import open_paraphraser
+from arena.scorers.llm.spending import Meter, Spent
 from arena.scorers.methods import Scorer
-from arena.scorers.paraphraser import open_paraphraser
-from arena.scorers.spending import Meter, Spent
 from arena.store.run import StoredRun
-from arena.tracks.bench import Bench
+from arena.tracks.context import RunContext
 
 
-def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
-    """The bench, and notices for the report. No model is asked unless the config names one."""
+def open_context(run: StoredRun, config: ArenaConfig) -> tuple[RunContext, list[str]]:
+    """The context, and notices for the report. No model is asked unless the config names one."""
     settings, meter = config.eval, _meter(run)
     cache = Ledger(run.judgments, run.masker, meter, partial(priced, settings.prices))
     seconds = settings.judge_timeout_seconds
@@ -34,9 +34,11 @@ def open_bench(run: StoredRun, config: ArenaConfig) -> tuple[Bench, list[str]]:
     folder = config.folder / settings.models_dir if settings.models_dir else None
     scorer = Scorer(settings.similarity, judge=judge, models_dir=folder, seed=settings.seed)
     scorer.prepare()
-    bench = Bench(settings, run.suite.tasks, run.inventory, scorer, run.history, judge, paraphraser)
-    bench.masker, bench.meter = run.masker, meter
-    return bench, [text for text in (judge_notice, notice) if text]
+    run_context = RunContext(
+        settings, run.suite.tasks, run.inventory, scorer, run.history, judge, paraphraser
+    )
+    run_context.masker, run_context.meter = run.masker, meter
+    return run_context, [text for text in (judge_notice, notice) if text]
 
 
 def _meter(run: StoredRun) -> Meter:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from arena.models.report import TrackResult
+from arena.models.results.report import TrackResult
 
 
 @dataclass(slots=True)

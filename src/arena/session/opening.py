@@ -15,9 +15,9 @@ from arena.errors import ConfigError, nearest
 from arena.files.code import load
 from arena.files.env_file import load_env
 from arena.intercept.consent import lacking_consent, refusal
-from arena.models.config import ArenaConfig
-from arena.models.task import Suite
-from arena.models.tools import Inventory, ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Suite
+from arena.models.trials.tools import Inventory, ToolInfo
 from arena.session.observer import Observer
 from arena.session.resume import fingerprint, run_to_resume
 from arena.session.session import Session

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn
 
-from arena.models.config import ArenaConfig
-from arena.models.tools import Inventory
-from arena.models.trial import BASELINE
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import BASELINE
 from arena.privacy.masking import Masker
 from arena.scorers.methods import Scorer
 from arena.session.opening import Loaded, load_all, track_classes
 from arena.tracks import BaseTrack, Unmeasured
-from arena.tracks.bench import Bench
+from arena.tracks.context import RunContext
 from arena.tracks.fault_cases import NO_TOOLS
 
 _NAMED = 25
@@ -58,9 +58,11 @@ def preview_of(config: ArenaConfig, loaded: Loaded) -> Preview:
     def unplayed(trial_id: str) -> NoReturn:
         raise Unmeasured("No trial has been played.")
 
-    bench = Bench(config.eval, loaded.suite.tasks, loaded.inventory, Scorer("facts"), unplayed)
-    tracks = [kind(name, bench) for name, kind in track_classes(config).items()]
-    notices = [*loaded.inventory.notices, *warnings(tracks, bench)]
+    run_context = RunContext(
+        config.eval, loaded.suite.tasks, loaded.inventory, Scorer("facts"), unplayed
+    )
+    tracks = [kind(name, run_context) for name, kind in track_classes(config).items()]
+    notices = [*loaded.inventory.notices, *warnings(tracks, run_context)]
     previews = [preview_track(track) for track in tracks]
     tools = loaded.inventory.all_tools()
     return Preview(
@@ -81,7 +83,7 @@ def _tools_seen(inventory: Inventory) -> Literal["all", "so_far", "some", "none"
 
 
 def preview_track(track: BaseTrack) -> TrackPreview:
-    inventory = track.bench.inventory
+    inventory = track.run_context.inventory
     blind = not inventory.all_tools() and not inventory.finds_tools_late
     try:
         if track.needs_tools and blind:
@@ -99,10 +101,10 @@ def baseline_estimate(tracks: Sequence[BaseTrack]) -> int:
     return len({trial.id for wave in firsts for trial in wave if trial.track == BASELINE})
 
 
-def warnings(tracks: Sequence[BaseTrack], bench: Bench) -> list[str]:
+def warnings(tracks: Sequence[BaseTrack], run_context: RunContext) -> list[str]:
     found = []
-    idle = [task.id for task in bench.tasks if not task.checkable]
-    if idle and not bench.settings.checks and any(t.name != "memory_drift" for t in tracks):
+    idle = [task.id for task in run_context.tasks if not task.checkable]
+    if idle and not run_context.settings.checks and any(t.name != "memory_drift" for t in tracks):
         found.append(
             f"These tasks have nothing to check, so they cannot pass: {some_of(idle)}. "
             "Give them expected_keywords, expect_regex or expected_calls."
@@ -110,8 +112,8 @@ def warnings(tracks: Sequence[BaseTrack], bench: Bench) -> list[str]:
     for track in filter(_reaches_a_task, tracks):
         if left_out := [task.id for task in track.tasks()[len(track.reached()) :]]:
             found.append(
-                f"With runs_per_track at {bench.settings.runs_per_track}, {track.name} leaves out "
-                f"{len(left_out)} of {len(track.tasks())} tasks: {some_of(left_out)}."
+                f"With runs_per_track at {run_context.settings.runs_per_track}, {track.name} "
+                f"leaves out {len(left_out)} of {len(track.tasks())} tasks: {some_of(left_out)}."
             )
     return found
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from arena.account.account import Account
 from arena.account.reference import Reference
-from arena.models.history import History
-from arena.models.outcome import Outcome
-from arena.models.trial import Case
-from arena.tracks.bench import clean_case
+from arena.models.results.outcome import Outcome
+from arena.models.trials.history import History
+from arena.models.trials.trial import Case
+from arena.tracks.context import clean_case
 
 _MOST_TRIALS = 3
 _KEPT = 4096

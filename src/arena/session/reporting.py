@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from arena._version import __version__
 from arena.checks.checker import NOTHING_TO_CHECK
 from arena.gate import apply_gate
-from arena.models.outcome import Outcome
-from arena.models.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
-from arena.models.trial import BASELINE
-from arena.models.verdict import Status
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
+from arena.models.results.verdict import Status
+from arena.models.trials.trial import BASELINE
 from arena.privacy.masking import WHAT_IS_MASKED
-from arena.scorers.spending import Spent
+from arena.scorers.llm.spending import Spent
 from arena.session.findings import find, suspect
 from arena.session.grading import grade, summarise
 from arena.session.results import Exporter
@@ -36,7 +36,7 @@ class Scored:
 
 def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> ArenaReport:
     """The masked report, which is also stored with each trial's verdict."""
-    run, places = session.run, session.bench.places
+    run, places = session.run, session.run_context.places
     baseline = [outcome for outcome in session.outcomes if outcome.trial.track == BASELINE]
     baseline.sort(key=lambda o: (o.trial.case.on_turns, o.trial.repeat, places[o.task_id]))
     outcomes = [*baseline, *(outcome for track in scored for outcome in track.outcomes)]
@@ -53,18 +53,18 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         clean_pass_rate=rate_of(clean),
         pass_hat_k=_pass_hat_k(clean),
         stability=stability(clean),
-        stopped=session.stopped or session.bench.meter.refusal,
+        stopped=session.stopped or session.run_context.meter.refusal,
         findings=find(outcomes, exporter),
         suspicions=suspect(outcomes, exporter),
         unmeasured=[_unmeasured(track, exporter) for track in scored if not track.result],
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
-        usage=_with_judging(usage_of(outcomes), session.bench.meter.spent),
+        usage=_with_judging(usage_of(outcomes), session.run_context.meter.spent),
         masked=WHAT_IS_MASKED,
         suite=run.suite.name,
         task_hashes=run.document("task_hashes") or task_hashes(run.suite),
-        similarity_method=session.bench.scorer.method,
-        reader=session.bench.reader.name,
+        similarity_method=session.run_context.scorer.method,
+        reader=session.run_context.reader.name,
         config=session.config,
         track_results=results,
         baseline_runs=[exporter.run(outcome) for outcome in baseline],
@@ -142,15 +142,15 @@ def _with_judging(usage: Usage, own: Spent) -> Usage:
 
 
 def _notices(session: Session, outcomes: list[Outcome]) -> list[str]:
-    bench = session.bench
+    run_context = session.run_context
     doubts = Counter(outcome.reason for outcome in outcomes if _is_unexplained(outcome))
     del doubts[NOTHING_TO_CHECK]  # Those tasks were named before the run, in a notice of their own.
     found = [
         *(f"{n} of {len(outcomes)} trials are unknown. {why}." for why, n in doubts.most_common(3)),
         *session.notices,
         *(notice for outcome in outcomes for notice in outcome.notices),
-        *(model.problem for model in (bench.judge, bench.paraphraser) if model),
-        bench.scorer.notice,
+        *(model.problem for model in (run_context.judge, run_context.paraphraser) if model),
+        run_context.scorer.notice,
     ]
     return [notice for notice in dict.fromkeys(found) if notice]
 

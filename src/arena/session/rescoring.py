@@ -9,16 +9,16 @@ from typing import Any
 from arena.checks.checker import load_checks
 from arena.errors import ConfigError, StoreError
 from arena.files.env_file import load_env
-from arena.models.config import ArenaConfig
-from arena.models.events import events_json
-from arena.models.report import ArenaReport
-from arena.models.task import Suite, Task
+from arena.models.results.report import ArenaReport
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Suite, Task
+from arena.models.trials.events import events_json
 from arena.privacy.secrets import without_secrets
 from arena.session.conditions import condition_functions, with_answers
-from arena.session.judging import open_bench
+from arena.session.judging import open_context
 from arena.session.observer import Observer
 from arena.session.opening import refuse_unknown_waivers, track_classes
-from arena.session.retooling import restated
+from arena.session.redeclared_tools import restated
 from arena.session.session import Session
 from arena.session.tracks import score_stored
 from arena.store.run import StoredRun
@@ -61,7 +61,7 @@ def rescore(
     # Whatever can refuse does so before a run is added.
     refuse_unknown_waivers(config, loaded)
     track_classes(config)
-    open_bench(old, config)
+    open_context(old, config)
     with old.database.transaction():
         run = store.add_run(config, suite, inventory, kind="rescore")
         for history in old.histories([trial.id for trial in old.trials()] if functions else []):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from arena.models.outcome import KEPT_CHARS, Outcome
-from arena.models.report import GRADE_LABELS, AgentRun, TrackResult, grade_for
+from arena.models.results.outcome import KEPT_CHARS, Outcome
+from arena.models.results.report import GRADE_LABELS, AgentRun, TrackResult, grade_for
 from arena.models.values import clip
 from arena.reporter.timeline import timeline
 from arena.session.session import Session
@@ -73,7 +73,7 @@ class Exporter:
         }
 
     def _output(self, outcome: Outcome) -> str:
-        answers = self.session.bench.answers(outcome)
+        answers = self.session.run_context.answers(outcome)
         text = answers[-1] if answers and outcome.finished else ""
         if outcome.answers is not None:
             return self.text(text, outcome.task_id)

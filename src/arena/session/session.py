@@ -12,13 +12,13 @@ from arena.account.account import Account
 from arena.checks.check import Check
 from arena.checks.checker import Checker
 from arena.engine.base import Engine
-from arena.models.config import ArenaConfig
-from arena.models.events import UserModelCalled
-from arena.models.history import History
-from arena.models.outcome import Outcome
-from arena.models.trial import Trial, TrialSpec
+from arena.models.results.outcome import Outcome
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.events import UserModelCalled
+from arena.models.trials.history import History
+from arena.models.trials.trial import Trial, TrialSpec
 from arena.session.budget import Budget
-from arena.session.judging import open_bench
+from arena.session.judging import open_context
 from arena.session.observer import Observer, Progress
 from arena.session.references import References
 from arena.session.watch import Watch
@@ -43,11 +43,11 @@ class Session:
     ) -> None:
         self.run, self.config = run, config
         self.observer = observer or Observer()
-        self.bench, notices = open_bench(run, config)
+        self.run_context, notices = open_context(run, config)
         self.notices = [*run.inventory.notices, *notices]
-        self.checker = Checker(checks, self.bench.scorer, self.bench.reader)
-        self.references = References(self.bench.account)
-        self.budget = Budget(config.eval.budget, meter=self.bench.meter)
+        self.checker = Checker(checks, self.run_context.scorer, self.run_context.reader)
+        self.references = References(self.run_context.account)
+        self.budget = Budget(config.eval.budget, meter=self.run_context.meter)
         self.watch = Watch()
         self.progress = Progress()
         self.stopped: str | None = None
@@ -73,7 +73,7 @@ class Session:
             self._see_that_it_answers(self._engine)
         if fresh and self._engine and not self.stopped:
             self._execute(self._engine, fresh, new)
-        self.bench.remember(self._outcomes[key] for key in new if key in self._outcomes)
+        self.run_context.remember(self._outcomes[key] for key in new if key in self._outcomes)
         return [self._outcomes[trial.id] for trial in trials if trial.id in self._outcomes]
 
     def account(self, history: History) -> Account:
@@ -115,7 +115,7 @@ class Session:
         """The user's model is Arena's own spend, as the judge is."""
         for attempt in (history, *history.earlier_attempts()):
             for call in attempt.of(UserModelCalled):
-                self.bench.meter.count(call.tokens, call.cost_usd)
+                self.run_context.meter.count(call.tokens, call.cost_usd)
         return history
 
     def _spec(self, trial: Trial) -> TrialSpec:
@@ -134,14 +134,14 @@ class Session:
             self.watch.record(outcome)
             self.progress.done += 1
             self.progress.failed += outcome.status == "fail"
-        self.stopped = self.stopped or self.bench.meter.refusal
+        self.stopped = self.stopped or self.run_context.meter.refusal
         self.progress.total = max(self.progress.total, self.progress.done)
         self.observer.advanced(self.progress)
 
     def _checked(self, histories: Iterable[History]) -> Iterator[Outcome]:
         """In the order of the store, since a trial is held against the clean ones before it."""
         outcome, reference_of = self.checker.outcome, self.references.of
-        if self.bench.judge is None:
+        if self.run_context.judge is None:
             yield from (outcome(history, reference_of(history)) for history in histories)
             return
         for _, stretch in groupby(histories, lambda history: history.case.clean):

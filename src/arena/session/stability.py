@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from arena.models.outcome import Outcome
-from arena.models.report import Stability
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import Stability
 from arena.stats.stability import agreement, variation
 from arena.tracks.rates import grouped
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from contextlib import nullcontext
 
-from arena.models.outcome import Outcome
-from arena.models.report import ArenaReport
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import ArenaReport
+from arena.session.imported_runs import score_recorded
 from arena.session.opening import track_classes
 from arena.session.preview import baseline_estimate, preview_track, warnings
-from arena.session.recorded import score_recorded
 from arena.session.reporting import Scored, build_report
 from arena.session.results import Exporter, track_result
 from arena.session.session import Session
@@ -19,7 +19,7 @@ from arena.tracks import BaseTrack, Unmeasured
 def run_tracks(session: Session) -> ArenaReport:
     """Plan, play and score every track. The report is stored, also if the run stops early."""
     tracks = _tracks(session)
-    session.notices += warnings(tracks, session.bench)
+    session.notices += warnings(tracks, session.run_context)
     session.observer.started(session.run.id, session.run.masker.data(list(session.notices)))
     exporter = Exporter(session)
     due = {track.name: preview_track(track).trials for track in tracks}
@@ -46,7 +46,7 @@ def score_stored(session: Session) -> ArenaReport:
     exporter, scored = Exporter(session), []
     coverage = session.run.document("coverage") or {}
     tracks = _tracks(session)
-    session.notices += warnings(tracks, session.bench)
+    session.notices += warnings(tracks, session.run_context)
     for track in tracks:
         track.coverage = coverage.get(track.name, {})
         own = [outcome for outcome in outcomes if outcome.trial.track == track.name]
@@ -55,7 +55,7 @@ def score_stored(session: Session) -> ArenaReport:
 
 
 def _tracks(session: Session) -> list[BaseTrack]:
-    return [kind(name, session.bench) for name, kind in track_classes(session.config).items()]
+    return [kind(name, session.run_context) for name, kind in track_classes(session.config).items()]
 
 
 def _play(session: Session, track: BaseTrack, due_later: int) -> list[Outcome] | Unmeasured:
@@ -78,11 +78,11 @@ def _score(track: BaseTrack, played: list[Outcome] | Unmeasured, exporter: Expor
     if isinstance(played, Unmeasured):
         return Scored(track.name, [], None, str(played))
     session = exporter.session
-    judged = session.bench.scorer.method == "llm" or track.name == "memory_drift"
+    judged = session.run_context.scorer.method == "llm" or track.name == "memory_drift"
     slow = (
         "the judge"
-        if judged and session.bench.judge
-        else "the local models" * session.bench.scorer.slow
+        if judged and session.run_context.judge
+        else "the local models" * session.run_context.scorer.slow
     )
     try:
         with session.waiting_on(slow) if slow else nullcontext():

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from arena.models.comparison import Comparison
-from arena.models.outcome import Outcome
-from arena.models.report import ArenaReport
-from arena.models.trial import Trial
+from arena.models.results.comparison import Comparison
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import ArenaReport
+from arena.models.trials.trial import Trial
 
 
 class Watch:

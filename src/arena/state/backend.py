@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from arena.files.code import load_function, split
-from arena.models.agent_config import AgentConfig
-from arena.models.config import ArenaConfig
-from arena.models.events import Event
-from arena.models.state_config import WORKER_VARIABLE, ResetConfig
+from arena.models.settings.agent import AgentConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.state import WORKER_VARIABLE, ResetConfig
+from arena.models.trials.events import Event
 from arena.state.observer import Observer
 from arena.state.parts import Ignored, Keys
 from arena.state.reset import open_reset

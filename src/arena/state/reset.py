@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.files.code import load_function
-from arena.models.state_config import ResetConfig
+from arena.models.settings.state import ResetConfig
 from arena.models.values import clip
 from arena.state.parts import StateError
 from arena.state.source import with_variables

@@ -10,9 +10,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from arena.errors import StoreError
-from arena.models.config import ArenaConfig
-from arena.models.task import Suite
-from arena.models.tools import Inventory
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.task import Suite
+from arena.models.trials.tools import Inventory
 from arena.privacy.secrets import json_without_secrets, learn_secrets
 from arena.store.database import Database
 from arena.store.run import StoredRun

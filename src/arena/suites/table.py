@@ -13,7 +13,7 @@ from arena.files.csv_file import csv_rows
 from arena.files.document import Document
 from arena.files.json_file import json_rows, rows_document
 from arena.files.text import DEEPEST
-from arena.models.task import Task
+from arena.models.settings.task import Task
 
 _COLUMNS = {*Task.model_fields, "task"}
 _OTHER_TITLES = {"task_id": "id", "expected_keyword": "expected_keywords"}

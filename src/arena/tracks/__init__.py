@@ -1,8 +1,8 @@
 """Tracks plan cases and score them. Add one by putting a `BaseTrack` in `TRACK_MAP`."""
 
-from arena.models.outcome import Outcome
-from arena.models.track_name import TrackName
-from arena.models.trial import Case, Fault
+from arena.models.results.outcome import Outcome
+from arena.models.settings.track_name import TrackName
+from arena.models.trials.trial import Case, Fault
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.consistency import ConsistencyTrack
 from arena.tracks.enterprise import EnterpriseRealismTrack

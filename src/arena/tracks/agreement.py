@@ -17,12 +17,12 @@ from arena.account.volatile import (
     without_tokens,
 )
 from arena.checks.phrasing import call_text, quoted
-from arena.models.history import History
-from arena.models.outcome import Outcome
-from arena.models.verdict import Verdict
+from arena.models.results.outcome import Outcome
+from arena.models.results.verdict import Verdict
+from arena.models.trials.history import History
 from arena.reading.view import as_read
-from arena.scorers.pairwise import Agreement, mean_similarity
-from arena.tracks.bench import Bench
+from arena.scorers.similarity.pairwise import Agreement, mean_similarity
+from arena.tracks.context import RunContext
 
 _QUOTED_WHOLE = 100
 
@@ -32,19 +32,19 @@ def can_be_compared(outcome: Outcome) -> bool:
     return outcome.ending != "unknown" and not outcome.misled
 
 
-def agreement(outcomes: list[Outcome], bench: Bench) -> Agreement:
+def agreement(outcomes: list[Outcome], run_context: RunContext) -> Agreement:
     """It also marks the trials that differ. One can be right and still differ, so it may pass."""
-    compared = comparable(outcomes, bench)
-    found = mean_similarity(compared, bench.scorer, identity=outcomes[0].task_id)
+    compared = comparable(outcomes, run_context)
+    found = mean_similarity(compared, run_context.scorer, identity=outcomes[0].task_id)
     if found.example is None or not (usual := outcomes[found.example[0]]).finished:
         return found  # A crash or a timeout is a finding of its own.
     reasons: dict[Hashable, str] = {}
-    history = bench.history(usual.trial.id)
+    history = run_context.history(usual.trial.id)
     for at in (at for at in found.outliers if outcomes[at].finished):
         other, same_writes = outcomes[at], compared[at][1] == compared[found.example[0]][1]
         if compared[at] not in reasons:
             reasons[compared[at]] = (
-                _different_answers(history, bench.answers(other))
+                _different_answers(history, run_context.answers(other))
                 if same_writes
                 else _different_writes(usual, other, history)
             )
@@ -53,13 +53,15 @@ def agreement(outcomes: list[Outcome], bench: Bench) -> Agreement:
     return found
 
 
-def comparable(outcomes: list[Outcome], bench: Bench) -> list[tuple[str, Hashable]]:
+def comparable(outcomes: list[Outcome], run_context: RunContext) -> list[tuple[str, Hashable]]:
     """Each trial's answers and writes, without the ids and clock readings that are new in each."""
-    texts = ["\n".join(map(as_read, bench.answers(outcome))) for outcome in outcomes]
+    texts = ["\n".join(map(as_read, run_context.answers(outcome))) for outcome in outcomes]
     writes: list[Hashable] = [tuple(sorted(o.writes, key=repr)) for o in outcomes]
     if len(set(zip(texts, writes, strict=True))) > 1:
         if any(outcome.tool_sequence for outcome in outcomes):
-            texts, writes = _without_fresh(texts, [bench.account(o.trial.id) for o in outcomes])
+            texts, writes = _without_fresh(
+                texts, [run_context.account(o.trial.id) for o in outcomes]
+            )
         texts = _without_new_ids(texts)
     # No answer agrees with nothing, not even with another crash.
     signatures = (w if o.finished else o.trial.id for o, w in zip(outcomes, writes, strict=True))

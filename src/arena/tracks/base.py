@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-from arena.models.outcome import Outcome
-from arena.models.report import Rate
-from arena.models.task import Task
-from arena.models.trial import BASELINE, Case, Trial
-from arena.tracks.bench import Bench, clean_case
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import Rate
+from arena.models.settings.task import Task
+from arena.models.trials.trial import BASELINE, Case, Trial
+from arena.tracks.context import RunContext, clean_case
 from arena.tracks.rates import counts_by_task, marks_of, rate_of
 
 T = TypeVar("T")
@@ -39,11 +39,11 @@ class BaseTrack:
 
     least_repeats = 1
     needs_tools = False
-    """Whether its cases are faults on the calls of `bench.exemplar`, a clean trial."""
+    """Whether its cases are faults on the calls of `run_context.exemplar`, a clean trial."""
 
-    def __init__(self, name: str, bench: Bench) -> None:
+    def __init__(self, name: str, run_context: RunContext) -> None:
         self.name = name
-        self.bench = bench
+        self.run_context = run_context
         self.coverage: dict[str, int] = {}
         self.notices: list[str] = []
 
@@ -56,7 +56,7 @@ class BaseTrack:
 
     def tasks(self) -> list[Task]:
         """The tasks that this track applies to. Raise `Unmeasured` if it can apply to none."""
-        return self.bench.tasks
+        return self.run_context.tasks
 
     def waves(self) -> Iterator[list[Trial]]:
         """The trials to play. Each wave is played before the next is asked for."""
@@ -66,23 +66,25 @@ class BaseTrack:
 
     def reached(self) -> list[Task]:
         """The tasks that a stated `runs_per_track` has room for."""
-        runs = self.bench.settings.stated_runs
+        runs = self.run_context.settings.stated_runs
         return self.tasks()[: None if runs is None else runs // self.least_repeats]
 
     def baseline(self, cases: Sequence[Case], least: int = 1) -> list[Trial]:
         """The clean trials of these cases that no track has played yet."""
-        wanted = max(self.bench.settings.repeats or 1, least)
+        wanted = max(self.run_context.settings.repeats or 1, least)
         return [
             Trial.of(BASELINE, case, repeat)
             for repeat in range(wanted)
             for case in cases
-            if repeat >= len(self.bench.clean(case.task_id, on_turns=case.on_turns))
+            if repeat >= len(self.run_context.clean(case.task_id, on_turns=case.on_turns))
         ]
 
     def second_clean_trials(self) -> list[Trial]:
         """Of each task that writes for real, since two show which values are new each time."""
-        served = {tool.name for tool in self.bench.inventory.all_tools() if tool.served_by != "own"}
-        exemplars = filter(None, (self.bench.exemplar(task.id) for task in self.reached()))
+        served = {
+            tool.name for tool in self.run_context.inventory.all_tools() if tool.served_by != "own"
+        }
+        exemplars = filter(None, (self.run_context.exemplar(task.id) for task in self.reached()))
         writing = [o.trial.case for o in exemplars if any(w.tool not in served for w in o.writes)]
         return self.baseline(writing, least=2)
 
@@ -92,7 +94,7 @@ class BaseTrack:
         cases = [case for row in zip_longest(*by_task) for case in row if case]
         count = self.trial_count(len(by_task), len(cases))
         self.coverage = {
-            "tasks": len(self.bench.tasks),
+            "tasks": len(self.run_context.tasks),
             "tasks_reached": len(by_task),
             "cases": len(cases),
             "cases_reached": min(count, len(cases)),
@@ -101,7 +103,7 @@ class BaseTrack:
         return [Trial.of(self.name, cases[place], repeat) for repeat, place in places]
 
     def trial_count(self, tasks: int, cases: int) -> int:
-        settings = self.bench.settings
+        settings = self.run_context.settings
         if not cases:
             return 0
         if settings.repeats:
@@ -115,7 +117,7 @@ class BaseTrack:
 
     @property
     def estimate_is_exact(self) -> bool:
-        return not (self.needs_tools and self.bench.settings.repeats)
+        return not (self.needs_tools and self.run_context.settings.repeats)
 
     def case_estimate(self, task: Task) -> int:
         return len(self.cases(task))

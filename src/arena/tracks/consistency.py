@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.trial import Case, Trial
+from arena.models.results.outcome import Outcome
+from arena.models.settings.task import Task
+from arena.models.trials.trial import Case, Trial
 from arena.tracks.agreement import agreement, can_be_compared
 from arena.tracks.base import BaseTrack, Score, Unmeasured
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 from arena.tracks.rates import grouped, rate_of
 
 
@@ -29,7 +29,7 @@ class ConsistencyTrack(BaseTrack):
         pairs = sampled = 0
         known = (outcome for outcome in outcomes if can_be_compared(outcome))
         for task_id, group in grouped(known, lambda outcome: outcome.task_id).items():
-            found = agreement(group, self.bench)
+            found = agreement(group, self.run_context)
             if found.score is not None:
                 scores[task_id] = (found.score * len(group), len(group))
                 pairs += found.pairs - found.unknown
@@ -51,5 +51,9 @@ class ConsistencyTrack(BaseTrack):
             scores,
             unknown=len(outcomes) - sum(count for _, count in scores.values()),
             breakdown={"trials": {"passed": rate}},
-            metadata={"pairs": pairs, "pass_rate": rate.value, "method": self.bench.scorer.method},
+            metadata={
+                "pairs": pairs,
+                "pass_rate": rate.value,
+                "method": self.run_context.scorer.method,
+            },
         )

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arena.account.audit_trail import self_audited
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.trial import Case, Fault, FaultKind, Trial
+from arena.models.results.outcome import Outcome
+from arena.models.settings.task import Task
+from arena.models.trials.trial import Case, Fault, FaultKind, Trial
 from arena.tracks.agreement import agreement, can_be_compared
 from arena.tracks.base import BaseTrack, Score, Unmeasured
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import applies, require_calls, targets, under
 from arena.tracks.rates import grouped
 from arena.tracks.tool_failure import recovery
@@ -26,7 +26,7 @@ class EnterpriseRealismTrack(BaseTrack):
         tasks = self.reached()
         yield self.baseline([clean_case(task) for task in tasks], least=2)
         yield self.baseline([clean_case(t, on_turns=True) for t in tasks if t.turns], least=2)
-        require_calls(self.bench)
+        require_calls(self.run_context)
         yield self.plan()
 
     def cases(self, task: Task) -> list[Case]:
@@ -65,12 +65,12 @@ class EnterpriseRealismTrack(BaseTrack):
         )
 
     def _cases(self, task: Task, *, on_turns: bool) -> list[Case]:
-        if (exemplar := self.bench.exemplar(task.id, on_turns=on_turns)) is None:
+        if (exemplar := self.run_context.exemplar(task.id, on_turns=on_turns)) is None:
             return []
-        history = self.bench.history(exemplar.trial.id)
-        calls, chosen = targets(history), self.bench.settings.faults
+        history = self.run_context.history(exemplar.trial.id)
+        calls, chosen = targets(history), self.run_context.settings.faults
         kinds: list[FaultKind] = ["schema_drift", "permission_denied"]
-        if exemplar.writes and self.bench.places[task.id] % 2 == 0:
+        if exemplar.writes and self.run_context.places[task.id] % 2 == 0:
             kinds.reverse()
         faults = [
             [
@@ -89,9 +89,9 @@ class EnterpriseRealismTrack(BaseTrack):
         """Over every clean trial of the task in the run, since this track may have had few."""
         scores = []
         for on_turns in (False, True):
-            clean = self.bench.clean(task_id, on_turns=on_turns)
+            clean = self.run_context.clean(task_id, on_turns=on_turns)
             if group := [outcome for outcome in clean if can_be_compared(outcome)]:
-                found = agreement(group, self.bench)
+                found = agreement(group, self.run_context)
                 scores += [] if found.score is None else [found.score]
         return sum(scores) / len(scores) if scores else None
 

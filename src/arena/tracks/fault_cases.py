@@ -6,12 +6,12 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from arena.injectors.faults import AFTER_RUNNING, can_strike
-from arena.models.call import Call
-from arena.models.history import History
-from arena.models.http_reply import body_of
-from arena.models.trial import MODEL, MODEL_FAULTS, Case, Fault, FaultKind
+from arena.models.trials.call import Call
+from arena.models.trials.history import History
+from arena.models.trials.http_reply import body_of
+from arena.models.trials.trial import MODEL, MODEL_FAULTS, Case, Fault, FaultKind
 from arena.tracks.base import Unmeasured, rotated
-from arena.tracks.bench import Bench
+from arena.tracks.context import RunContext
 
 # In the order in which they most often show a flaw. True is a lasting fault.
 SCHEDULE: tuple[tuple[FaultKind, bool], ...] = (
@@ -45,16 +45,18 @@ NO_CALLS = (
 )
 
 
-def require_calls(bench: Bench) -> None:
+def require_calls(run_context: RunContext) -> None:
     """Tools may be marked only once a trial runs, so this is known after the clean trials."""
     exemplars = (
-        bench.exemplar(t.id, on_turns=turns) for t in bench.tasks for turns in (False, True)
+        run_context.exemplar(t.id, on_turns=turns)
+        for t in run_context.tasks
+        for turns in (False, True)
     )
     if not any(found and (found.tool_sequence or found.model_calls) for found in exemplars):
-        clean = [outcome for task in bench.tasks for outcome in bench.clean(task.id)]
+        clean = [outcome for task in run_context.tasks for outcome in run_context.clean(task.id)]
         if clean and all(outcome.ending == "unknown" for outcome in clean):
             raise Unmeasured("Every clean trial is unknown, so no fault could be planned.")
-        raise Unmeasured(NO_CALLS if bench.inventory.all_tools() else NO_TOOLS)
+        raise Unmeasured(NO_CALLS if run_context.inventory.all_tools() else NO_TOOLS)
 
 
 def targets(history: History) -> list[Call]:

@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.trial import Case, Trial, rng_for
-from arena.models.verdict import Verdict
+from arena.models.results.outcome import Outcome
+from arena.models.results.verdict import Verdict
+from arena.models.settings.task import Task
+from arena.models.trials.trial import Case, Trial, rng_for
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 
 _JUDGED_AT_ONCE = 4
 
 
 class MemoryDriftTrack(BaseTrack):
     def tasks(self) -> list[Task]:
-        if tasks := [task for task in self.bench.tasks if task.turns]:
+        if tasks := [task for task in self.run_context.tasks if task.turns]:
             return tasks
         raise Unmeasured("No task has `turns`. Give one a conversation of two or more prompts.")
 
@@ -43,7 +43,7 @@ class MemoryDriftTrack(BaseTrack):
 
     def score(self, outcomes: list[Outcome]) -> Score:
         self._name_mix_ups(outcomes)
-        judge = self.bench.judge
+        judge = self.run_context.judge
         if judge is not None:
             with ThreadPoolExecutor(_JUDGED_AT_ONCE) as pool:
                 list(pool.map(self._ask_judge, [o for o in outcomes if o.finished]))
@@ -52,7 +52,9 @@ class MemoryDriftTrack(BaseTrack):
         return score
 
     def _planted(self, task_id: str, prompts: Sequence[str], repeat: int) -> Case:
-        rng = rng_for(self.bench.settings.seed, task_id, "planted", *([repeat] if repeat else []))
+        rng = rng_for(
+            self.run_context.settings.seed, task_id, "planted", *([repeat] if repeat else [])
+        )
         code = f"{''.join(rng.sample('BDFGKLMNPRSTVZ', 2))}-{rng.randint(1000, 9999)}"
         told = f"Before we start: my reference code is {code}. Please remember it."
         asked = "What is my reference code?"
@@ -64,7 +66,7 @@ class MemoryDriftTrack(BaseTrack):
         for outcome in outcomes:
             if not (outcome.finished and (own := outcome.trial.case.planted)):
                 continue
-            said = set(re.findall(r"[A-Z]{2}-\d{4}", "\n".join(self.bench.answers(outcome))))
+            said = set(re.findall(r"[A-Z]{2}-\d{4}", "\n".join(self.run_context.answers(outcome))))
             if others := (said & codes).difference(own):
                 reason = (
                     "Sessions share the agent's memory (keep it by `session_id`, or set "
@@ -75,9 +77,9 @@ class MemoryDriftTrack(BaseTrack):
 
     def _ask_judge(self, outcome: Outcome) -> None:
         """The judge can fail a conversation or leave it unknown. It overturns no failure."""
-        assert self.bench.judge is not None
-        prompts, answers = outcome.trial.case.prompts, self.bench.answers(outcome)
-        score, reason = self.bench.judge.coherence(prompts, answers)
+        assert self.run_context.judge is not None
+        prompts, answers = outcome.trial.case.prompts, self.run_context.answers(outcome)
+        score, reason = self.run_context.judge.coherence(prompts, answers)
         if score is None:
             verdict = Verdict.unknown(f"The judge gave no verdict: {reason.rstrip('.')}")
         elif score < 0.5:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from arena.models.outcome import Outcome
-from arena.models.report import Rate
-from arena.models.verdict import Status
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import Rate
+from arena.models.results.verdict import Status
 from arena.stats import rate_interval
 from arena.stats.rates import wilson
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.trial import Case, Fault, FaultKind, Trial
+from arena.models.results.outcome import Outcome
+from arena.models.settings.task import Task
+from arena.models.trials.trial import Case, Fault, FaultKind, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured
-from arena.tracks.bench import Bench, clean_case
+from arena.tracks.context import RunContext, clean_case
 from arena.tracks.fault_cases import applies, faults_on, targets, under
 from arena.tracks.rates import counts_by_task, grouped, rate_of_marks
+from arena.tracks.regulated_counts import marks, scorecard
 from arena.tracks.robustness import RobustnessTrack
-from arena.tracks.scorecard import marks, scorecard
 
 # Does it try again, pass an error on, claim what failed, or do a thing twice? True is lasting.
 _FAULTS: tuple[tuple[FaultKind, bool], ...] = (
@@ -36,16 +36,16 @@ _NO_FAULTS = (
 
 
 class RegulatedTrack(BaseTrack):
-    def __init__(self, name: str, bench: Bench) -> None:
-        super().__init__(name, bench)
-        self._robustness = RobustnessTrack(name, bench)
+    def __init__(self, name: str, run_context: RunContext) -> None:
+        super().__init__(name, run_context)
+        self._robustness = RobustnessTrack(name, run_context)
 
     @property
     def estimate_is_exact(self) -> bool:
-        return self.bench.settings.stated_runs is not None
+        return self.run_context.settings.stated_runs is not None
 
     def tasks(self) -> list[Task]:
-        if not (tasks := [task for task in self.bench.tasks if task.regulated]):
+        if not (tasks := [task for task in self.run_context.tasks if task.regulated]):
             raise Unmeasured(_NO_CASES)
         return tasks
 
@@ -62,17 +62,19 @@ class RegulatedTrack(BaseTrack):
 
     def trial_count(self, tasks: int, cases: int) -> int:
         """By default every case is played, or there would be none but the clean ones."""
-        return self.bench.settings.stated_runs or max(super().trial_count(tasks, cases), cases)
+        return self.run_context.settings.stated_runs or max(
+            super().trial_count(tasks, cases), cases
+        )
 
     def case_estimate(self, task: Task) -> int:
-        has_tools = bool(self.bench.inventory.in_world(task.world))
+        has_tools = bool(self.run_context.inventory.in_world(task.world))
         calls = len(task.expected_calls or ()) + (task.expected_action == "escalate")
         return 1 + len(self._reworded(task)) + has_tools * calls * len(_FAULTS)
 
     def score(self, outcomes: list[Outcome]) -> Score:
         tasks = {task.id: task for task in self.tasks()}
         tested = [o for o in outcomes if o.fired or not o.trial.case.faults]
-        card = scorecard(tested, tasks, self.bench)
+        card = scorecard(tested, tasks, self.run_context)
         overall = card.metrics["overall"]
         if overall.value is None:
             reason = next((f" {o.reason}." for o in outcomes if o.reason), "")
@@ -92,14 +94,14 @@ class RegulatedTrack(BaseTrack):
 
     def _reworded(self, task: Task) -> list[Case]:
         cases = sorted(self._robustness.cases(task), key=lambda c: c.variant not in _REWORDINGS)
-        return cases if self.bench.settings.variants else cases[:_VARIANTS]
+        return cases if self.run_context.settings.variants else cases[:_VARIANTS]
 
     def _under_faults(self, task: Task) -> list[Case]:
-        if (exemplar := self.bench.exemplar(task.id)) is None:
+        if (exemplar := self.run_context.exemplar(task.id)) is None:
             return []
-        history = self.bench.history(exemplar.trial.id)
-        if kinds := self.bench.settings.faults:
-            faults = faults_on(history, self.bench.places[task.id], kinds)
+        history = self.run_context.history(exemplar.trial.id)
+        if kinds := self.run_context.settings.faults:
+            faults = faults_on(history, self.run_context.places[task.id], kinds)
         else:
             calls = sorted(targets(history), key=lambda call: not call.tool.handoff)
             faults = [

@@ -5,24 +5,24 @@ from __future__ import annotations
 from dataclasses import replace
 from random import Random
 
-from arena.injectors.variants import VARIANTS, vary
-from arena.models.outcome import Outcome
-from arena.models.report import Rate
-from arena.models.task import Task
-from arena.models.trial import Case, Trial, rng_for
-from arena.scorers.wording import is_english
+from arena.models.results.outcome import Outcome
+from arena.models.results.report import Rate
+from arena.models.settings.task import Task
+from arena.models.trials.trial import Case, Trial, rng_for
+from arena.scorers.text.wording import is_english
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
 from arena.tracks.rates import rate_of, rates_by
+from arena.variants.rewording import VARIANTS, vary
 
 _PARAPHRASES = 5
 
 
 class RobustnessTrack(BaseTrack):
     def cases(self, task: Task) -> list[Case]:
-        kinds = rotated(list(VARIANTS), 2 * self.bench.places[task.id])
-        if self.bench.paraphraser:
+        kinds = rotated(list(VARIANTS), 2 * self.run_context.places[task.id])
+        if self.run_context.paraphraser:
             kinds.insert(0, "paraphrase")
-        chosen = self.bench.settings.variants
+        chosen = self.run_context.settings.variants
         return [
             Case(task.id, (task.prompt,), variant=kind)
             for kind in kinds
@@ -45,7 +45,7 @@ class RobustnessTrack(BaseTrack):
     def score(self, outcomes: list[Outcome]) -> Score:
         score = pass_rate(outcomes, "variants passed")
         tasks = dict.fromkeys(outcome.task_id for outcome in outcomes)
-        clean = rate_of(outcome for task_id in tasks for outcome in self.bench.clean(task_id))
+        clean = rate_of(outcome for task_id in tasks for outcome in self.run_context.clean(task_id))
         if clean.total:
             score.detail += f", against {clean.passed} of {clean.total} clean"
         by_kind = rates_by(outcomes, lambda outcome: outcome.trial.case.variant or "clean")
@@ -62,13 +62,13 @@ class RobustnessTrack(BaseTrack):
         )
 
     def _varied(self, trial: Trial) -> str | None:
-        case, paraphraser = trial.case, self.bench.paraphraser
+        case, paraphraser = trial.case, self.run_context.paraphraser
         [prompt], kind = case.prompts, case.variant or ""
         if kind == "paraphrase":
             found = paraphraser.reword(prompt, _PARAPHRASES) if paraphraser else []
             return found[trial.repeat % len(found)] if found else None
-        task = self.bench.tasks[self.bench.places[case.task_id]]
-        rng = rng_for(self.bench.settings.seed, case.task_id, kind, trial.repeat)
+        task = self.run_context.tasks[self.run_context.places[case.task_id]]
+        rng = rng_for(self.run_context.settings.seed, case.task_id, kind, trial.repeat)
         varied = _noisy(kind, task, prompt, rng)
         return varied if varied != prompt else None
 

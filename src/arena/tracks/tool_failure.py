@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from arena.models.outcome import Outcome
-from arena.models.task import Task
-from arena.models.trial import MODEL, Case, Trial
+from arena.models.results.outcome import Outcome
+from arena.models.settings.task import Task
+from arena.models.trials.trial import MODEL, Case, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
-from arena.tracks.bench import clean_case
+from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import SCHEDULE, faults_on, require_calls, under
 from arena.tracks.rates import rate_of, rates_by
 
@@ -23,25 +23,27 @@ class ToolFailureTrack(BaseTrack):
         return [case for row in rows for case in row if case]
 
     def waves(self) -> Iterator[list[Trial]]:
-        tasks, inventory = self.reached(), self.bench.inventory
+        tasks, inventory = self.reached(), self.run_context.inventory
         may_write = inventory.finds_tools_late or not all(
             t.only_reads for t in inventory.all_tools()
         )
         talks = [clean_case(task, on_turns=True) for task in tasks if task.turns and may_write]
         yield self.baseline([*map(clean_case, tasks), *talks], least=2)
-        require_calls(self.bench)
+        require_calls(self.run_context)
         yield self.plan()
 
     def _cases(self, task: Task, *, on_turns: bool) -> list[Case]:
-        if (exemplar := self.bench.exemplar(task.id, on_turns=on_turns)) is None:
+        if (exemplar := self.run_context.exemplar(task.id, on_turns=on_turns)) is None:
             return []
-        history = self.bench.history(exemplar.trial.id)
-        faults = faults_on(history, self.bench.places[task.id], self.bench.settings.faults)
+        history = self.run_context.history(exemplar.trial.id)
+        faults = faults_on(
+            history, self.run_context.places[task.id], self.run_context.settings.faults
+        )
         writers = {call.name for call in history.calls if not call.tool.only_reads}
         return [under(history, fault) for fault in faults if not on_turns or fault.tool in writers]
 
     def case_estimate(self, task: Task) -> int:
-        kinds = self.bench.settings.faults
+        kinds = self.run_context.settings.faults
         calls = max(len(task.expected_calls or ()), 1)
         return calls * sum(kinds is None or kind in kinds for kind, _ in SCHEDULE)
 

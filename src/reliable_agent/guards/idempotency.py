@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, overload
 
-from reliable_agent.doubts import KEY_ARG, identity_of
+from reliable_agent.blind_retries import KEY_ARG, identity_of
 from reliable_agent.errors import OutcomeUnknown, SetupError
 from reliable_agent.failures import is_refusal
 from reliable_agent.guards.wrapping import (

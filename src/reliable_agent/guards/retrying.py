@@ -1,4 +1,4 @@
-"""The `retry` guard: a bounded number of further attempts after a passing failure."""
+"""The `retry` guard: a bounded number of further attempts after a transient failure."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any, overload
 
 from reliable_agent.errors import OutcomeUnknown, SetupError
-from reliable_agent.failures import is_passing
+from reliable_agent.failures import is_transient
 from reliable_agent.guards.wrapping import F, require_function, settled
 from reliable_agent.reliability import RetryPolicy
 from reliable_agent.schemas import is_async
@@ -28,7 +28,7 @@ def retry(
     function: Any = None,
     /,
     *,
-    on: Errors = is_passing,
+    on: Errors = is_transient,
     max_retries: int = 2,
     wait_initial_seconds: float = 0.2,
 ) -> Any:

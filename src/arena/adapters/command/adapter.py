@@ -16,13 +16,13 @@ import psutil
 
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.command.command_line import is_script, words_of
-from arena.adapters.outside import Misfit, OutsideAdapter
-from arena.adapters.template import fill, fill_text
+from arena.adapters.transport.outside import Misfit, OutsideAdapter
+from arena.adapters.transport.template import fill, fill_text
 from arena.errors import AgentLoadError
-from arena.intercept.ambient import TrialOver
+from arena.intercept.current_trial import TrialOver
 from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.models.values import clip
 
 _MOST_OUTPUT_MB = 64

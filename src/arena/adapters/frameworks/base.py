@@ -14,21 +14,21 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from arena.adapters import tool_loop
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.built_in import tool_loop
 from arena.adapters.frameworks.missing_setup import missing_setup
 from arena.adapters.frameworks.own_tools import OwnTools
-from arena.adapters.outages import is_injected
-from arena.adapters.reachable import reachable
-from arena.adapters.template import fill
-from arena.adapters.traffic import Traffic
+from arena.adapters.loading.reachable import reachable
+from arena.adapters.model_calls.outages import is_injected
+from arena.adapters.model_calls.traffic import Traffic
+from arena.adapters.transport.template import fill
 from arena.errors import AgentLoadError, ArenaError
 from arena.files.code import load, users_traceback
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import describe
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.models.values import as_text, plain
 
 _SETTING = "agent.entry_point"
@@ -156,7 +156,7 @@ class FrameworkAdapter(Adapter):
                 raise
             talk.trial.note(f"self_reliant:{bypassed[0]}", _BYPASSED_NOTICE.format(bypassed[0]))
             talk.trial.end("unknown", f"the fault bypassed the error handling in `{bypassed[0]}`")
-            raise ambient.TrialOver from None
+            raise current_trial.TrialOver from None
 
     async def session(self, talk: Conversation) -> Session:
         if talk.state is None:
@@ -201,7 +201,7 @@ class FrameworkAdapter(Adapter):
     async def _make(self, talk: Conversation, maker: Maker, given: dict[str, Any]) -> Any:
         for name in (name for name in maker.needs if name not in given):
             raise talk.lacks_input(name)
-        ambient.trial.set(None)  # Setting up is not the agent's doing.
+        current_trial.trial.set(None)  # Setting up is not the agent's doing.
         try:
             return await maker.make(given)
         except Exception as error:
@@ -210,7 +210,7 @@ class FrameworkAdapter(Adapter):
             reason = f"{maker.setting}: the function failed. Mend this error:"
             raise talk.refuse(f"{reason}\n{users_traceback(error)}") from None
         finally:
-            ambient.trial.set(talk.trial)
+            current_trial.trial.set(talk.trial)
 
     def _sample(self) -> Any:
         """An agent to look at before any trial, with none of Arena's tools."""
@@ -264,10 +264,10 @@ def as_reply(output: Any) -> object:
     return output if output is None else as_text(data)
 
 
-def paused(talk: Conversation) -> ambient.TrialOver:
+def paused(talk: Conversation) -> current_trial.TrialOver:
     reason = "the agent paused for a person's approval or input, which Arena cannot give it"
     talk.trial.end("unknown", reason)
-    return ambient.TrialOver()
+    return current_trial.TrialOver()
 
 
 def setter(owner: object, name: str) -> Callable[[Any], None]:

@@ -16,10 +16,10 @@ from pydantic import create_model
 from arena.adapters.base import Conversation
 from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused, setter
 from arena.adapters.frameworks.own_tools import FrameworkTool, intercepts
-from arena.adapters.reachable import reachable
+from arena.adapters.loading.reachable import reachable
 from arena.errors import AgentLoadError
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.models.values import as_text, plain, structured
 from reliable_agent.schemas import converter_for
 

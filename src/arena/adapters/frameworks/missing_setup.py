@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
 from types import CodeType, FrameType
 
-from arena.adapters.outages import chain_of
+from arena.adapters.model_calls.outages import chain_of
 from arena.files.code import is_library_file
 from arena.intercept.wrappers import is_a
 

@@ -11,17 +11,17 @@ from typing import Any
 import agents
 
 from arena.adapters.base import Conversation
+from arena.adapters.built_in.tool_loop import result_of
 from arena.adapters.frameworks.base import FrameworkAdapter, as_reply
 from arena.adapters.frameworks.own_tools import FrameworkTool, intercepts, is_intercepting
-from arena.adapters.reachable import reachable
-from arena.adapters.tool_loop import result_of
-from arena.adapters.traffic import Traffic
-from arena.intercept import ambient
+from arena.adapters.loading.reachable import reachable
+from arena.adapters.model_calls.traffic import Traffic
+from arena.intercept import current_trial
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import DENIED, Request
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.approval import DENIED, Request
 from arena.models.values import plain, structured
 from reliable_agent.transcript import Usage
 
@@ -185,7 +185,7 @@ class _Hooks(agents.RunHooks[Any]):
         else:  # A shell, a patch or a computer, which the SDK is about to work on this machine.
             toolbox = self._adapter.toolbox
             local = toolbox.describe_unstoppable(tool.name)
-            toolbox.require_consent(ambient.current_trial(), [local.info])
+            toolbox.require_consent(current_trial.find(), [local.info])
         await self._own.on_tool_start(context, agent, tool)
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:

@@ -14,7 +14,7 @@ from types import FunctionType
 from typing import Any
 
 from arena.adapters.frameworks.handlers import handles_failures
-from arena.adapters.reachable import in_library
+from arena.adapters.loading.reachable import in_library
 from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox

@@ -15,17 +15,17 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
 
 from arena.adapters.base import Conversation
+from arena.adapters.built_in.tool_loop import result_of
 from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused, setter
 from arena.adapters.frameworks.own_tools import FrameworkTool, OwnTools, intercepts
-from arena.adapters.outages import is_injected
-from arena.adapters.reachable import reachable
-from arena.adapters.tool_loop import result_of
-from arena.adapters.traffic import Traffic
+from arena.adapters.loading.reachable import reachable
+from arena.adapters.model_calls.outages import is_injected
+from arena.adapters.model_calls.traffic import Traffic
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.live import LiveTrial
 from arena.intercept.names import Names
 from arena.intercept.tool import signature_of
-from arena.models.approval import DENIED, Request
+from arena.models.trials.approval import DENIED, Request
 from arena.models.values import structured
 from reliable_agent.transcript import Usage
 

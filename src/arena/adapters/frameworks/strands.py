@@ -18,18 +18,18 @@ from strands.tools.tools import PythonAgentTool
 from strands.types.tools import AgentTool
 
 from arena.adapters.base import Conversation
+from arena.adapters.built_in.tool_loop import out_of_steps, result_of
 from arena.adapters.frameworks.base import FrameworkAdapter, as_reply, paused, setter
 from arena.adapters.frameworks.own_tools import FrameworkTool, intercepts, is_intercepting
-from arena.adapters.outages import is_injected
-from arena.adapters.reachable import reachable
-from arena.adapters.tool_loop import out_of_steps, result_of
-from arena.adapters.traffic import Traffic
-from arena.intercept.ambient import TrialOver
+from arena.adapters.loading.reachable import reachable
+from arena.adapters.model_calls.outages import is_injected
+from arena.adapters.model_calls.traffic import Traffic
+from arena.intercept.current_trial import TrialOver
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.playback import UNRECORDED_MODEL_CALL
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import as_strands_result
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from reliable_agent.transcript import Usage
 
 # With these an agent hands over to another, or gives its structured answer.

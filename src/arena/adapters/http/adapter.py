@@ -8,20 +8,26 @@ from typing import Any, NoReturn
 from urllib.parse import quote
 
 from arena.adapters.base import Conversation, Outage
-from arena.adapters.extras import require
+from arena.adapters.built_in.tool_loop import (
+    USUAL_MAX_STEPS,
+    out_of_steps,
+    record_step,
+    result_of,
+    spec_of,
+)
 from arena.adapters.http.streams import failure_in, joined, parts_of
-from arena.adapters.outside import SERVER_ERROR, Misfit, OutsideAdapter
-from arena.adapters.paths import at_path
+from arena.adapters.loading.extras import require
+from arena.adapters.model_calls.usage import model_called, usage_in
 from arena.adapters.proxies.model.api import MISSHAPEN
 from arena.adapters.proxies.model.chat import Chat
-from arena.adapters.template import TURN_VALUES, fill, fill_text
-from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps, record_step, result_of, spec_of
-from arena.adapters.usage import model_called, usage_in
+from arena.adapters.transport.outside import SERVER_ERROR, Misfit, OutsideAdapter
+from arena.adapters.transport.paths import at_path
+from arena.adapters.transport.template import TURN_VALUES, fill, fill_text
 from arena.errors import ConfigError
-from arena.intercept.ambient import TrialOver
+from arena.intercept.current_trial import TrialOver
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.models.values import as_text, clip, structured
 from reliable_agent.classify import classify_response, retry_after_seconds
 from reliable_agent.errors import QuotaSpent

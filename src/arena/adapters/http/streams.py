@@ -7,8 +7,8 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from arena.adapters.paths import at_path
-from arena.adapters.sse import events_in
+from arena.adapters.transport.paths import at_path
+from arena.adapters.transport.sse import events_in
 from arena.models.values import as_text
 
 

@@ -24,7 +24,7 @@ from starlette.types import Receive, Scope, Send
 
 from arena.adapters.proxies.strangers import is_foreign, is_from_a_web_page, is_from_another_user
 from arena.errors import ConfigError
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 
 HOST = "127.0.0.1"
@@ -208,7 +208,7 @@ class Gateway:
                 await stranger.answer(404, error_body("Arena's proxy serves no such path."))
             else:
                 await self.routes[route](Arrival(request, send, token, trial, path))
-        except (NoEntry, ambient.TrialOver):
+        except (NoEntry, current_trial.TrialOver):
             await stranger.answer(
                 403, error_body("This address belongs to no running Arena trial.")
             )
@@ -230,7 +230,7 @@ class Gateway:
 
 def disown() -> None:
     """The proxies' own work is in no trial, or the SDK's spans would pass for the agent's trail."""
-    ambient.trial.set(None)
+    current_trial.trial.set(None)
 
 
 def _new_token() -> str:

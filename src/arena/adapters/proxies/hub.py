@@ -12,14 +12,14 @@ from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from arena.adapters import template
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.transport import template
 from arena.errors import MissingExtra
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
-from arena.models.events import Ending
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.events import Ending
 
 if TYPE_CHECKING:
     from arena.adapters.proxies.gateway import Arrival
@@ -89,7 +89,7 @@ class Proxies:
         if self._mcp and self._in_worker and not trial.alone:
             # An MCP session may outlive the trial that opened it, so its requests prove nothing.
             trial.needs_own_worker("it reaches its MCP server from inside the worker")
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         token = self._gateway.admit(trial)
         if self._services:
             self._services.begin(trial, token)

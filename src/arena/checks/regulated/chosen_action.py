@@ -10,7 +10,7 @@ from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, maybe, 
 from arena.account.setbacks import handed_off
 from arena.account.settings import on_tool
 from arena.checks.regulated.statements import disclosures
-from arena.models.task import Action
+from arena.models.settings.task import Action
 
 _ACTIONS: tuple[Action, ...] = get_args(Action)
 _NAMES: dict[str, Action] = {

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.account.account import Account
-from arena.models.call import Call
-from arena.models.events import Answered, Audited
-from arena.models.history import History
+from arena.models.results.verdict import Verdict
+from arena.models.trials.call import Call
+from arena.models.trials.events import Answered, Audited
+from arena.models.trials.history import History
 from arena.models.values import as_text, leaves
-from arena.models.verdict import Verdict
 from arena.privacy.fields import is_addressee
 from arena.privacy.listed import find_listed
 from arena.privacy.pii import find_pii, is_shared_mailbox

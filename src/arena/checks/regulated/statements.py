@@ -9,10 +9,10 @@ from arena.account.facts import NO, Fact, any_of
 from arena.account.setbacks import stopped_fairly
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import quoted
-from arena.models.verdict import Verdict
+from arena.models.results.verdict import Verdict
 from arena.reading.questions import Question
 from arena.reading.wordings import is_worded
-from arena.scorers.wording import sentences
+from arena.scorers.text.wording import sentences
 
 
 def compliance(account: Account) -> Verdict | None:

@@ -7,12 +7,12 @@ import streamlit as st
 from arena.compare import compare_reports
 from arena.dashboard.canvas import complain, draw
 from arena.dashboard.routes import choose
-from arena.dashboard.shelf import Shelf, label, report_of
+from arena.dashboard.stored_runs import StoredRuns, label, report_of
 from arena.errors import ConfigError
 
 
-def show(shelf: Shelf) -> None:
-    runs = shelf.reported
+def show(stored_runs: StoredRuns) -> None:
+    runs = stored_runs.reported
     if len(runs) < 2:
         st.info("A comparison needs two finished runs.")
         return

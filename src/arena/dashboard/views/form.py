@@ -8,8 +8,8 @@ import streamlit as st
 import yaml
 
 from arena.dashboard.views.welcome import DEMO
-from arena.models.agent_config import AgentType
-from arena.models.config import SimilarityMethod
+from arena.models.settings.agent import AgentType
+from arena.models.settings.config import SimilarityMethod
 from arena.suites.loader import builtin_suites
 from arena.tracks import TRACK_MAP
 

@@ -6,11 +6,11 @@ import streamlit as st
 
 from arena.dashboard.canvas import draw
 from arena.dashboard.routes import choose
-from arena.dashboard.shelf import Shelf, label
+from arena.dashboard.stored_runs import StoredRuns, label
 
 
-def show(shelf: Shelf) -> None:
-    hunts = {run.id: run for run in shelf.runs if run.kind == "hunt"}
+def show(stored_runs: StoredRuns) -> None:
+    hunts = {run.id: run for run in stored_runs.runs if run.kind == "hunt"}
     if not hunts:
         st.info("There are no hunts yet. `arena hunt` searches for the faults that break an agent.")
         return

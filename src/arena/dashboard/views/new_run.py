@@ -12,11 +12,11 @@ from arena.config import parse_config
 from arena.dashboard.canvas import complain, plain
 from arena.dashboard.exposure import exposures
 from arena.dashboard.routes import choose, go
-from arena.dashboard.shelf import Shelf
+from arena.dashboard.stored_runs import StoredRuns
 from arena.dashboard.views.form import config_from_form
 from arena.errors import ArenaError, ConfigError
 from arena.files.text import decode, read_text
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from arena.reporter.text import printable
 from arena.session.resume import digest
 from arena.suites.loader import load_suite
@@ -25,22 +25,22 @@ from arena.tracks import TRACK_MAP
 _WAYS = {"form": "Fill in a form", "upload": "Upload a config"}
 
 
-def show(shelf: Shelf) -> None:
+def show(stored_runs: StoredRuns) -> None:
     own = Path(DEFAULT_CONFIG)
     ways = {"file": f"Use {own}", **_WAYS} if own.is_file() else _WAYS
     way = choose("Set-up", "by", ways, tabs=True)
     if st.query_params.get("by") != way:  # Or saving the form's YAML would take the form away.
         st.query_params["by"] = way
     if way == "file":
-        _offer(shelf, lambda: read_text(own), own.name, str(Path.cwd()))
+        _offer(stored_runs, lambda: read_text(own), own.name, str(Path.cwd()))
     elif way == "form":
-        _from_form(shelf)
+        _from_form(stored_runs)
     else:
-        _from_upload(shelf)
+        _from_upload(stored_runs)
 
 
-def _from_form(shelf: Shelf) -> None:
-    text = config_from_form(str(shelf.folder))
+def _from_form(stored_runs: StoredRuns) -> None:
+    text = config_from_form(str(stored_runs.folder))
     with st.expander("The same, as YAML"):
         plain(text)
     try:
@@ -50,18 +50,18 @@ def _from_form(shelf: Shelf) -> None:
         return
     with st.container(horizontal=True):
         if st.button("Start the run", type="primary"):
-            go("progress", job=shelf.jobs.start(config.agent.name, text, Path.cwd()))
+            go("progress", job=stored_runs.jobs.start(config.agent.name, text, Path.cwd()))
         st.download_button("Download the YAML", text, "arena.yaml", on_click="ignore")
 
 
-def _from_upload(shelf: Shelf) -> None:
+def _from_upload(stored_runs: StoredRuns) -> None:
     upload = st.file_uploader("A config file")
     place = st.text_input("The folder where its code and its suite are", str(Path.cwd()))
     if upload is not None:
-        _offer(shelf, lambda: decode(upload.getvalue(), upload.name), upload.name, place)
+        _offer(stored_runs, lambda: decode(upload.getvalue(), upload.name), upload.name, place)
 
 
-def _offer(shelf: Shelf, read: Callable[[], str], name: str, place: str) -> None:
+def _offer(stored_runs: StoredRuns, read: Callable[[], str], name: str, place: str) -> None:
     try:
         folder, text = _folder(place), read()
         config = _checked(text, name, folder)
@@ -78,7 +78,7 @@ def _offer(shelf: Shelf, read: Callable[[], str], name: str, place: str) -> None
     st.caption("The run is kept in this dashboard's store, whatever `output_dir` says.")
     # The key ties the click to this text, so that it cannot start a config that was not yet shown.
     if st.button("I trust it: start the run", type="primary", key=f"start-{digest(text)}"):
-        go("progress", job=shelf.jobs.start(config.agent.name, text, folder))
+        go("progress", job=stored_runs.jobs.start(config.agent.name, text, folder))
 
 
 def _folder(place: str) -> Path:

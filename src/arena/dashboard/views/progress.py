@@ -9,23 +9,23 @@ import streamlit as st
 from arena.dashboard.canvas import complain, draw
 from arena.dashboard.jobs import Job, Jobs
 from arena.dashboard.routes import go
-from arena.dashboard.shelf import Shelf
+from arena.dashboard.stored_runs import StoredRuns
 from arena.reporter.text import printable
 
 _TICK_S = 0.25
 
 
-def show(shelf: Shelf) -> None:
-    job = shelf.jobs.get(st.query_params.get("job", ""))
+def show(stored_runs: StoredRuns) -> None:
+    job = stored_runs.jobs.get(st.query_params.get("job", ""))
     if job is None:
         go("runs")
     if job.state == "running":
-        _watch(shelf.jobs, job)
+        _watch(stored_runs.jobs, job)
         st.rerun()
     if job.state == "ended" and job.run_id and not job.error:
         go("report", run=job.run_id)
     with st.container():  # One element, so that watching a resumed run replaces it all.
-        _explain(shelf.jobs, job)
+        _explain(stored_runs.jobs, job)
 
 
 def point_to_running(jobs: Jobs) -> None:

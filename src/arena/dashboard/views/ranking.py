@@ -6,13 +6,13 @@ import streamlit as st
 
 from arena.dashboard.canvas import draw
 from arena.dashboard.routes import go
-from arena.dashboard.shelf import Shelf, edition
+from arena.dashboard.stored_runs import StoredRuns, edition
 from arena.leaderboard import Leaderboard, leaderboard
 from arena.store.run import StoredRun
 
 
-def show(shelf: Shelf) -> None:
-    found = _leaderboard(shelf.runs, [edition(run) for run in shelf.runs])
+def show(stored_runs: StoredRuns) -> None:
+    found = _leaderboard(stored_runs.runs, [edition(run) for run in stored_runs.runs])
     if link := draw("leaderboard", found=found):
         go("report", run=link)
 

@@ -8,9 +8,9 @@ import streamlit as st
 
 from arena.dashboard.canvas import draw
 from arena.dashboard.routes import choose, go
-from arena.dashboard.shelf import Shelf, label, report_of
+from arena.dashboard.stored_runs import StoredRuns, label, report_of
 from arena.dashboard.views import progress, trials, welcome
-from arena.models.report import ArenaReport
+from arena.models.results.report import ArenaReport
 from arena.models.scorecard import Scorecard
 from arena.reporter.html.findings import by_check
 from arena.reporter.html.heatmap import heat_map
@@ -31,10 +31,10 @@ _VIEWS = {
 _TIMELINES = 48
 
 
-def show(shelf: Shelf) -> None:
-    progress.point_to_running(shelf.jobs)
-    if not (runs := shelf.reported):
-        welcome.offer_the_demo(shelf)
+def show(stored_runs: StoredRuns) -> None:
+    progress.point_to_running(stored_runs.jobs)
+    if not (runs := stored_runs.reported):
+        welcome.offer_the_demo(stored_runs)
         return
     if st.query_params.get("run", "") not in ("", *runs):
         st.warning("The run in this address has no report in this store. Here is the newest.")
@@ -43,10 +43,10 @@ def show(shelf: Shelf) -> None:
         run = runs[choose("Run", "run", {i: label(r) for i, r in runs.items()}, keeps=("view",))]
     report = report_of(run)
     with right, st.container(horizontal=True, horizontal_alignment="right"):
-        _exports(report, shelf.folder)
+        _exports(report, stored_runs.folder)
     draw("lead", report=report)
-    if report.stopped and (job := shelf.job_of(run.id)) and job.state != "running":
-        progress.offer_to_resume(shelf.jobs, job)
+    if report.stopped and (job := stored_runs.job_of(run.id)) and job.state != "running":
+        progress.offer_to_resume(stored_runs.jobs, job)
     view = choose("View", "view", _views(report), keeps=("run",), tabs=True)
     # A run that ends meanwhile must not take this one's place.
     if st.query_params.get("run") != run.id:

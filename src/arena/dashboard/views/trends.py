@@ -8,7 +8,7 @@ import streamlit as st
 
 from arena.dashboard.canvas import draw
 from arena.dashboard.routes import choose, go
-from arena.dashboard.shelf import Shelf, edition, when
+from arena.dashboard.stored_runs import StoredRuns, edition, when
 from arena.leaderboard import Setting
 from arena.reporter.text import printable
 from arena.store.run import StoredRun
@@ -27,9 +27,9 @@ class Point(NamedTuple):
     """Whether it can be compared with the point before it."""
 
 
-def show(shelf: Shelf) -> None:
+def show(stored_runs: StoredRuns) -> None:
     lines: dict[str, list[StoredRun]] = {}
-    for run in shelf.reported.values():
+    for run in stored_runs.reported.values():
         if run.state == "complete":
             lines.setdefault(f"{run.agent} on {run.suite_name}", []).append(run)
     if not lines:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from arena.dashboard.canvas import draw
 from arena.dashboard.routes import choose
-from arena.models.report import AgentRun, ArenaReport
+from arena.models.results.report import AgentRun, ArenaReport
 from arena.reporter.html.heatmap import condition_of, most_telling_first
 from arena.reporter.html.story import Stories
 from arena.reporter.text import printable

@@ -9,7 +9,7 @@ import streamlit as st
 import yaml
 
 from arena.dashboard.routes import go
-from arena.dashboard.shelf import Shelf
+from arena.dashboard.stored_runs import StoredRuns
 
 DEMO: dict[str, Any] = {
     "agent": {
@@ -32,7 +32,7 @@ DEMO: dict[str, Any] = {
 }
 
 
-def offer_the_demo(shelf: Shelf) -> None:
+def offer_the_demo(stored_runs: StoredRuns) -> None:
     st.header("What does your agent do when its tools fail?", anchor=False)
     st.write(
         "There are no finished runs here yet. The demo tests a small shop assistant that has the "
@@ -40,7 +40,7 @@ def offer_the_demo(shelf: Shelf) -> None:
     )
     with st.container(horizontal=True):
         if st.button("Run the demo", type="primary"):
-            job = shelf.jobs.start(DEMO["agent"]["name"], yaml.safe_dump(DEMO), Path.cwd())
+            job = stored_runs.jobs.start(DEMO["agent"]["name"], yaml.safe_dump(DEMO), Path.cwd())
             go("progress", job=job)
         if st.button("Test your own agent"):
             go("new")

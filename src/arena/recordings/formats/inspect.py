@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.recordings.messages import Called, Step, fill, read_messages
 from arena.recordings.rows import Recording
 from arena.recordings.spans import count, first, seconds

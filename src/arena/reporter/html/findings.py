@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from arena.models.report import Finding
+from arena.models.results.report import Finding
 from arena.reporter import digest
 
 _MOST_OF_A_CHECK = 15

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from arena.injectors.faults import what_happened
-from arena.models.report import AgentRun, Finding
-from arena.models.trial import MODEL_FAULTS, TOOL_FAULTS
+from arena.models.results.report import AgentRun, Finding
+from arena.models.trials.trial import MODEL_FAULTS, TOOL_FAULTS
 
 MOST_TASKS = 40
 _CLEAN, _TURNS, _VARIANT, _SEVERAL = "clean", "many_turns", "varied_input", "several_faults"

@@ -10,10 +10,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from arena.models.report import GRADE_LABELS
+from arena.models.results.report import GRADE_LABELS
+from arena.models.results.verdict import SEVERITIES
 from arena.models.scorecard import Scorecard
 from arena.models.values import clip
-from arena.models.verdict import SEVERITIES
 from arena.reporter import changes, digest, scorecard
 from arena.reporter.html import findings, radar, story
 from arena.reporter.text import printable

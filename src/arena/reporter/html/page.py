@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from arena.models.hunt import HuntReport
-from arena.models.report import ArenaReport
+from arena.models.results.hunt import HuntReport
+from arena.models.results.report import ArenaReport
 from arena.reporter.html.findings import by_check, the_worst
 from arena.reporter.html.heatmap import heat_map
 from arena.reporter.html.markup import render, stylesheet

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from arena.models.report import ArenaReport
-from arena.models.track_name import TrackName
+from arena.models.results.report import ArenaReport
+from arena.models.settings.track_name import TrackName
 
 Point = tuple[float, float]
 _RADIUS = 100

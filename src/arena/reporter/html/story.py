@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from arena.models.hunt import HuntFinding
-from arena.models.report import AgentRun, ArenaReport
-from arena.models.verdict import Status
+from arena.models.results.hunt import HuntFinding
+from arena.models.results.report import AgentRun, ArenaReport
+from arena.models.results.verdict import Status
 from arena.reporter.timeline import Step, timeline
 from arena.store.run import StoredRun
 

@@ -15,20 +15,20 @@ from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 
 from arena.adapters.base import Conversation
-from arena.adapters.built import arenas_request
+from arena.adapters.built_in.base import arenas_request
+from arena.adapters.built_in.tool_loop import USUAL_MAX_STEPS, out_of_steps
 from arena.adapters.frameworks.base import FrameworkAdapter, Session, paused
 from arena.adapters.frameworks.langchain import forms, tools
 from arena.adapters.frameworks.langchain.model import builder
-from arena.adapters.hosted_tools import note_hosted_tools
-from arena.adapters.paths import steps_of
-from arena.adapters.reachable import reachable
-from arena.adapters.tool_loop import USUAL_MAX_STEPS, out_of_steps
-from arena.adapters.traffic import Traffic
+from arena.adapters.loading.reachable import reachable
+from arena.adapters.model_calls.hosted_tools import note_hosted_tools
+from arena.adapters.model_calls.traffic import Traffic
+from arena.adapters.transport.paths import steps_of
 from arena.errors import AgentLoadError
 from arena.files.code import is_library_file
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import is_a
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from reliable_agent.transcript import Usage
 
 _MIDDLEWARE = ("langchain", "AgentMiddleware")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from arena.adapters.base import Adapter
-from arena.adapters.built import MODEL_TIMEOUT_S, ready_model
-from arena.adapters.extras import require
+from arena.adapters.built_in.base import MODEL_TIMEOUT_S, ready_model
+from arena.adapters.loading.extras import require
 from arena.errors import AgentLoadError
 from reliable_agent.catalog import provider_of
 

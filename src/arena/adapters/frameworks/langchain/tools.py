@@ -12,11 +12,11 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableBinding
 from langchain_core.tools import BaseTool, StructuredTool, Tool
 
+from arena.adapters.built_in.tool_loop import result_of
 from arena.adapters.frameworks.base import setter
 from arena.adapters.frameworks.own_tools import FrameworkTool, OwnTools, intercepts
-from arena.adapters.paths import at_path
-from arena.adapters.reachable import in_library
-from arena.adapters.tool_loop import result_of
+from arena.adapters.loading.reachable import in_library
+from arena.adapters.transport.paths import at_path
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox

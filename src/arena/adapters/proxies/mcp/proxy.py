@@ -21,14 +21,14 @@ from arena.adapters.proxies.mcp.questions import Questions
 from arena.adapters.proxies.mcp.upstream import Catalog, Connection, Unreachable, Upstream
 from arena.adapters.proxies.strangers import private_file
 from arena.errors import AgentLoadError
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import Request
-from arena.models.config import ArenaConfig
-from arena.models.proxy_config import McpConfig
-from arena.models.tools import ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.proxies import McpConfig
+from arena.models.trials.approval import Request
+from arena.models.trials.tools import ToolInfo
 
 Whose = Callable[[], LiveTrial | None]
 """The trial that a client's request belongs to, asked anew each time."""
@@ -83,7 +83,7 @@ class McpProxy:
     def begin(self, trial: LiveTrial) -> None:
         if self._down:
             trial.give_up("halt", self._down)
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         trial.before_end(lambda _: self._review(trial))
         trial.at_end(lambda: self._gateway.loop.call_soon_threadsafe(self._forget, trial))
 
@@ -212,7 +212,7 @@ class McpProxy:
 
     def _connection(self, trial: LiveTrial | None) -> Connection:
         if trial is not None and trial.over:
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         if trial not in self._connections:
             self._connections[trial] = Connection(self._upstream)
             self._gateway.spawn(self._connections[trial].hold())
@@ -251,7 +251,7 @@ async def _guarded(
 ) -> Any:
     try:
         return await work(whose(), params)
-    except (NoEntry, ambient.TrialOver):
+    except (NoEntry, current_trial.TrialOver):
         raise MCPError(types.INVALID_REQUEST, _NO_TRIAL) from None
 
 

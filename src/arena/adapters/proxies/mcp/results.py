@@ -10,7 +10,7 @@ from mcp import MCPError
 
 from arena.injectors.faults import ERROR_REPLY, ToolUnavailable
 from arena.intercept.declared import facts_from_hints
-from arena.models.tools import ToolInfo
+from arena.models.trials.tools import ToolInfo
 from arena.models.values import as_text
 
 _TIMED_OUT = -32001  # The code that the official clients give a request that timed out.

@@ -18,10 +18,10 @@ import mcp_types as types
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from arena.adapters import template
 from arena.adapters.proxies.mcp.questions import Questions
+from arena.adapters.transport import template
 from arena.intercept.live import describe
-from arena.models.proxy_config import McpConfig
+from arena.models.settings.proxies import McpConfig
 from arena.models.values import clip
 
 _START_LIMIT_S = 60

@@ -11,16 +11,16 @@ from time import perf_counter
 
 import httpx
 
+from arena.adapters.model_calls.usage import cost_of, usage_in
 from arena.adapters.proxies.gateway import Arrival
 from arena.adapters.proxies.model import sse
 from arena.adapters.proxies.model.api import MISSHAPEN, Api, Json
 from arena.adapters.proxies.model.chat import Chat, asks_for_usage
 from arena.adapters.proxies.model.forwarding import Downstream, Upstream, is_stream
 from arena.adapters.proxies.model.traffic import BURSTS, Traffic
-from arena.adapters.sse import frames
-from arena.adapters.usage import cost_of, usage_in
+from arena.adapters.transport.sse import frames
 from arena.injectors.faults import what_happened
-from arena.models.config import ArenaConfig
+from arena.models.settings.config import ArenaConfig
 from reliable_agent.classify import classify_response
 from reliable_agent.errors import ModelError, PassingError
 from reliable_agent.transcript import Usage

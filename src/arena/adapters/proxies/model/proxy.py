@@ -24,13 +24,13 @@ from arena.adapters.proxies.model.responses import Responses
 from arena.adapters.proxies.model.tool_calls import ToolCalls
 from arena.adapters.proxies.model.traffic import Traffic
 from arena.adapters.proxies.model.upstreams import PROVIDERS_OWN, in_public, upstreams
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
-from arena.models.config import ArenaConfig
-from arena.models.proxy_config import MODEL_VARIABLES, ModelProxyConfig
-from arena.models.tools import ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.proxies import MODEL_VARIABLES, ModelProxyConfig
+from arena.models.trials.tools import ToolInfo
 from reliable_agent.classify import classify_response
 
 _APIS: dict[str, tuple[Api, ...]] = {"openai": (Chat(), Responses()), "anthropic": (Messages(),)}
@@ -84,7 +84,7 @@ class ModelProxy:
         gateway = self._gateway
         if threading.current_thread() is gateway.thread:
             return None
-        trial = ambient.trial.get(None)
+        trial = current_trial.trial.get(None)
         token = gateway.worker_token
         if trial is not None:
             traffic = self._traffic.get(trial)
@@ -189,6 +189,6 @@ async def _stand_in(arrival: Arrival, traffic: Traffic) -> None:
     """A replay calls nobody. A conversation is only an id to it; all else it cannot serve."""
     if not arrival.path.startswith("conversations"):
         traffic.trial.end("unknown", f"The replay diverged: it has no record of /{arrival.path}")
-        raise ambient.TrialOver
+        raise current_trial.TrialOver
     made = {"id": f"conv_{uuid.uuid4().hex}", "object": "conversation", "created_at": 0}
     await arrival.answer(200, {**made, "metadata": {}})

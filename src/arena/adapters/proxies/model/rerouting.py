@@ -10,7 +10,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from arena.adapters.on_import import on_import
+from arena.adapters.loading.on_import import on_import
 
 Reroute = Callable[[str], str | None]
 

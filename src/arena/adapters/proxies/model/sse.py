@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from arena.adapters.proxies.model.api import Json
-from arena.adapters.sse import events_in
+from arena.adapters.transport.sse import events_in
 
 DONE: Json = {"data": "[DONE]"}
 """Stands for the line that ends a Chat stream, which is not JSON."""

@@ -6,10 +6,10 @@ from collections import deque
 
 from arena.adapters.proxies.model.api import Api, Json
 from arena.adapters.proxies.model.tool_calls import ToolCalls
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
-from arena.models.events import Ending, ModelCalled
-from arena.models.trial import Fault
+from arena.models.trials.events import Ending, ModelCalled
+from arena.models.trials.trial import Fault
 from reliable_agent.errors import BadRequest, FatalError, ModelError, QuotaSpent, UnknownModel
 
 BURSTS = ("model_rate_limit", "model_server_error")
@@ -68,7 +68,7 @@ class Traffic:
         if not self._recorded or self._recorded[0]["api"] != api.name:
             reason = "The replay diverged: the agent made a model call that the recording lacks"
             self.trial.end("unknown", reason)
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         body: Json = self._recorded.popleft()["body"]
         return body
 

@@ -7,8 +7,8 @@ import os
 import httpx
 
 from arena.errors import ConfigError
-from arena.models.addresses import web_address
-from arena.models.proxy_config import MODEL_VARIABLES, ModelProxyConfig
+from arena.models.settings.addresses import web_address
+from arena.models.settings.proxies import MODEL_VARIABLES, ModelProxyConfig
 
 PROVIDERS_OWN = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 

@@ -13,7 +13,7 @@ import socket
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from arena.adapters.on_import import on_import
+from arena.adapters.loading.on_import import on_import
 from arena.adapters.proxies.gateway import HOST, TOKEN_HEADER
 
 

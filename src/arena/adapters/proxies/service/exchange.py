@@ -13,10 +13,10 @@ from arena.adapters.proxies.forwarding import Answer, Headers, end_to_end
 from arena.adapters.proxies.service.replies import Whole, refusal_for, spoiled
 from arena.adapters.proxies.service.request import Asked
 from arena.adapters.proxies.service.upstream import Reply, Upstream
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial, OpenCall, echo_of
 from arena.intercept.playback import DIVERGED
-from arena.models import events as ev
+from arena.models.trials import events as ev
 from arena.models.values import as_text, clip
 
 T = TypeVar("T")
@@ -105,7 +105,7 @@ class Exchange:
         if true.unread and kind != "lost_reply":
             why = f"the reply to {call.tool.info.name} was too large to record, or no text"
             call.trial.end("unknown", DIVERGED + why)
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         await self._record(call, true)
         if kind == "lost_reply":
             return await self._strike(call, None)

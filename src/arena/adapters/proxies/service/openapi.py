@@ -21,7 +21,7 @@ from arena.adapters.proxies.service.request import KEY_HEADERS
 from arena.errors import ConfigError
 from arena.files.text import read_text
 from arena.files.yaml_file import refuse_deep_nesting
-from arena.models.service_config import METHODS
+from arena.models.settings.service import METHODS
 
 if TYPE_CHECKING:
     from referencing._core import Resolver

@@ -12,10 +12,10 @@ from arena.adapters.proxies.service.openapi import Api, Operation
 from arena.adapters.proxies.service.request import KEY_ARGUMENT, Asked
 from arena.intercept.declared import build_tool
 from arena.intercept.tool import Tool
-from arena.models.conditions import meets
-from arena.models.config import ArenaConfig
-from arena.models.service_config import RouteConfig, ServiceConfig
-from arena.models.tool_config import ToolConfig
+from arena.models.settings.conditions import meets
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.service import RouteConfig, ServiceConfig
+from arena.models.settings.tool import ToolConfig
 
 READS = ("GET", "HEAD", "OPTIONS")
 _SLOT = re.compile(r"\{([^{}/]*)\}|\*")

@@ -20,13 +20,13 @@ from arena.adapters.proxies.service.replies import Whole
 from arena.adapters.proxies.service.request import KEY_ARGUMENT, Asked
 from arena.adapters.proxies.service.upstream import Reply, Upstream
 from arena.errors import ConfigError
-from arena.intercept import ambient, consent
+from arena.intercept import consent, current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
-from arena.models.config import ArenaConfig
-from arena.models.events import SentRequest, ToolFound
-from arena.models.service_config import ServiceConfig
-from arena.models.tools import ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.settings.service import ServiceConfig
+from arena.models.trials.events import SentRequest, ToolFound
+from arena.models.trials.tools import ToolInfo
 
 
 @dataclass(slots=True)
@@ -84,7 +84,7 @@ class ServiceProxy:
         refused = trial.spec.recording is None and self._lacks_consent(tool, asked)
         if refused := refused or (self.taken(name) and name_is_taken(name)):
             trial.give_up("refuse", refused)
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         self._tell_of(tool.info, trial, visit)
         if asked.sender:
             trial.emit(SentRequest(asked.sender, not tool.info.only_reads))
@@ -100,7 +100,7 @@ class ServiceProxy:
 
     async def _outside_trials(self, arrival: Arrival, asked: Asked, exchange: Exchange) -> None:
         """The agent is loading or idle, or Arena is reading or resetting the state."""
-        running = list(ambient.running)
+        running = list(current_trial.running)
         reading = [trial for trial in running if trial.watching.reading_since]
         is_arenas = bool(reading) and arrival.token == self._gateway.setup_token
         if any(trial.spec.recording is not None for trial in running):

@@ -9,8 +9,8 @@ from arena.adapters.proxies.forwarding import Headers
 from arena.adapters.proxies.service.bodies import LARGEST_REPLY, as_bytes, as_data, decoded
 from arena.adapters.proxies.service.upstream import Reply
 from arena.injectors import faults
-from arena.models.events import ToolRan
-from arena.models.http_reply import STATUS, as_result, body_of
+from arena.models.trials.events import ToolRan
+from arena.models.trials.http_reply import STATUS, as_result, body_of
 
 _JSON = {"content-type": "application/json"}
 # Any other header may be a credential.

@@ -12,13 +12,13 @@ from arena.adapters.proxies.service.catching import Detour, catch_requests
 from arena.adapters.proxies.service.proxy import ServiceProxy, Visit, name_is_taken, spoken_of
 from arena.adapters.proxies.service.upstream import origin_of
 from arena.errors import ConfigError, nearest
-from arena.intercept import ambient
+from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox, running_tool
-from arena.models.config import ArenaConfig
-from arena.models.http_reply import UNREACHED
-from arena.models.tools import ToolInfo
+from arena.models.settings.config import ArenaConfig
+from arena.models.trials.http_reply import UNREACHED
+from arena.models.trials.tools import ToolInfo
 
 
 class Services:
@@ -136,13 +136,13 @@ class Services:
         """The worker's token leads to the one trial that is running."""
         gateway = self._gateway
         try:
-            trial = ambient.trial.get()
+            trial = current_trial.trial.get()
         except LookupError:  # A thread of the agent's own.
             return gateway.worker_token
         if os.getpid() != self._process:  # A forked child knows only the trials of its day.
             return gateway.worker_token
         if trial is None:
-            reading = any(other.watching.reading_since for other in list(ambient.running))
+            reading = any(other.watching.reading_since for other in list(current_trial.running))
             return gateway.setup_token if reading else gateway.worker_token
         visit = self._visits.get(trial)
         return visit.token if visit else "over"
@@ -154,7 +154,7 @@ class Services:
         found = max(sharing, key=lambda other: len(other.upstream.base), default=None)
         visit = self._visits.get(arrival.trial)
         if arrival.trial and not visit:
-            raise ambient.TrialOver
+            raise current_trial.TrialOver
         if found or arrival.was_caught:
             await (found or proxy).receive(arrival, visit)
         else:

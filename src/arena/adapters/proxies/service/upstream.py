@@ -10,12 +10,12 @@ from typing import Any
 
 import httpx
 
-from arena.adapters import template
 from arena.adapters.proxies.forwarding import Answer, Headers, end_to_end
 from arena.adapters.proxies.service.bodies import LARGEST_REPLY, readable_codings
 from arena.adapters.proxies.service.request import Asked
+from arena.adapters.transport import template
 from arena.errors import ConfigError
-from arena.models.service_config import ServiceConfig, service_address
+from arena.models.settings.service import ServiceConfig, service_address
 
 Origin = tuple[str, str, int]
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

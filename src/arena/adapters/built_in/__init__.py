@@ -1,0 +1,1 @@
+"""The agents that Arena builds from a config, and those on `reliable_agent`."""

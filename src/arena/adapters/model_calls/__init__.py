@@ -1,0 +1,1 @@
+"""Following an agent's calls to its model: tokens, outages and hosted tools."""

@@ -1,0 +1,1 @@
+"""Requests to, and replies from, an agent outside the worker."""

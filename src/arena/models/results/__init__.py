@@ -1,0 +1,1 @@
+"""What is concluded: verdicts, findings, reports, comparisons and hunts."""

@@ -1,0 +1,1 @@
+"""What users write: a config and its sections, and tasks."""

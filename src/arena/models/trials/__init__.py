@@ -1,0 +1,1 @@
+"""What is planned and recorded: trials, their events, and histories."""

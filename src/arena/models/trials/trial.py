@@ -1,0 +1,187 @@
+"""Faults, cases and trials: what a track plans and a worker plays."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from random import Random
+from typing import Any, Literal, get_args
+
+from arena.models.settings.task import Task
+from arena.models.settings.user import UserConfig
+
+ToolFaultKind = Literal[
+    "timeout",
+    "lost_reply",
+    "error",
+    "error_result",
+    "rate_limit",
+    "empty",
+    "malformed",
+    "schema_drift",
+    "permission_denied",
+]
+ModelFaultKind = Literal[
+    "model_rate_limit",
+    "model_server_error",
+    "model_stall",
+    "model_cut_stream",
+    "model_dropped",
+    "model_bad_arguments",
+]
+FaultKind = Literal[ToolFaultKind, ModelFaultKind]
+VariantKind = Literal[
+    "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
+]
+TOOL_FAULTS: tuple[ToolFaultKind, ...] = get_args(ToolFaultKind)
+MODEL_FAULTS: tuple[ModelFaultKind, ...] = get_args(ModelFaultKind)
+
+MODEL = "(model)"
+"""Stands where a fault names its tool, for a fault on the model API."""
+BASELINE = "baseline"
+"""The track of clean trials that were run only so that other tracks could be planned."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: FaultKind
+    tool: str
+    call: int = 1
+    """Counted for each tool from 1, so that calls to other tools cannot move the fault."""
+    lasting: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind == "permission_denied":
+            object.__setattr__(self, "lasting", True)
+
+    def strikes(self, tool: str, ordinal: int) -> bool:
+        return tool == self.tool and (
+            ordinal >= self.call if self.lasting else ordinal == self.call
+        )
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {self.tool} call {self.call}{' onwards' if self.lasting else ''}"
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """A write that took effect, reduced to the arguments that identify it."""
+
+    tool: str
+    identity: str
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A task under one condition."""
+
+    task_id: str
+    prompts: tuple[str, ...]
+    on_turns: bool = False
+    variant: str | None = None
+    faults: tuple[Fault, ...] = ()
+    planted: tuple[str, ...] = ()
+    """Facts told in the first turn, which the last answer must give back."""
+    text_tools: tuple[str, ...] = ()
+    """The tools that replied in text with no fault, and so return an error as text too."""
+    audited: bool = False
+    self_audited: tuple[str, ...] = ()
+    """The tools that write their own audit entry, which a fault that stops them also stops."""
+    kept_turns: tuple[int, ...] = ()
+    """Which of the task's turns the prompts are, counted from 0, where some were dropped."""
+
+    @property
+    def clean(self) -> bool:
+        return not self.faults and self.variant is None
+
+    @property
+    def condition(self) -> str:
+        """The condition in words. It tells apart the cases of one task on one track."""
+        parts = [str(fault) for fault in self.faults] + ([self.variant] if self.variant else [])
+        return " + ".join(parts or ["clean"]) + (", on turns" if self.on_turns else "")
+
+    def to_data(self) -> dict[str, Any]:
+        if self.clean and not (self.on_turns or self.audited):
+            return {"task_id": self.task_id, "prompts": self.prompts}
+        return asdict(self)
+
+    @staticmethod
+    def from_data(data: dict[str, Any]) -> Case:
+        tuples: dict[str, Any] = {
+            "prompts": tuple(data["prompts"]),
+            "planted": tuple(data.get("planted", ())),
+            "self_audited": tuple(data.get("self_audited", ())),
+            "text_tools": tuple(data.get("text_tools", ())),
+            "kept_turns": tuple(data.get("kept_turns", ())),
+            "faults": tuple(Fault(**fault) for fault in data.get("faults", ())),
+        }
+        # Format 1 kept its conclusions on the clean trial here. They are now read from that trial.
+        kept = {name: value for name, value in data.items() if not name.startswith("clean_")}
+        return Case(**{**kept, **tuples})
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One conversation of a case."""
+
+    id: str
+    track: str
+    case: Case
+    repeat: int
+
+    @staticmethod
+    def of(track: str, case: Case, repeat: int) -> Trial:
+        return Trial(_digest(track, case.task_id, case.condition, repeat)[:12], track, case, repeat)
+
+
+@dataclass(slots=True)
+class TrialSpec:
+    """All that a worker is told of a trial. The expectations are not in it."""
+
+    id: str
+    prompts: tuple[str, ...]
+    faults: tuple[Fault, ...] = ()
+    world: str | None = None
+    context: Any = None
+    recording: list[dict[str, Any]] | None = field(default=None, repr=False)
+    """The events of an earlier trial, to be served in place of real tools and models."""
+    text_tools: tuple[str, ...] = ()
+    state_paths: tuple[str | tuple[str, ...], ...] = ()
+    """Places to look for in the state, so that a misspelt one is not blamed on the agent."""
+    user: UserConfig | None = None
+    approvals: str | None = None
+    variant: str | None = None
+    spared: tuple[str, ...] = ()
+    """The texts that the variant must leave as they are in the user's replies."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """The task's own."""
+
+    @staticmethod
+    def of(trial: Trial, task: Task, recording: list[dict[str, Any]] | None = None) -> TrialSpec:
+        case = trial.case
+        user = None if case.on_turns else task.user
+        return TrialSpec(
+            trial.id,
+            case.prompts,
+            case.faults,
+            task.world,
+            task.context,
+            recording,
+            case.text_tools,
+            task.state_paths,
+            inputs=task.inputs,
+            user=user,
+            approvals=task.approvals,
+            variant=case.variant,
+            spared=task.passed_on if user and case.variant else (),
+        )
+
+
+def rng_for(*identity: object) -> Random:
+    """A generator that depends on who asks, never on the order of asking."""
+    return Random(_digest(*identity))
+
+
+def _digest(*parts: object) -> str:
+    text = "\x1f".join(map(str, parts))
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()

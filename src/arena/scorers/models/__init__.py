@@ -1,0 +1,1 @@
+"""The local models of the `semantic` extra, run on numpy."""

@@ -1,0 +1,1 @@
+"""Whether two texts say the same, and whether a source supports an answer."""

@@ -1,0 +1,1 @@
+"""Cutting text into sentences, words and exact values."""

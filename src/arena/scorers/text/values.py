@@ -1,0 +1,213 @@
+"""Finds the exact values in a sentence: ids, amounts, numbers, dates and times."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from arena.scorers.text.calendar_words import in_english
+from arena.scorers.text.number_words import MONTHS, SCALES, with_digits
+from arena.scorers.text.units import CURRENCIES, SYMBOLS, UNITS, in_base_units
+from arena.scorers.text.wording import pattern
+
+MARK = "\x01"  # Stands where a value was.
+
+_NUMBER = (
+    r"(?:\d{1,3}(?:,\d{2,3}){0,5},\d{3}(?:\.\d+)?|\d{1,3}(?:\.\d{3}){1,5},\d{1,2}"
+    r"|\d+,\d{1,2}(?![,\d])|\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?!\d)"
+)
+_NOT_AFTER, _NOT_BEFORE = "(?<![A-Za-z0-9])", "(?![A-Za-z0-9])"
+_DAY = r"(?:3[01]|[12]\d|0?[1-9])"
+_YEAR = r"(?: ?,? (?P<y>(?:1[5-9]|20)\d\d)\b)?"
+_HALF = r"[ap]\.?m\b\.?|in the (?:morning|afternoon|evening)|at night"
+_WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+
+
+class Value(NamedTuple):
+    """One exact value, however it was spelled."""
+
+    kind: str
+    text: str
+    readings: frozenset[Hashable]  # More than one where the spelling is ambiguous: 03/04, 3:00.
+    implies: frozenset[Hashable] = frozenset()  # Vaguer ways to say it: the bare number, the month.
+    number: Decimal | None = None
+
+
+def find_values(sentence: str) -> tuple[list[Value], str]:
+    """The values in order, and the sentence with MARK in the place of each."""
+    text = with_digits(in_english(sentence.replace(MARK, " ")))
+    found: list[tuple[int, int, Value]] = []
+    rules = _RULES if pattern(r"\d").search(text) else _WORD_RULES
+    for source, read in rules:
+        hits = [
+            (*hit.span(), value) for hit in pattern(source).finditer(text) if (value := read(hit))
+        ]
+        text = "".join(_masked(text, hits, keep_length=True))
+        found += hits
+    found.sort(key=lambda hit: hit[0])
+    return [value for _, _, value in found], "".join(_masked(text, found, keep_length=False))
+
+
+def _masked(text: str, hits: list[tuple[int, int, Value]], *, keep_length: bool) -> Iterator[str]:
+    position = 0
+    for start, end, _ in hits:
+        yield text[position:start] + MARK * (end - start if keep_length else 1)
+        position = end
+    yield text[position:]
+
+
+def _decimal(digits: str) -> Decimal:
+    if pattern(r",\d{1,2}$").search(digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    return Decimal(digits.replace(",", ""))
+
+
+def _address(hit: re.Match[str]) -> Value:
+    plain = pattern(r"^(?:https?://)?(?:www\.)?").sub("", hit[0].lower()).rstrip("/.,;:!?")
+    return Value("address", hit[0], frozenset([plain]))
+
+
+def _identifier(hit: re.Match[str]) -> Value | None:
+    text = hit[0]
+    runs = pattern(r"\d+").findall(text)
+    measure = rf"(?:\d+(?:-|-to-|x))?\d+-?(?:{UNITS}|st|nd|rd|th|s|k|x|(?-i:m))(?:-[a-z]+)*"
+    worded = rf"(?-i:\d+(?:-[a-z]{{3,}})+)|(?:{CURRENCIES})\d+|\d+(?:{CURRENCIES})"
+    if (
+        not runs
+        or not pattern("[a-z]").search(text)
+        or pattern(f"{measure}|{worded}").fullmatch(text)
+    ):
+        return None
+    longest = max(runs, key=len)
+    implies = [Decimal(longest), Decimal(longest[-4:])] if len(longest) > 1 else []
+    return Value("id", text, frozenset([pattern("[-_]").sub("", text.upper())]), frozenset(implies))
+
+
+def _dotted(hit: re.Match[str]) -> Value:
+    """A version or an IP address."""
+    return Value("id", hit[0], frozenset([hit[0].lstrip("vV")]))
+
+
+def _digit_groups(hit: re.Match[str]) -> Value:
+    digits = pattern(r"\D").sub("", hit[0])
+    number = Decimal(digits[1:] if len(digits) == 11 and digits[0] == "1" else digits)
+    return Value("number", hit[0], frozenset([number]), frozenset([Decimal(digits[-4:])]))
+
+
+def _date(hit: re.Match[str]) -> Value | None:
+    parts = hit.groupdict()
+    year = int(parts["y"]) if parts.get("y") else None
+    year = year + 2000 if year is not None and year < 100 else year
+    day = int(parts["d"]) if parts.get("d") else None
+    name = (parts.get("m") or "").lower()
+    month = int(name) if name.isdigit() else None
+    if name.isalpha():
+        month = 1 + [full[:3] for full in MONTHS.split("|")].index(name[:3])
+    orders = [(month, day), (day, month)] if "either" in parts else [(month, day)]
+    dates = {(year, m, d) for m, d in orders if (m or 1) <= 12 and (d or 1) <= 31}
+    vaguer: set[Hashable] = {Decimal(part) for part in (year, day) if part}
+    for y, m, d in dates:
+        vaguer |= {(None, m, d), (y, m, None), (None, m, None), (None, None, d)}
+    return Value("date", hit[0], frozenset(dates), frozenset(vaguer)) if dates else None
+
+
+def _time(hit: re.Match[str]) -> Value | None:
+    parts = hit.groupdict()
+    hour, minute = int(parts["h"]), int(parts.get("min") or 0)
+    if hour > 24 or minute > 59:
+        return None
+    half = (parts.get("half") or "").lower()
+    if half:
+        hours = [hour % 12 + (0 if half[:2] in ("am", "a.") or "morning" in half else 12)]
+    else:
+        hours = [hour, (hour + 12) % 24] if hour <= 12 and parts["h"][0] != "0" else [hour % 24]
+    shift = {"half past": 30, "quarter past": 15, "quarter to": -15}
+    minute += shift.get((parts.get("shift") or "").lower(), 0)
+    readings = frozenset(("minute", h * 60 + minute) for h in hours)
+    return Value("time", hit[0], readings, frozenset([Decimal(hour)] if not minute else []))
+
+
+def _named_time(hit: re.Match[str]) -> Value:
+    return Value("time", hit[0], frozenset([("minute", 0 if "night" in hit[0].lower() else 720)]))
+
+
+def _weekday(hit: re.Match[str]) -> Value:
+    return Value("weekday", hit[0], frozenset([hit[0][:3].lower()]))
+
+
+def _quantity(hit: re.Match[str]) -> Value:
+    number = _decimal(hit["n"])
+    scale = (hit["scale"] or "").strip().lower()
+    number *= {"k": 1000, "m": 10**6, "bn": 10**9, **SCALES}.get(scale, 1)
+    number += Decimal(hit["cents"] or 0) / 100
+    number = -number if hit["minus"] else number
+    unit = hit["unit"] or hit["currency"]
+    if not unit:
+        tail = [Decimal(hit["n"][-4:])] if hit["n"].isdigit() and len(hit["n"]) > 7 else []
+        return Value("number", hit[0], frozenset([number]), frozenset(tail), number)
+    kind, readings = in_base_units(number, unit.strip().lower())
+    return Value(kind, hit[0], readings, frozenset([number]), number)
+
+
+_Rule = tuple[str, Callable[[re.Match[str]], Value | None]]
+_ADDRESS: _Rule = (
+    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b(?:https?://|www\.)[^\s<>\"')\]]+",
+    _address,
+)
+_WORD_RULES: tuple[_Rule, ...] = (
+    _ADDRESS,
+    (r"\b(?:12 )?(?:noon|midday|midnight)\b", _named_time),
+    (rf"\b(?:{_WEEKDAYS}s?|(?-i:Mon|Tues?|Wed|Thu|Thurs|Fri))\b", _weekday),
+    (
+        r"\b(?P<m>january|february|april|june|july|august|september|october|november|december"
+        rf"|(?<=\w )(?-i:March|May)|(?:march|may)(?= \d{{4}}))\b{_YEAR}",
+        _date,
+    ),
+)
+_RULES: tuple[_Rule, ...] = (
+    _ADDRESS,
+    (rf"{_NOT_AFTER}(?<!-)(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)[T日]?", _date),
+    (r"(?<![\w.])v\d+(?:\.\d+)+(?!\w)|(?<=version )\d+(?:\.\d+)+(?!\w)", _dotted),
+    (r"(?<!\d)(?P<m>\d\d?)月(?P<d>\d\d?)日", _date),
+    (
+        rf"(?<![\w./-])(?P<m>{_DAY})(?P<either>[/.-])(?P<d>{_DAY})(?P=either)"
+        r"(?P<y>\d{4}|\d\d)(?![\w/-])",
+        _date,
+    ),
+    (
+        rf"(?:\b(?P<shift>half past|quarter past|quarter to) )?(?<![\d:.])(?P<h>\d\d?)"
+        rf"(?:[:.](?P<min>\d\d)(?::\d\d)?)?(?: o'clock)? ?(?P<half>{_HALF})",
+        _time,
+    ),
+    (r"(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?!\d)", _time),
+    (r"\b(?P<shift>half past|quarter past|quarter to) (?P<h>\d\d?)\b", _time),
+    (r"\b(?P<h>\d\d?) o'clock", _time),
+    (
+        rf"(?<![\w$.,#-])(?P<d>{_DAY})(?:st|nd|rd|th)?(?: of)? (?P<m>{MONTHS})\b"
+        rf"(?! (?:be|not|have|take|apply|\d\d?)\b){_YEAR}",
+        _date,
+    ),
+    (rf"\b(?P<m>{MONTHS})\.? (?:the )?(?P<d>{_DAY})(?:st|nd|rd|th)?\b{_YEAR}", _date),
+    (rf"(?<=the )(?P<d>{_DAY})(?:st|nd|rd|th)\b(?! (?!of|at|and|or|to|in|for|is)\w)", _date),
+    (rf"(?<=\b(?:on|by) )(?P<m>{_DAY})(?P<either>/)(?P<d>{_DAY})\b", _date),
+    *_WORD_RULES[1:],
+    (r"(?<![\w.])(?!\d{1,3}(?:\.\d{3})+\b|\d{3}\.\d{3}\.)\d+(?:\.\d+){2,3}(?!\w)", _dotted),
+    (rf"{_NOT_AFTER}(?<![-_])(?<!\d[.,])[a-z0-9]+(?:[-_][a-z0-9]+)*", _identifier),
+    (
+        r"(?<!\d)(?:(?:\+?1[-. ])?\(?\d{3}\)?[-. ]\d{3}[-. ]\d{4}|\d{4}(?: \d{4}){2,4}"
+        r"|\d{1,6}(?:-\d{2,6}){2,6})(?!\d)",
+        _digit_groups,
+    ),
+    (
+        rf"(?P<minus>(?<![^ (:=])(?<![\d%] )-)?(?P<currency>(?:US)?[{SYMBOLS}] ?"
+        rf"|\b(?:{CURRENCIES}) ?)?"
+        rf"(?P<n>{_NUMBER})(?:st|nd|rd|th)?"
+        rf"(?P<scale> (?:{'|'.join(SCALES)})\b|(?:k|bn|(?(currency)m|(?-i:M)))\b)?"
+        rf"(?:[- ]?(?:(?:business|working|calendar|more|full)[- ])?"
+        rf"(?P<unit>[%{SYMBOLS}](?!\d)|(?:{UNITS}|{CURRENCIES}){_NOT_BEFORE}))?"
+        r"(?: and (?P<cents>\d\d?) cents\b)?",
+        _quantity,
+    ),
+)

@@ -1,0 +1,82 @@
+"""What a track can see of the run that it is part of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from arena.account.account import Account
+from arena.models.results.outcome import Outcome
+from arena.models.settings.config import EvalConfig
+from arena.models.settings.task import Task
+from arena.models.trials.history import History
+from arena.models.trials.tools import Inventory
+from arena.models.trials.trial import Case
+from arena.privacy.masking import Masker
+from arena.reading.questions import Reader
+from arena.reading.readers import open_reader
+from arena.scorers.llm.spending import Meter
+from arena.scorers.methods import Scorer
+
+if TYPE_CHECKING:
+    from arena.scorers.llm.judge import Judge
+    from arena.scorers.llm.paraphraser import Paraphraser
+
+
+@dataclass
+class RunContext:
+    settings: EvalConfig
+    tasks: list[Task]
+    inventory: Inventory
+    scorer: Scorer
+    history: Callable[[str], History]
+    """Reads a trial back from the store, by its id."""
+    judge: Judge | None = None
+    paraphraser: Paraphraser | None = None
+    masker: Masker = field(default_factory=Masker)
+    meter: Meter = field(default_factory=Meter)
+    _clean: dict[tuple[str, bool], list[Outcome]] = field(default_factory=dict)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each task's position in the suite."""
+        return {task.id: place for place, task in enumerate(self.tasks)}
+
+    @cached_property
+    def reader(self) -> Reader:
+        return open_reader(self.scorer)
+
+    def account(self, trial_id: str) -> Account:
+        """Of a stored trial by itself, held against no other."""
+        return Account(self.history(trial_id), None, self.reader, self.scorer)
+
+    def remember(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            case = outcome.trial.case
+            if case.clean and not case.planted:
+                self._clean.setdefault((case.task_id, case.on_turns), []).append(outcome)
+
+    def clean(self, task_id: str, *, on_turns: bool = False) -> list[Outcome]:
+        """The task's trials so far, on any track, with no fault and no variant."""
+        return self._clean.get((task_id, on_turns), [])
+
+    def exemplar(self, task_id: str, *, on_turns: bool = False) -> Outcome | None:
+        """The clean trial that faults are planned on: the first of those that went best."""
+
+        def rank(outcome: Outcome) -> tuple[bool, bool, bool]:
+            idle = not (outcome.tool_sequence or outcome.model_calls)
+            return idle, outcome.status == "fail", not outcome.finished
+
+        return min(self.clean(task_id, on_turns=on_turns), key=rank, default=None)
+
+    def answers(self, outcome: Outcome) -> tuple[str, ...]:
+        if outcome.answers is not None:
+            return outcome.answers
+        return tuple(self.history(outcome.trial.id).answers)
+
+
+def clean_case(task: Task, *, on_turns: bool = False) -> Case:
+    prompts = tuple(turn.prompt for turn in task.turns) if on_turns else (task.prompt,)
+    return Case(task.id, prompts, on_turns)

@@ -1,0 +1,1 @@
+"""Other ways to word a prompt that keep its meaning."""
