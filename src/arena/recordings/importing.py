@@ -64,7 +64,7 @@ def import_recordings(
         session = Session(run, config, checks, observer=observer)
         session.progress.track = "import"
         if not compares_answers:
-            session.bench.scorer.notice = None
+            session.run_context.scorer.notice = None
         observer.started(run.id, [])
         report = score_recorded(session)
         if draft:

@@ -84,6 +84,8 @@ class TrackResult(Part):
     unknown: int = 0
     """Trials that gave the score no evidence."""
     coverage: dict[str, int] = {}
+    not_tried: dict[str, str] = {}
+    """Each fault that could not apply to this agent, and why. It counts as no pass."""
 
 
 class UnmeasuredTrack(Part):
