@@ -47,7 +47,7 @@ def random_injection(config, report, check, draws):
         cases = [trial.case for trial in store.run(report.run_id).trials()]
     rng = Random(0)
     with open_session(config) as session:
-        [task] = session.bench.tasks
+        [task] = session.run_context.tasks
         roots = [clean_case(task), *([clean_case(task, on_turns=True)] if task.turns else [])]
         clean = session.play([Trial.of("random", case, 0) for case in roots])
         choices = [

@@ -56,8 +56,10 @@ def play(tasks: Path, repeats: int, store: str) -> Results:
         "output": {"output_dir": store},
     }
     with open_session(load_config(settings, tracks=TRACK_MAP)) as session:
-        talks = [task for task in session.bench.tasks if any(turn.expects for turn in task.turns)]
-        cases = [clean_case(t) for t in session.bench.tasks if t.checkable or t not in talks]
+        talks = [
+            task for task in session.run_context.tasks if any(turn.expects for turn in task.turns)
+        ]
+        cases = [clean_case(t) for t in session.run_context.tasks if t.checkable or t not in talks]
         cases += [clean_case(task, on_turns=True) for task in talks]
         trials = [Trial.of("consistency", case, n) for case in cases for n in range(repeats)]
         outcomes = session.play(trials)
