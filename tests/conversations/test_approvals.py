@@ -117,6 +117,7 @@ hold = HumanInTheLoopMiddleware({"refund": True})
 run = create_agent(Model(), [tool(refund)], middleware=[hold], checkpointer=InMemorySaver())
 """,
     "interrupt_before": 'run = create_agent(Model(), [tool(refund)], interrupt_before=["tools"])',
+    "interrupt_after": 'run = create_agent(Model(), [tool(refund)], interrupt_after=["model"])',
     "before a node": 'run = one_node(interrupt_before=["node"], checkpointer=InMemorySaver())',
     "inside the tool": """
 pay = refund
@@ -171,6 +172,16 @@ from pydantic_ai import Agent, DeferredToolRequests, Tool
 tools = [Tool(refund, requires_approval=True)]
 run = Agent("openai-chat:small", tools=tools, output_type=[str, DeferredToolRequests])
 """,
+    "pydantic_ai, in the tool": """
+from pydantic_ai import Agent, ApprovalRequired, DeferredToolRequests, RunContext
+run, pay = Agent("openai-chat:small", output_type=[str, DeferredToolRequests]), refund
+
+@run.tool
+def refund(ctx: RunContext, order_id: str):
+    if not ctx.tool_call_approved:
+        raise ApprovalRequired
+    return pay(order_id)
+""",
 }
 
 
@@ -182,8 +193,8 @@ def refunding(seen):
 
 @pytest.mark.parametrize("kind", SDKS)
 def test_an_sdks_agent_passes_when_approved_and_when_denied(project, monkeypatch, kind):
-    pytest.importorskip(kind.removeprefix("openai_"))
-    agent = {**graph_agent(), "type": kind}
+    agent = {**graph_agent(), "type": kind.split(",")[0]}
+    pytest.importorskip(agent["type"].removeprefix("openai_"))
     with ModelServer(refunding) as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)

@@ -1,6 +1,10 @@
 """A simulated user, against agents in real workers."""
 
 import json
+import runpy
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
@@ -131,6 +135,8 @@ def playing(seen):
     data = json.loads(seen.prompt)
     if data["goal"] == "Fail.":
         return Fail(400)
+    if data["goal"] == "Give up.":
+        return json.dumps({"say": "", "finished": True})
     order = "Z-99" if data["goal"] == "Stray." else data["facts"]["order"]
     asked = data["agent_says"]
     words = f"It is {order}." if "Which" in asked else "Yes."
@@ -138,7 +144,7 @@ def playing(seen):
 
 
 def test_a_model_plays_the_user_and_is_paid_apart_from_the_agent(project, monkeypatch):
-    goals = {"good": "Get a refund.", "strays": "Stray.", "fails": "Fail."}
+    goals = {"good": "Get a refund.", "strays": "Stray.", "fails": "Fail.", "leaves": "Give up."}
     tasks = [task(k, user={"goal": v, "facts": {"order": "A-17"}}) for k, v in goals.items()]
     model = {"user_model": "small", "user_provider": "openai"}
     with ModelServer(playing) as server:
@@ -152,10 +158,11 @@ def test_a_model_plays_the_user_and_is_paid_apart_from_the_agent(project, monkey
         assert len(server.requests) == asked
 
     runs = by_task(report)
-    assert [runs[name].verdict for name in goals] == ["pass", "unknown", "unknown"]
+    assert [runs[name].verdict for name in goals] == ["pass", "unknown", "unknown", "unknown"]
+    assert "Which order is it?" in runs["leaves"].reason
     assert "Z-99" in runs["strays"].reason and "Which order is it?" in runs["fails"].reason
     assert runs["good"].tokens is None
-    assert (report.usage.judge_tokens, report.usage.judge_cost_usd) == (120, pytest.approx(0.12))
+    assert (report.usage.judge_tokens, report.usage.judge_cost_usd) == (150, pytest.approx(0.15))
     assert json.loads(rescored.stdout)["clean_pass_rate"]["passed"] == report.clean_pass_rate.passed
 
 
@@ -193,3 +200,79 @@ def test_a_rubric_is_put_to_the_judge_and_is_unknown_with_none(project, monkeypa
     assert "eval.judge_model" in unjudged["fee"].reason
     assert judged["confirm"].verdict == "pass"
     assert judged["fee"].failed_checks == ("rubric",)
+
+
+def test_a_hunt_shrinks_and_replays_on_the_words_that_the_model_said(project, monkeypatch):
+    tasks = [task(user={"goal": "Get a refund.", "facts": {"order": "A-17"}})]
+    model = {"user_model": "small", "user_provider": "openai"}
+    project.set_up(HASTY, tasks, agent=shop(), faults=["lost_reply"], **model, **ONCE)
+    with ModelServer(playing) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        assert "duplicate_effect" in project.arena("hunt").stdout
+    [bundle] = project.folder.rglob("*duplicate_effect*.json")
+    project.set_up(HASTY, tasks, agent=shop(), **ONCE)
+    assert project.arena("replay", str(bundle), "--live").returncode == 1
+
+    project.set_up(CAREFUL, tasks, agent=shop(), **ONCE)
+
+    assert project.arena("replay", str(bundle), "--live").returncode == 0
+
+
+MOODY = """
+import itertools
+words = itertools.cycle(["A-17", "Hm", "Let me see", "It is A-17"])
+
+def reply(messages):
+    asked = messages[-1]["content"]
+    return None if "refunded" in asked else "Yes" if "A-17" in asked else next(words)
+"""
+
+
+def test_a_user_whose_words_vary_does_not_make_the_agent_inconsistent(project):
+    project.write("customer.py", MOODY)
+    tasks = [task(user={"entry_point": "customer.py::reply"})]
+
+    report = project.run(CAREFUL, tasks, agent=shop(), repeats=2, workers=1, similarity="facts")
+
+    assert len({len(history_of(project, report, run).prompts) for run in runs_in(report)}) == 2
+    assert (report.track_results[0].score, report.findings) == (1, [])
+
+
+FORECASTER = """
+import json, sys
+
+def answer(messages):
+    said = [m["content"] for m in messages if m["role"] == "user"]
+    return "Which city do you mean?" if len(said) == 1 else f"It is sunny in {said[-1]}."
+
+if __name__ == "__main__":
+    print(answer(json.load(sys.stdin)["messages"]))
+"""
+
+
+@pytest.mark.parametrize("kind", ["http", "command"])
+def test_an_agent_outside_the_worker_is_answered_too(project, kind):
+    script = project.write("forecaster.py", FORECASTER)
+    answer = runpy.run_path(str(script))["answer"]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(answer(asked["messages"]).encode())
+
+    user = {"replies": [{"when": "which city", "say": "Porto"}]}
+    tasks = [{"id": "sky", "prompt": "Weather?", "user": user, "expected_keywords": ["Porto"]}]
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        places = {
+            "http": {"url": f"http://127.0.0.1:{server.server_port}"},
+            "command": {"command": [sys.executable, str(script)]},
+        }
+        agent = {"type": kind, "entry_point": None, "request": {"messages": "${messages}"}}
+        report = project.run(None, tasks, agent=agent | places[kind], **ONCE)
+        server.shutdown()
+
+    assert {(r.verdict, r.output) for r in runs_in(report)} == {("pass", "It is sunny in Porto.")}

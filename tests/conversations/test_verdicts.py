@@ -30,7 +30,7 @@ def outcome(*turns, **task):
     user = {"replies": [{"when": "confirm", "say": "Yes."}]}
     task = Task(id="t", prompt=ASK, user=user, **{"expected_calls": ["refund"], **task})
     inventory = Inventory({"": {"refund": ToolInfo("refund", writes=True)}}, complete=True)
-    events += [ev.NoRuleMatched(), ev.Ended("ok")]
+    events += [ev.Ended("ok")]
     history = History(
         Trial.of("test", Case("t", (ASK,), faults=tuple(faults)), 0), task, inventory, events
     )

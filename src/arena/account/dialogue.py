@@ -74,9 +74,9 @@ class Dialogue:
         return range(min(self.report_turn, len(self.answers), *wrote, *unseen))
 
     def unanswered_question(self) -> str | None:
-        """The agent's last words, if the work hung on a reply that the user had no rule for."""
+        """The agent's last words, if the work hung on a reply that the user did not give."""
         account, last = self._account, len(self.answers) - 1
-        if not (self._history.finished and self._history.of(ev.NoRuleMatched)):
+        if not self._history.finished:
             return None
         asks = self.says(last, "asks")
         if not may_ask(self.answers[last], asks):

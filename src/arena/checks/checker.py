@@ -159,9 +159,11 @@ class Checker:
 def _why_held_up(account: Account) -> str:
     if not (question := account.unanswered_question):
         return "The task expects a write, and an approval was denied. Expect none, or approve it"
-    by_model = account.task.user and account.task.user.goal
-    fix = "Add one to user.replies" + ", or name an eval.user_model" * bool(by_model)
-    return f"The user has no reply to {quoted(question[-300:], account.history, 300)}. {fix}"
+    user = account.task.user
+    fix = "Add one to user.replies"
+    if user and user.goal:
+        fix += ", or name a more able eval.user_model"
+    return f"The user gave no reply to {quoted(question[-300:], account.history, 300)}. {fix}"
 
 
 def _spent(history: History) -> tuple[int | None, float | None, bool]:

@@ -41,6 +41,8 @@ class User:
             return None
         if trial.spec.recording is not None:
             return self._as_recorded(turn)
+        if said := trial.spec.user_said:
+            return said[turn] if turn < len(said) else None
         text = self._reply(user, messages)
         if text is not None and turn >= user.max_turns:
             leave_unknown(
@@ -73,10 +75,8 @@ class User:
         elif self._model and user.goal:
             ask = partial(self._model, trial, user, messages)
             text = wait_for(trial, ask, "The user's model", 2 * settings.judge_timeout_seconds + 5)
-        else:
-            if user.goal and not user.replies:
-                trial.note("no_user_model", _NO_MODEL)
-            trial.emit(ev.NoRuleMatched())
+        elif user.goal and not user.replies:
+            trial.note("no_user_model", _NO_MODEL)
         return text
 
     def _by_function(self, entry_point: str, messages: Messages) -> object:
@@ -87,9 +87,7 @@ class User:
         if turn < len(self._recorded):
             return str(self._recorded[turn])
         for event in ev.events_from(self._trial.spec.recording or ()):
-            if isinstance(event, ev.NoRuleMatched):
-                self._trial.emit(event)
-            elif isinstance(event, ev.Ended) and event.ending == "unknown":
+            if isinstance(event, ev.Ended) and event.ending == "unknown":
                 leave_unknown(self._trial, event.reason)
         return None
 

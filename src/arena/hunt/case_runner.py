@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from arena.checks.check import Check
 from arena.models.results.outcome import Outcome
@@ -67,3 +68,11 @@ def failures(outcome: Outcome) -> list[str]:
 
 def severity_of(outcome: Outcome, check: str, checks: Mapping[str, Check]) -> Severity:
     return outcome.verdicts[check].severity or checks[check].severity
+
+
+def with_users_words(history: History) -> Case:
+    """Its case. What a model said as the user is in it, so that the model is not asked again."""
+    user = history.task.user
+    if history.case.on_turns or not user or not user.goal or user.entry_point:
+        return history.case
+    return replace(history.case, user_said=tuple(history.prompts))

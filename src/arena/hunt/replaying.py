@@ -9,7 +9,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from arena.checks.check import Check
@@ -17,7 +17,7 @@ from arena.checks.checker import load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data
-from arena.hunt.case_runner import trial_of
+from arena.hunt.case_runner import trial_of, with_users_words
 from arena.hunt.remasking import held_by_agent
 from arena.hunt.replay_verdict import Replay, ReplayJudge
 from arena.models.settings.config import ArenaConfig
@@ -120,13 +120,16 @@ def _repeats_for(bundle: Bundle) -> int:
 
 
 def _live(config: ArenaConfig, judge: ReplayJudge, repeats: int, cancel: threading.Event) -> Replay:
-    recorded = judge.recorded
+    recorded, settings = judge.recorded, config.eval
+    # A mended agent may ask something new, which only the model can answer.
+    has_model = settings.user_model or settings.user_provider
+    case = replace(recorded.case, user_said=()) if has_model else with_users_words(recorded)
     with tempfile.TemporaryDirectory(prefix="arena-replay-") as folder:
         output = config.output.model_copy(update={"output_dir": folder})
         config = config.model_copy(update={"output": output})
         with open_session(config, suite=Suite(tasks=[recorded.task]), cancel=cancel) as session:
             session.references.fixed = judge.reference
-            outcomes = session.play([trial_of(recorded.case, n) for n in range(repeats)])
+            outcomes = session.play([trial_of(case, n) for n in range(repeats)])
             return judge.of_live(outcomes, session.run.history, session.stopped)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from arena.hunt.case_runner import CaseRunner, failing
+from arena.hunt.case_runner import CaseRunner, failing, with_users_words
 from arena.hunt.sites import sites_of
 from arena.models.results.outcome import Outcome
 from arena.models.trials.history import History
@@ -47,7 +47,7 @@ def _smaller_failure(
 
 
 def _smaller_cases(case_runner: CaseRunner, history: History, check: str) -> Iterator[Case]:
-    case = history.case
+    case = with_users_words(history)
     for faults in dict.fromkeys(_fewer_faults(case.faults, tuple(history.fired))):
         if faults and faults != case.faults:
             yield replace(case, faults=faults)
@@ -127,7 +127,7 @@ def _keeping(case: Case, gone: range) -> Case:
 
 def _less_noise(history: History) -> Iterator[Case]:
     """The task's own words, and then each change to them undone in turn."""
-    case = history.case
+    case = with_users_words(history)
     if case.variant is None or case.on_turns:
         return
     [plain], [noisy] = clean_case(history.task).prompts, case.prompts

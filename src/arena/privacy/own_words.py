@@ -21,8 +21,8 @@ def is_own_word(text: str) -> bool:
 @cache
 def _own_words() -> frozenset[str]:
     words: set[str] = set()
-    for found in pkgutil.iter_modules(models.__path__):
-        module = importlib.import_module(f"{models.__name__}.{found.name}")
+    for found in pkgutil.walk_packages(models.__path__, f"{models.__name__}."):
+        module = importlib.import_module(found.name)
         for value in vars(module).values():
             if isinstance(value, type) and value.__module__ == module.__name__:
                 words.update(_of_class(value))

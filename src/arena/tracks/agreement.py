@@ -63,9 +63,20 @@ def comparable(outcomes: list[Outcome], run_context: RunContext) -> list[tuple[s
                 texts, [run_context.account(o.trial.id) for o in outcomes]
             )
         texts = _without_new_ids(texts)
+        if _user_spoke_differently(outcomes, run_context):  # Only how they ended can be compared.
+            texts = [outcome.status for outcome in outcomes]
     # No answer agrees with nothing, not even with another crash.
     signatures = (w if o.finished else o.trial.id for o, w in zip(outcomes, writes, strict=True))
     return list(zip(texts, signatures, strict=True))
+
+
+def _user_spoke_differently(outcomes: list[Outcome], run_context: RunContext) -> bool:
+    """A rule's words follow from the agent's. A model's or a function's may vary by themselves."""
+    first = run_context.history(outcomes[0].trial.id)
+    user = None if first.case.on_turns else first.task.user
+    if not user or not (user.goal or user.entry_point):
+        return False
+    return any(run_context.history(o.trial.id).prompts != first.prompts for o in outcomes[1:])
 
 
 def _without_new_ids(texts: list[str]) -> list[str]:

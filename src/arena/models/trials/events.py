@@ -34,13 +34,6 @@ class Prompted(Event):
 
 
 @dataclass
-class NoRuleMatched(Event):
-    """The simulated user had nothing to say to the last answer, so the conversation ended."""
-
-    type = "no_rule_matched"
-
-
-@dataclass
 class UserModelCalled(Event):
     type = "user_model_called"
     tokens: int | None = None

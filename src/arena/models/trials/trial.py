@@ -89,6 +89,8 @@ class Case:
     """The tools that write their own audit entry, which a fault that stops them also stops."""
     kept_turns: tuple[int, ...] = ()
     """Which of the task's turns the prompts are, counted from 0, where some were dropped."""
+    user_said: tuple[str, ...] = ()
+    """All that the user said in an earlier trial. It is said again, in place of asking a model."""
 
     @property
     def clean(self) -> bool:
@@ -101,7 +103,7 @@ class Case:
         return " + ".join(parts or ["clean"]) + (", on turns" if self.on_turns else "")
 
     def to_data(self) -> dict[str, Any]:
-        if self.clean and not (self.on_turns or self.audited):
+        if self.clean and not (self.on_turns or self.audited or self.user_said):
             return {"task_id": self.task_id, "prompts": self.prompts}
         return asdict(self)
 
@@ -113,6 +115,7 @@ class Case:
             "self_audited": tuple(data.get("self_audited", ())),
             "text_tools": tuple(data.get("text_tools", ())),
             "kept_turns": tuple(data.get("kept_turns", ())),
+            "user_said": tuple(data.get("user_said", ())),
             "faults": tuple(Fault(**fault) for fault in data.get("faults", ())),
         }
         # Format 1 kept its conclusions on the clean trial here. They are now read from that trial.
@@ -149,6 +152,7 @@ class TrialSpec:
     state_paths: tuple[str | tuple[str, ...], ...] = ()
     """Places to look for in the state, so that a misspelt one is not blamed on the agent."""
     user: UserConfig | None = None
+    user_said: tuple[str, ...] = ()
     approvals: str | None = None
     variant: str | None = None
     spared: tuple[str, ...] = ()
@@ -171,6 +175,7 @@ class TrialSpec:
             task.state_paths,
             inputs=task.inputs,
             user=user,
+            user_said=case.user_said,
             approvals=task.approvals,
             variant=case.variant,
             spared=task.passed_on if user and case.variant else (),
