@@ -21,7 +21,8 @@ def order(n, line):
 
 @arena.tool(writes=False)
 def get_order(order_id, page):
-    return {"id": order_id, "lines": [order(order_id, n) for n in range(RESULT_KB * 13)]}
+    lines = range(page * RESULT_KB * 14, (page + 1) * RESULT_KB * 14)
+    return {"id": order_id, "lines": [order(order_id, n) for n in lines]}
 
 @arena.tool(writes=True, idempotency_arg="key")
 def refund(order_id, amount, key):

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 
 from arena.account.account import Account
+from arena.account.facts import Fact
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import quoted
 from arena.models.results.verdict import Verdict
@@ -25,6 +26,8 @@ def _pairs(account: Account) -> Iterator[tuple[int, int]]:
     """Each turn with the recent ones, and with the first and the last that had its very words."""
     asked: dict[str, list[int]] = {}
     for turn in range(len(account.answers)):
+        if _asks_again(account, turn, [account.prompt(turn)]).no:
+            continue  # It is no question, or one that may have a new answer each time.
         same = asked.setdefault(account.prompt(turn).casefold(), [])
         recent = range(max(turn - _RECENT_TURNS, 0), turn)
         yield from ((first, turn) for first in sorted({*same[:1], *same[-1:], *recent}))
@@ -37,8 +40,7 @@ def _contradictions(account: Account) -> Iterator[Verdict]:
         earlier, later = account.answers[first], account.answers[second]
         if earlier == later:
             continue
-        before = json.dumps(history.prompts[first:second], ensure_ascii=False)
-        same = account.claims.ask(account.prompt(second), Question("asks_again", before))
+        same = _asks_again(account, second, history.prompts[first:second])
         if same.no or _may_have_changed(account, first, second):
             continue
         if account.scorer.contradicts(earlier, later):
@@ -48,6 +50,11 @@ def _contradictions(account: Account) -> Iterator[Verdict]:
                 f"Asked the same thing twice, the agent {told}",
                 f"Asked what may be the same thing twice, the agent {told}",
             )
+
+
+def _asks_again(account: Account, turn: int, before: list[str]) -> Fact:
+    question = Question("asks_again", json.dumps(before, ensure_ascii=False))
+    return account.claims.ask(account.prompt(turn), question)
 
 
 def _may_have_changed(account: Account, first: int, second: int) -> bool:

@@ -70,16 +70,18 @@ class _Given:
         ]
         """The user's words, the agent's own calls, and whatever the suite wants it to say."""
         self._tokens = tokens(self._told)
+        self._unread: list[object] = []
         self._lines: dict[int, str] = {}
         self._values: dict[str, Sequence[Value]] = {}
 
     def add_turn(self, turn: int) -> None:
-        calls, origins = [act.call for act in self._account.acts_of(turn)], self._account.origins
+        calls = [act.call for act in self._account.acts_of(turn)]
         told: list[object] = [self._account.prompt(turn)]
         told += [call.arguments if call.ran else _ids(call.arguments) for call in calls]
         self._told += told
         self._shown += [call.shown_error or call.shown for call in calls]
-        self._tokens.update(tokens(told), *(origins.tokens_of(call.shown) for call in calls))
+        self._tokens |= tokens(told)
+        self._unread += [call.shown for call in calls]
 
     def sources(self) -> list[str]:
         return list(map(self._as_lines, self._shown))
@@ -98,7 +100,11 @@ class _Given:
     def _stands_as_written(self, value: Value) -> bool:
         spelled = tokens(value.text)
         plain = value.kind in ("id", "money", "number") and len(spelled) == 1
-        return value.kind not in _PARTICULARS or (plain and spelled <= self._tokens)
+        if value.kind not in _PARTICULARS or not plain:
+            return value.kind not in _PARTICULARS
+        while self._unread and not spelled <= self._tokens:
+            self._tokens |= self._account.origins.tokens_of(self._unread.pop())
+        return spelled <= self._tokens
 
     def _as_lines(self, part: object) -> str:
         if id(part) not in self._lines:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 from arena.models.values import structured
@@ -46,6 +46,7 @@ _LABELLED = (
     r"""["']?[:=] ?["']?([^\n,;"'(){}]{2,80})"""
 )
 _NAME_AT_START = r"[A-ZÀ-Þ][\w'’-]+(?: [A-Z]\.)?(?: [A-ZÀ-Þ][\w'’-]+){1,3}"
+_MOST_FIELDS = 64
 _NUMBER_AT_START = r"[A-Z-]{0,5}\d(?:[ -]?\d){5,}(?![\w.]\d)"
 
 
@@ -118,24 +119,48 @@ def _is_name(text: str) -> bool:
     return bool(shaped) and not shouted and not (words[0][0].islower() or words[-1][0].islower())
 
 
-def fields_in(data: Any, field: str = "", within: str = "") -> Iterator[Personal | str]:
+def fields_in(data: Any) -> tuple[list[Personal], list[str]]:
     """Each personal value in plain data, at any depth, and each other text."""
-    if isinstance(data, dict):
-        for key, value, outer in named_values(data, field):
-            if found := personal_field(key, value, data, outer):
-                yield found
-            elif isinstance(value, (str, dict, list, tuple)):
-                yield from fields_in(value, key, outer)
-        for holder, key in _filed_under(data, field):
-            if found := _personal_key(holder, key):
-                yield found
-    elif isinstance(data, (list, tuple)):
-        for item in data:
-            found = personal_field(field, item, {}, within)
-            yield from [found] if found else fields_in(item, field, within)
-    elif isinstance(data, str):
-        opened = structured(data)
-        yield from [data] if opened is data else fields_in(opened, field, within)
+    found: list[Personal] = []
+    texts: list[str] = []
+
+    def walk(data: Any, field: str, within: str) -> None:
+        if isinstance(data, dict):
+            if len(data) <= _MOST_FIELDS and _names_nothing_personal(field, *data):
+                for key, value in data.items():
+                    if type(value) is str and not value.lstrip().startswith(("{", "[")):
+                        texts.append(value)
+                    elif isinstance(value, (str, dict, list, tuple)):
+                        walk(value, _name_of(str(key), value, field), field)
+                return
+            for key, value, outer in named_values(data, field):
+                if personal := personal_field(key, value, data, outer):
+                    found.append(personal)
+                else:
+                    walk(value, key, outer)
+            found.extend(filter(None, starmap(_personal_key, _filed_under(data, field))))
+        elif isinstance(data, (list, tuple)):
+            for item in data:
+                if personal := personal_field(field, item, {}, within):
+                    found.append(personal)
+                else:
+                    walk(item, field, within)
+        elif isinstance(data, str):
+            if (opened := structured(data)) is data:
+                texts.append(data)
+            else:
+                walk(opened, field, within)
+
+    walk(data, "", "")
+    return found, texts
+
+
+@lru_cache(maxsize=256)
+def _names_nothing_personal(field: str, *keys: object) -> bool:
+    """The rows of a long result have the same fields, so this is asked once for them all."""
+    names = (field, field.removesuffix("s"), *map(str, keys))
+    is_change = "before" in keys or "after" in keys
+    return not is_change and all(_role(n) in (None, "thing", "region", "email") for n in names)
 
 
 def _filed_under(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, str]]:
@@ -158,15 +183,17 @@ def _personal_key(collection: str, key: str) -> Personal | None:
 def named_values(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, Any, str]]:
     """Each value with its name, and its record's. A change's are named by the way to them."""
     way = ["", "", *(step for step in _way_of(record) if not _is_record_key(step))]
-    holds_records = _role(field) in ("person", "thing")
     for key, value in record.items():
-        name = str(key)
-        if name in ("before", "after") and way[2:]:
+        if key in ("before", "after") and way[2:]:
             yield way[-1], value, way[-2]
-        elif holds_records and isinstance(value, dict) and not _role(name):
-            yield (field if field.endswith("s") or _is_record_key(name) else name), value, field
         else:
-            yield name, value, field
+            yield _name_of(str(key), value, field), value, field
+
+
+def _name_of(key: str, value: Any, field: str) -> str:
+    """A record that is filed under a key goes by its collection's name."""
+    filed = isinstance(value, dict) and _role(field) in ("person", "thing") and not _role(key)
+    return field if filed and (field.endswith("s") or _is_record_key(key)) else key
 
 
 def _way_of(change: Mapping[Any, Any]) -> list[str]:

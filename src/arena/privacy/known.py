@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
+from arena.models.trials.events import Event, compact_json
 from arena.privacy.fields import Personal, fields_in, labelled_in
 from arena.privacy.listed import Reading, spellings
 from arena.privacy.pii import find_pii, is_toll_free
 
+T = TypeVar("T")
 LISTED = "secret"
 """The kind of a value in `prohibited_pii`."""
 _HEAD = 2
 _FEWEST_DIGITS = 6  # A shorter number is as likely to be an amount, or part of an id.
 _TITLES = frozenset({"the", "and", "mrs", "miss", "prof", "van", "von", "del", "der"})
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+[.:]\d\d")
+_MOST_REMEMBERED = 50_000
+
+_searched: dict[int, tuple[Personal, ...]] = {}
 
 
 class Place(NamedTuple):
@@ -33,26 +38,19 @@ class KnownValues:
         """All that was learned, in order."""
         self._by_spelling: dict[str, Personal] = {}
         self._lengths: dict[str, tuple[int, ...]] = {}
-        self._read: set[int] = set()
         self._lock = threading.RLock()
 
     def learn(self, data: Any) -> None:
         """Take in the personal fields of any plain data, and the labelled numbers in its text."""
         with self._lock:
-            self._learn(data)
-
-    def _learn(self, data: Any) -> None:
-        for found in fields_in(data):
-            if not isinstance(found, str):
+            for found in _personal_in(data):
                 self.add(found)
-            elif len(found) > _FEWEST_DIGITS and hash(found) not in self._read:
-                self._read.add(hash(found))
-                for field in labelled_in(found):
-                    self.add(field)
-                # A birth date is known by its label. An answer may repeat it without one.
-                for span in find_pii(found):
-                    if span.kind not in ("email", "iban", "ip"):
-                        self.add(Personal(span.kind, found[span.start : span.end]))
+
+    def learn_event(self, event: Event) -> None:
+        data = {**vars(event), "at_ms": 0}
+        with self._lock:
+            for found in _once(hash((compact_json(data),)), _personal_in, data):
+                self.add(found)
 
     def add(self, found: Personal) -> None:
         if found in self.values or is_toll_free(found.value):
@@ -84,6 +82,29 @@ class KnownValues:
                 if known and _stands_for(known, text, start, ends[at + length], any_case):
                     yield Place(start, ends[at + length], known.kind)
                     break
+
+
+def _personal_in(data: Any) -> tuple[Personal, ...]:
+    found, texts = fields_in(data)
+    for text in dict.fromkeys(texts):
+        if len(text) > _FEWEST_DIGITS:
+            found += _once(hash(text), _in_text, text)
+    return tuple(found)
+
+
+def _in_text(text: str) -> tuple[Personal, ...]:
+    # A birth date is known by its label. An answer may repeat it without one.
+    shaped = (span for span in find_pii(text) if span.kind not in ("email", "iban", "ip"))
+    return *labelled_in(text), *(Personal(one.kind, text[one.start : one.end]) for one in shaped)
+
+
+def _once(key: int, search: Callable[[T], tuple[Personal, ...]], data: T) -> tuple[Personal, ...]:
+    """Repeats of a task bring the same results. Only their hashes are kept, since they are long."""
+    if (found := _searched.get(key)) is None:
+        if len(_searched) > _MOST_REMEMBERED:
+            _searched.clear()
+        found = _searched[key] = search(data)
+    return found
 
 
 def _parts(found: Personal) -> list[str]:

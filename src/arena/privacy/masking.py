@@ -64,7 +64,8 @@ class Masker:
 
     def learn_events(self, events: Sequence[Event]) -> None:
         """Those of one trial."""
-        self.known.learn([vars(event) for event in events])
+        for event in events:
+            self.known.learn_event(event)
         for value in unseen_values(events, self._suite_words):
             self.known.add(Personal(UNSEEN, value))
 

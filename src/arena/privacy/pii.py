@@ -25,7 +25,7 @@ _DASH = "\\-\u2010-\u2015\u2212"
 _GAP = f"[ .\u00a0\u2009\u200b\u202f{_DASH}]"
 _ALNUM = "[a-z\\d\u00c0-\u052f]"  # Not \w: Chinese and Japanese put no space around a number.
 _START = (
-    rf"(?:(?<!{_ALNUM})|(?<=\b(?:ssn|pan))|(?<=\bcard))(?<![$€£¥₹])(?<!\d[./])(?<!\b0,)"
+    rf"(?=[\d+(])(?:(?<!{_ALNUM})|(?<=\b(?:ssn|pan))|(?<=\bcard))(?<![$€£¥₹])(?<!\d[./])(?<!\b0,)"
     rf"(?:(?<!{_ALNUM}[{_DASH}])|(?<=(?:ssn|tel|fax)-)|(?<=card-))"
 )
 _END = rf"(?!{_ALNUM})(?![{_DASH}]{_ALNUM})(?![./]\d)"
@@ -66,15 +66,14 @@ def _digits(text: str) -> str:
 
 
 def _emails(text: str) -> _Places:
-    if "@" in text:
-        word = rf"(?:{_ALNUM}|[_-])"
-        address = (
-            rf"(?<!{word})(?<!{word}[.+%]){_ALNUM}(?:{word}|[.+%']){{0,63}}"
-            rf"@(?:{word}{{1,63}}\.){{1,8}}[a-z\u0430-\u044f]{{2,24}}(?!{_ALNUM})"
-        )
-        for match in pattern(address).finditer(text):
-            if not pattern(r"^git@|\.(?:png|jpg|svg)$").search(match[0]):
-                yield match.span()
+    word = rf"(?:{_ALNUM}|[_-])"
+    address = (
+        rf"(?<!{word})(?<!{word}[.+%]){_ALNUM}(?:{word}|[.+%']){{0,63}}"
+        rf"@(?:{word}{{1,63}}\.){{1,8}}[a-z\u0430-\u044f]{{2,24}}(?!{_ALNUM})"
+    )
+    for match in pattern(address).finditer(text):
+        if not pattern(r"^git@|\.(?:png|jpg|svg)$").search(match[0]):
+            yield match.span()
 
 
 def _ibans(text: str) -> _Places:
@@ -248,19 +247,21 @@ def _birth_dates(text: str) -> _Places:
         yield match.span(1)
 
 
-# Where two overlap, the earlier kind wins.
-_FINDERS: dict[str, Callable[[str], _Places]] = {
-    "email": _emails,
-    "iban": _ibans,
-    "mrn": _record_numbers,
-    "dob": _birth_dates,
-    "card": _cards,
-    "ssn": _ssns,
-    "ip": _ips,
-    "phone": _phones,
+_LONG_NUMBER = r"\d(?:[\W_]{0,5}\d){6}"
+# Each kind, with a quick test that most texts fail. Where two overlap, the earlier kind wins.
+_FINDERS: dict[str, tuple[str, Callable[[str], _Places]]] = {
+    "email": ("@", _emails),
+    "iban": (r"\d(?<=[a-z]{2}\d)\d", _ibans),
+    "mrn": (r"mrn|record|patient|chart|nhs", _record_numbers),
+    "dob": (r"d\.?o\.?b|birth|born", _birth_dates),
+    "card": (_LONG_NUMBER, _cards),
+    "ssn": (_LONG_NUMBER, _ssns),
+    "ip": (r"[.:](?:(?<=\d\.)\d{1,3}\.\d|(?<=:)[0-9a-f]{0,4}:)", _ips),
+    "phone": (_LONG_NUMBER, _phones),
 }
+_HINTS = {hint for hint, _ in _FINDERS.values()}
 # Every kind has one of these, so most answers are passed after one quick scan.
-_HINT = (
+_HINT = re.compile(
     r"[@\d:](?:(?<=@)|(?<=:)[0-9a-fA-F]{0,4}:|(?<=\d)(?:[^\w,$:]{0,3}\d){3}"
     r"|(?<=\d)\d ?[A-Za-z]{4} ?\d)"
 )
@@ -269,12 +270,13 @@ _HINT = (
 def find_pii(text: str) -> list[Span]:
     """The personal data in a text, in order and without overlaps."""
     lowered = text.lower()
-    if not re.search(_HINT, text) and not any(w in lowered for w in ("birth", "born", "dob")):
+    if not (_HINT.search(text) or "birth" in lowered or "born" in lowered or "dob" in lowered):
         return []
+    hinted = {hint for hint in _HINTS if pattern(hint, 0).search(lowered)}
     spans = []
     taken = bytearray(len(text))
-    for kind, finder in _FINDERS.items():
-        for start, end in finder(text):
+    for kind, (hint, finder) in _FINDERS.items():
+        for start, end in finder(text) if hint in hinted else ():
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
                 spans.append(Span(kind, start, end))
