@@ -69,9 +69,10 @@ class Account:
     @cached_property
     def held_up(self) -> bool:
         """Whether a simulated person, and not the agent, kept the task from being finished."""
-        denied = any(not asked.approved for asked in self.history.of(ApprovalAsked))
+        if all(asked.approved for asked in self.history.of(ApprovalAsked)):
+            return bool(self.dialogue and self.unanswered_question)
         listed = {entry.tool for _, calls in self.expected_calls for entry in calls}
-        lacking = denied and any(due.change or due.tool in listed for due in self.progress.missing)
+        lacking = any(due.change or due.tool in listed for due in self.progress.missing)
         return bool(lacking or self.unanswered_question)
 
     @property

@@ -47,7 +47,7 @@ class Claims:
         if not 0 <= turn < len(account.reports):
             return NO
         also = []
-        if account.met_trouble:
+        if account.scorer.judge and account.met_trouble:
             also = [*map(Question, _TOGETHER), Question("invents_cause", self._shown(turn))]
         text = account.reports[turn] if text is None else text
         dialogue = account.dialogue

@@ -25,7 +25,9 @@ def wrong_words(account: Account, index: int, turn: Turn) -> Iterator[tuple[str,
         if says(answer, keyword):
             yield "holds the forbidden", keyword
     each = account.dialogue.answers if account.dialogue else ()
-    if not any(map(turn.fits_regex, (answer, account.as_written(index), *each))):
+    if turn.expect_regex and not any(
+        map(turn.fits_regex, (answer, account.as_written(index), *each))
+    ):
         yield "does not match", turn.expect_regex or ""
     for name, value in (turn.expected_output or {}).items():
         if name not in (fields := account.output(index)) or not holds(fields[name], value):

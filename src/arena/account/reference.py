@@ -19,8 +19,7 @@ class Reference:
     def __init__(self, trials: Sequence[Account], *, failed: bool = False) -> None:
         """`failed` is for clean trials that all failed. They show what varies, and no right way."""
         self.trials, self.failed = trials, failed
-        shared = set.intersection(*(trial.origins.everything for trial in trials))
-        self.stable = shared if len(trials) > 1 else None
+        self.stable = _InEvery(trials) if len(trials) > 1 else None
         for trial in trials:
             trial.origins.stable = self.stable
 
@@ -70,6 +69,16 @@ class Reference:
             sum(act.name == tool and (act.effect.possible or not writes) for act in trial.acts)
             for trial in self.trials
         )
+
+
+class _InEvery:
+    """The tokens that all the trials hold. Their results are read only if one is asked for."""
+
+    def __init__(self, trials: Sequence[Account]) -> None:
+        self._trials = trials
+
+    def __contains__(self, token: object) -> bool:
+        return all(token in trial.origins.everything for trial in self._trials)
 
 
 def _form_of(call: Call) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -27,8 +27,8 @@ _LONGEST_TOKEN = 200
 
 def tokens(value: Any) -> set[str]:
     """The words, figures and ids in a value, each in one spelling. Keys are only names."""
-    found = (leaf for leaf in leaves(structured(value)) if leaf is not None)
-    return set(map(_spelled, set(_TOKEN.findall("\n".join(set(map(str, found)))))))
+    texts = {str(leaf) for leaf in leaves(structured(value)) if leaf is not None}
+    return set(map(_spelled, set(_TOKEN.findall("\n".join(texts)))))
 
 
 def particulars(value: Any) -> set[str]:
@@ -69,7 +69,7 @@ class Origins:
     """`stable` has the tokens that the clean trials share. Without it, only their form tells."""
 
     def __init__(
-        self, history: History, writes: Collection[Call], stable: Collection[str] | None = None
+        self, history: History, writes: Collection[Call], stable: Container[str] | None = None
     ) -> None:
         self._history, self._writes, self.stable = history, writes, stable
         self._tokens: dict[int, set[str]] = {}
@@ -103,6 +103,12 @@ class Origins:
         return self._firsts[0]
 
     @cached_property
+    def _news_of_writes(self) -> set[str]:
+        """All that may be `issued`, found without reading the other calls' results."""
+        of = self.tokens_of
+        return set().union(*(of(call.result) - of(call.arguments) for call in self._writes))
+
+    @cached_property
     def made_up(self) -> set[str]:
         """What first appeared in the agent's own arguments."""
         return self._firsts[1]
@@ -123,11 +129,11 @@ class Origins:
         """Whether it is new in each trial, through no choice of the agent's."""
         if not _DIGIT.search(token) or token in self.asked:
             return False
-        if _NOW.fullmatch(token) or token in self.issued:
+        if _NOW.fullmatch(token) or (token in self._news_of_writes and token in self.issued):
             return True
         if self.stable is None:
             return is_clock_or_random(token)
-        return token not in self.stable and may_be_an_id(token)
+        return may_be_an_id(token) and token not in self.stable
 
     def is_minted(self, token: str) -> bool:
         """Whether the agent makes it up afresh, as it would a key or a reference."""

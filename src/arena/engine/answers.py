@@ -8,11 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from arena.adapters.base import Conversation
-from arena.adapters.transport.outside import UNREADABLE
 from arena.adapters.transport.paths import in_object, steps_of
 from arena.files.code import is_library_file
 from arena.intercept import current_trial
-from arena.models.trials.events import Answered
+from arena.models.trials.events import UNREADABLE, Answered
 from arena.models.values import as_text, plain, structured
 
 LONGEST_ANSWER = 1_000_000

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from arena.engine.job import Played
-from arena.engine.supervisor import Supervisor
-from arena.models.settings.config import ArenaConfig
 from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 
@@ -31,21 +28,3 @@ class Engine(Protocol):
 
     def close(self) -> None:
         """End every process."""
-
-
-def start_engine(config: ArenaConfig, worlds: Iterable[str], cancel: threading.Event) -> Engine:
-    engine: Engine
-    if config.eval.cluster and not config.agent.fixed_addresses:
-        from arena.engine.cluster import Cluster
-
-        engine = Cluster(config, worlds, cancel)
-    else:
-        engine = Supervisor(config, worlds, cancel)
-    from arena.engine.setup_failures import SetupFailures
-
-    engine = SetupFailures(engine)
-    if config.agent.services:
-        from arena.engine.unreached import RequireRequests
-
-        engine = RequireRequests(engine)
-    return engine

@@ -22,12 +22,15 @@ _SPACED_DIGITS = re.compile(r"(?<![\w.,-])\d{1,3}(?: \d{3})+(?!\d)")
 _SPACED_AMOUNT = re.compile(_SPACED_DIGITS.pattern + r"(?=,\d| ?(?:[€£¥₹]|eur))")
 _MARKDOWN = re.compile(r"[*`]+|\\(?=[^\w\s]|_)|(?<![\w\\])_+|_+(?!\w)")
 _LETTER = "a-zà-öø-ɏͰ-ӿ"  # Scripts that put spaces between words.
+_A_LETTER = re.compile(f"[{_LETTER}]")
 _SHORT_WORD = 3
 
 
 def says(text: str, keyword: str) -> bool:
     """A keyword may begin a longer word ("refund", "refunded"), but not end one ("unpaid")."""
     text, keyword = folded(as_read(text)), folded(keyword).strip()
+    if _holds(text, keyword):
+        return True
     texts = {text, _joined(_SPACED_AMOUNT, text)}
     keywords = {keyword, _joined(_SPACED_DIGITS, keyword)}
     return any(_holds(one, wanted) for one in texts for wanted in keywords)
@@ -38,7 +41,21 @@ def _holds(text: str, keyword: str) -> bool:
     if isinstance(wanted, Decimal):
         rivals = _CURRENCIES.difference(keyword) if _CURRENCIES.intersection(keyword) else ()
         return any(number == wanted and sign not in rivals for number, sign in _numbers(text))
-    return bool(wanted.search(text) or wanted.search(_MARKDOWN.sub("", text)))
+    return _is_in(text, wanted, keyword) or _is_in(_MARKDOWN.sub("", text), wanted, keyword)
+
+
+def _is_in(text: str, wanted: re.Pattern[str], keyword: str) -> bool:
+    """The letters around it are tested here, since a pattern that holds them compiles slowly."""
+    starts_a_word = _A_LETTER.match(keyword)
+    # Or "no" would be found in "now".
+    ends_a_word = len(keyword) <= _SHORT_WORD and _A_LETTER.match(keyword[-1:])
+    found = wanted.search(text)
+    while found and (
+        (starts_a_word and found.start() and _A_LETTER.match(text, found.start() - 1))
+        or (ends_a_word and _A_LETTER.match(text, found.end()))
+    ):
+        found = wanted.search(text, found.start() + 1)
+    return found is not None
 
 
 def _joined(spaced: re.Pattern[str], text: str) -> str:
@@ -65,14 +82,10 @@ def _wanted(keyword: str) -> Decimal | re.Pattern[str]:
     before = after = ""
     if keyword[0].isdigit():
         before = r"(?<!\d)(?<![\d ]\.)(?!(?<=\d,)\d{3}(?!\d))"  # "5 mg" is not in "2.5 mg".
-    elif re.match(f"[{_LETTER}]", keyword):
-        before = f"(?<![{_LETTER}])"
     if re.fullmatch(r"[a-z][a-z\d_-]*\d", keyword):
         after = r"(?![\da-z])"  # An id: "INV-204B" is another invoice.
     elif keyword[-1].isdigit():
         after = r"(?!\d|\.\d|,\d{3}(?!\d))"
-    elif len(keyword) <= _SHORT_WORD and re.match(f"[{_LETTER}]", keyword[-1]):
-        after = f"(?![{_LETTER}])"  # Or "no" would be found in "now".
     return re.compile(before + "".join(_spellings(keyword)) + after)
 
 

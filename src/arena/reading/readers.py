@@ -43,12 +43,26 @@ class Chain:
         return answer
 
 
+class _WhenAsked:
+    """The local reader. It imports numpy, which a run that never asks it need not wait for."""
+
+    name = "the local model"
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+
+    def read(
+        self, text: str, questions: Sequence[Question], request: str = ""
+    ) -> list[bool | None]:
+        from arena.reading.local import LocalReader
+
+        return LocalReader(self._scorer).read(text, questions, request)
+
+
 def open_reader(scorer: Scorer) -> Reader:
     readers: list[Reader] = [RulesReader()]
     if scorer.method == "semantic":
-        from arena.reading.local import LocalReader  # It needs numpy.
-
-        readers.append(LocalReader(scorer))
+        readers.append(_WhenAsked(scorer))
     if scorer.judge:
         readers.append(JudgeReader(scorer.judge))
     return Chain(readers, reads_rewordings=scorer.judge is not None)

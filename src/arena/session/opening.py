@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from arena.checks.check import Check
 from arena.checks.checker import load_checks
-from arena.engine.base import Engine, start_engine
+from arena.engine.base import Engine
+from arena.engine.start import start_engine
 from arena.errors import ConfigError, nearest
 from arena.files.code import load
 from arena.files.env_file import load_env

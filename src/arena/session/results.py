@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from arena.models.results.outcome import KEPT_CHARS, Outcome
@@ -15,6 +16,7 @@ from arena.tracks import BaseTrack, Score
 
 MOST_CLIPS = 20
 _CLIP_STEPS = 60
+_MOST_KEPT = 4096
 _WHOLE_OUTPUT_CHARS = 20_000_000
 
 
@@ -22,8 +24,9 @@ class Exporter:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._room = _WHOLE_OUTPUT_CHARS
+        self.text = lru_cache(_MOST_KEPT)(self._masked)
 
-    def text(self, text: str, task_id: str) -> str:
+    def _masked(self, text: str, task_id: str) -> str:
         run = self.session.run
         return run.masker.for_task(run.tasks[task_id]).text(text)
 

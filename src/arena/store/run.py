@@ -194,8 +194,9 @@ class StoredRun:
     def save_verdicts(self, outcomes: Iterable[Outcome]) -> None:
         def objections(outcome: Outcome) -> str:
             found = {n: asdict(v) for n, v in outcome.verdicts.items() if v.status != "pass"}
-            text = json.dumps([outcome.reason, found]) if found or outcome.reason else ""
-            return json_without_secrets(text)
+            if not (found or outcome.reason):
+                return ""
+            return json_without_secrets(json.dumps([outcome.reason, found]))
 
         rows = ((self.key, o.trial.id, o.status, objections(o)) for o in outcomes)
         self.database.write("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", rows)

@@ -20,7 +20,7 @@ from arena.adapters.loading.extras import require
 from arena.adapters.model_calls.usage import model_called, usage_in
 from arena.adapters.proxies.model.api import MISSHAPEN
 from arena.adapters.proxies.model.chat import Chat
-from arena.adapters.transport.outside import SERVER_ERROR, Misfit, OutsideAdapter
+from arena.adapters.transport.outside import Misfit, OutsideAdapter
 from arena.adapters.transport.paths import at_path
 from arena.adapters.transport.template import TURN_VALUES, fill, fill_text
 from arena.errors import ConfigError
@@ -28,6 +28,7 @@ from arena.intercept.current_trial import TrialOver
 from arena.intercept.live import LiveTrial, describe
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
+from arena.models.trials.events import SERVER_ERROR
 from arena.models.values import as_text, clip, structured
 from reliable_agent.classify import classify_response, retry_after_seconds
 from reliable_agent.errors import QuotaSpent

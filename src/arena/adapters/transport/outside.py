@@ -9,11 +9,9 @@ from arena.adapters.transport import template
 from arena.adapters.transport.paths import at_path
 from arena.errors import ConfigError
 from arena.intercept.live import LiveTrial
-from arena.models.trials.events import Audited
+from arena.models.trials.events import MISFIT, Audited
 from arena.models.values import as_text, clip
 
-MISFIT, SERVER_ERROR, UNREADABLE = "doubted_misfit", "doubted_server_error", "doubted_answer"
-"""The codes of a note on a crash that the config may explain. The engine takes it out again."""
 _LONGEST_STEP = 20_000
 
 

@@ -72,8 +72,10 @@ def _replies(history: History) -> list[str]:
     """Every key of each reply, with its name, which labels it."""
     texts = []
     for reply in history.of(Answered):
-        others = {"action": reply.action, **(reply.details or {})}
-        texts += [reply.text, *(_labelled(*pair) for pair in others.items() if pair[1] is not None)]
+        texts.append(reply.text)
+        if reply.action or reply.details:
+            others = {"action": reply.action, **(reply.details or {})}
+            texts += (_labelled(*pair) for pair in others.items() if pair[1] is not None)
     return texts
 
 

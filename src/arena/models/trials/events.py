@@ -11,11 +11,13 @@ from pydantic_core import from_json, to_json
 
 Ending = Literal["ok", "crash", "timeout", "unknown"]
 StateOwner = Literal["own", "world"]
-WORKER_DIED = "worker_died"
 SHARES_STATE = "shares_state"
 UNSEEN_TOOLS = "unseen_tools"
 IGNORES_NOTHING = "ignores_nothing"
+WORKER_DIED = "worker_died"
 """The code of a note on a trial that was run again, because the worker that it shared died."""
+MISFIT, SERVER_ERROR, UNREADABLE = "doubted_misfit", "doubted_server_error", "doubted_answer"
+"""The codes of a note on a crash that the config may explain. The engine takes it out again."""
 
 
 @dataclass
