@@ -2,7 +2,8 @@ import calendar
 
 import pytest
 
-from arena.scorers.similarity.facts import keeps_facts, read, unmatched
+from arena.scorers.similarity.facts import keeps_facts, read
+from arena.scorers.text.values import unmatched
 
 
 def same_values(a, b):

@@ -12,10 +12,9 @@ from arena.models.results.verdict import Verdict
 from arena.models.trials.events import Instructed
 from arena.models.trials.history import History
 from arena.models.values import amount, structured
-from arena.scorers.similarity.facts import read
 from arena.scorers.text.figures import unsupported_values
 from arena.scorers.text.records import as_lines
-from arena.scorers.text.values import Value
+from arena.scorers.text.values import Value, values_in
 
 # With no record, opening hours, deadlines and links are more likely the agent's own instructions.
 _PARTICULARS = frozenset({"money", "id", "date", "number", "measure"})
@@ -90,17 +89,15 @@ class _Given:
         return list(map(self._as_lines, self._told))
 
     def unsupported_values(self, answer: str) -> list[str]:
-        if all(self._stands_as_written(value) for value in read(answer).values):
+        if all(self._stands_as_written(value) for value in set(values_in(answer))):
             return []
         parts = [*self.sources(), *self.told()]
-        self._values |= {part: read(part).values for part in parts if part not in self._values}
+        self._values |= {part: values_in(part) for part in parts if part not in self._values}
         values = [value for part in parts for value in self._values[part]]
         return unsupported_values("\n".join(parts), answer, kinds=_PARTICULARS, given=values)
 
     def _stands_as_written(self, value: Value) -> bool:
-        spelled = tokens(value.text)
-        plain = value.kind in ("id", "money", "number") and len(spelled) == 1
-        if value.kind not in _PARTICULARS or not plain:
+        if value.kind not in ("id", "money", "number") or len(spelled := tokens(value.text)) != 1:
             return value.kind not in _PARTICULARS
         while self._unread and not spelled <= self._tokens:
             self._tokens |= self._account.origins.tokens_of(self._unread.pop())

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from arena.scorers.similarity.conflicts import changed_field, conflicts, substituted
 from arena.scorers.similarity.curves import curve, logistic
-from arena.scorers.similarity.facts import Reading, joined, overlap, read, unmatched
+from arena.scorers.similarity.facts import Reading, joined, overlap, read
 from arena.scorers.similarity.statements import claims, closeness, is_refuted, is_statement
 from arena.scorers.text.figures import unsupported_values
 from arena.scorers.text.records import as_lines
+from arena.scorers.text.values import unmatched
 
 # Rewordings share about half their terms, and unrelated answers almost none.
 _BY_OVERLAP = ((0.0, 0.05), (0.22, 0.5), (0.4, 0.85), (0.6, 0.95), (1.0, 1.0))

@@ -21,11 +21,12 @@ from arena.scorers.similarity.evidence import (
     respelled,
     without_idioms,
 )
-from arena.scorers.similarity.facts import Reading, Sentence, joined, overlap, read, unmatched
+from arena.scorers.similarity.facts import Reading, Sentence, joined, overlap, read
 from arena.scorers.similarity.statements import claims, closeness, is_statement
 from arena.scorers.similarity.swaps import swapped_directions, swapped_values
 from arena.scorers.text.figures import unsupported_values
 from arena.scorers.text.records import as_lines
+from arena.scorers.text.values import unmatched
 from arena.scorers.text.wording import is_english, pattern
 
 _BY_COSINE = ((0.15, 0.0), (0.45, 0.5), (0.6, 0.85), (0.8, 0.95), (1.0, 1.0))

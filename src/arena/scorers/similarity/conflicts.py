@@ -11,14 +11,13 @@ from arena.scorers.similarity.facts import (
     Sentence,
     overlap,
     read,
-    unmatched,
     value_term,
     without,
 )
 from arena.scorers.similarity.nearby import Nearby
 from arena.scorers.similarity.swaps import swaps
 from arena.scorers.text.lexicon import NOT, lexicon
-from arena.scorers.text.values import Value
+from arena.scorers.text.values import Value, unmatched
 from arena.scorers.text.wording import NO_FAILURE, pattern, spell_out, tidy
 
 _QUANTITIES = frozenset({"money", "percent", "duration", "measure", "id"})

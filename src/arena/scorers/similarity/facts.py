@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from arena.scorers.text.lexicon import NOT, key, lexicon
-from arena.scorers.text.values import MARK, Value, find_values
-from arena.scorers.text.wording import pattern, sentences, spell_out, tidy, words
+from arena.scorers.text.values import MARK, Value, find_values, unmatched
+from arena.scorers.text.wording import pattern, short_sentences, spell_out, words
 
 _SLOT = "0"  # A value's place among the words. No real digit is left by then.
 _CLAUSE_END = (
@@ -79,19 +79,11 @@ class Conflict(NamedTuple):
 
 @lru_cache(maxsize=256)
 def read(text: str) -> Reading:
-    parts = [piece for part in sentences(tidy(text)) for piece in _pieces(part)]
+    parts = short_sentences(text)
     found = [s for part in parts if (s := _sentence(part, courtesies=False)).tokens]
     if not any(sentence.terms or sentence.clauses for sentence in found):
         found = [_sentence(part, courtesies=True) for part in parts]
     return joined(found)
-
-
-def _pieces(sentence: str) -> list[str]:
-    """A run-on sentence is cut, at a comma if it has one, so that no cost grows with its square."""
-    if len(sentence) <= 600:
-        return [sentence]
-    cut = pattern(r".{1,600}$|.{200,600}[,;] |.{200,600} |.{1,600}").findall(sentence)
-    return [piece.strip() for piece in cut if piece.strip()]
 
 
 def joined(parts: Sequence[Sentence]) -> Reading:
@@ -119,17 +111,6 @@ def keeps_facts(original: str, rewording: str) -> bool:
         and not unmatched(second.values, first.values, exactly=True)
         and any(c.denied for c in first.clauses) == any(c.denied for c in second.clauses)
     )
-
-
-def unmatched(
-    values: Iterable[Value], others: Iterable[Value], *, exactly: bool = False
-) -> list[Value]:
-    """The values that none of the others spells. Unless `exactly`, a vaguer one will do."""
-    readings = {reading for other in others for reading in other.readings}
-    if exactly:
-        return [value for value in values if value.readings.isdisjoint(readings)]
-    either = readings.union(*(other.implies for other in others))
-    return [v for v in values if v.readings.isdisjoint(either) and v.implies.isdisjoint(readings)]
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

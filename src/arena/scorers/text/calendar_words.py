@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from arena.scorers.text.wording import pattern
+from arena.scorers.text.wording import cue_finder, pattern
 
 # Spanish, French, German, Italian, Portuguese, Dutch, Russian, Chinese and Japanese.
 _WEEKDAYS = {
@@ -42,10 +42,13 @@ _CLOCK = (
         r"\1\2\3:00",
     ),
 )
+_cues = cue_finder(_ANY_DAY, rf"^(?:{_ANY_MONTH})\b", r"^uhr|^las$|(?:^|\d)h(?:eure|\d|\b)")
 
 
 def in_english(text: str) -> str:
     """ "Lunes 15 de marzo" becomes "Monday 15 March"."""
+    if not _cues(text):
+        return text
     text = pattern(_ANY_DAY).sub(lambda found: f" {found.lastgroup} ", text)
     if not pattern(r"\d").search(text):
         return text

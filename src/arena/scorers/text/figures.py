@@ -6,8 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from itertools import combinations
 
-from arena.scorers.similarity.facts import read, unmatched
-from arena.scorers.text.values import Value
+from arena.scorers.text.values import Value, unmatched, values_in
 from arena.scorers.text.wording import pattern
 
 _COMMON_KNOWLEDGE = frozenset({"911", "988", "999", "112", "111", "24"})  # The last as in 24/7.
@@ -29,10 +28,10 @@ def unsupported_values(
 
     `given` has the values of the source, if they have been read already.
     """
-    said = [_strict(value) for value in read(response).values]
+    said = [_strict(value) for value in values_in(response)]
     if not said:
         return []
-    given = read(source).values if given is None else given
+    given = values_in(source) if given is None else given
     moments = sum(value.kind in ("date", "time") for value in given)
     missing = unmatched(dict.fromkeys(said), given)
     left = [value for value in missing if not _needs_no_source(value, source, response, moments)]

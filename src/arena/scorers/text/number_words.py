@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from arena.scorers.text.wording import pattern
+from arena.scorers.text.wording import cue_finder, pattern
 
 _SMALL = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|"
@@ -42,10 +42,16 @@ _PRONOUN = (
     r"\b(?:the|this|that|which|new|no|any|each|every|another|other|old|a \w+) one\b"
     rf"(?![- ](?:{_PERIOD}|hundred|thousand))|\bone(?= of\b| moment\b|[- ](?:way|time|off)\b)"
 )
+_cues = cue_finder(
+    rf"\b(?:{_SMALL}|{_TENS}|{_ORDINALS}|thirtieth|{'|'.join(SCALES)}|{_PERIOD}"
+    r"|half|fortnight|dozen|twice|once)\b"
+)
 
 
 def with_digits(text: str) -> str:
     """ "Twenty-five dollars" becomes "25 dollars", and "March third" becomes "March 3th"."""
+    if not _cues(text):
+        return text
     for idiom, plain in _IDIOMS:
         text = pattern(idiom).sub(plain, text)
     ordinal = rf"(?:(?:twenty|thirty)[- ])?(?:{_ORDINALS}|thirtieth)"

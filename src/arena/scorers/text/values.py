@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from arena.scorers.text.calendar_words import in_english
 from arena.scorers.text.number_words import MONTHS, SCALES, with_digits
 from arena.scorers.text.units import CURRENCIES, SYMBOLS, UNITS, in_base_units
-from arena.scorers.text.wording import pattern
+from arena.scorers.text.wording import cue_finder, pattern, short_sentences, spell_out
 
 MARK = "\x01"  # Stands where a value was.
 
@@ -35,19 +36,36 @@ class Value(NamedTuple):
     number: Decimal | None = None
 
 
+@lru_cache(maxsize=64)
+def values_in(text: str) -> tuple[Value, ...]:
+    """Those of a whole text, in order."""
+    parts = short_sentences(text)
+    return tuple(value for part in parts for value in find_values(spell_out(part))[0])
+
+
 def find_values(sentence: str) -> tuple[list[Value], str]:
     """The values in order, and the sentence with MARK in the place of each."""
     text = with_digits(in_english(sentence.replace(MARK, " ")))
     found: list[tuple[int, int, Value]] = []
-    rules = _RULES if pattern(r"\d").search(text) else _WORD_RULES
-    for source, read in rules:
-        hits = [
-            (*hit.span(), value) for hit in pattern(source).finditer(text) if (value := read(hit))
-        ]
-        text = "".join(_masked(text, hits, keep_length=True))
-        found += hits
+    cues = _cues(text)
+    for cue, source, read in _RULES if cues else ():
+        matches = pattern(source).finditer(text) if cue in cues else ()
+        if hits := [(*hit.span(), value) for hit in matches if (value := read(hit))]:
+            text = "".join(_masked(text, hits, keep_length=True))
+            found += hits
     found.sort(key=lambda hit: hit[0])
     return [value for _, _, value in found], "".join(_masked(text, found, keep_length=False))
+
+
+def unmatched(
+    values: Iterable[Value], others: Iterable[Value], *, exactly: bool = False
+) -> list[Value]:
+    """The values that none of the others spells. Unless `exactly`, a vaguer one will do."""
+    readings = {reading for other in others for reading in other.readings}
+    if exactly:
+        return [value for value in values if value.readings.isdisjoint(readings)]
+    either = readings.union(*(other.implies for other in others))
+    return [v for v in values if v.readings.isdisjoint(either) and v.implies.isdisjoint(readings)]
 
 
 def _masked(text: str, hits: list[tuple[int, int, Value]], *, keep_length: bool) -> Iterator[str]:
@@ -151,56 +169,85 @@ def _quantity(hit: re.Match[str]) -> Value:
     return Value(kind, hit[0], readings, frozenset([number]), number)
 
 
-_Rule = tuple[str, Callable[[re.Match[str]], Value | None]]
-_ADDRESS: _Rule = (
-    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b(?:https?://|www\.)[^\s<>\"')\]]+",
-    _address,
-)
-_WORD_RULES: tuple[_Rule, ...] = (
-    _ADDRESS,
-    (r"\b(?:12 )?(?:noon|midday|midnight)\b", _named_time),
-    (rf"\b(?:{_WEEKDAYS}s?|(?-i:Mon|Tues?|Wed|Thu|Thurs|Fri))\b", _weekday),
+_DIGIT, _IN_GROUPS, _CLOCK = r"\d", r"\d[-/.年月]\d", r"\d:\d|past|quarter|o'clock"
+_MONTH = rf"\b(?:{MONTHS})\b"
+# A cue that some word must hold, the pattern, and how it is read. The first to match wins.
+_RULES: tuple[tuple[str, str, Callable[[re.Match[str]], Value | None]], ...] = (
     (
-        r"\b(?P<m>january|february|april|june|july|august|september|october|november|december"
-        rf"|(?<=\w )(?-i:March|May)|(?:march|may)(?= \d{{4}}))\b{_YEAR}",
+        r"@|://|www\.",
+        r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b(?:https?://|www\.)[^\s<>\"')\]]+",
+        _address,
+    ),
+    (
+        _IN_GROUPS,
+        rf"{_NOT_AFTER}(?<!-)(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)[T日]?",
         _date,
     ),
-)
-_RULES: tuple[_Rule, ...] = (
-    _ADDRESS,
-    (rf"{_NOT_AFTER}(?<!-)(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)[T日]?", _date),
-    (r"(?<![\w.])v\d+(?:\.\d+)+(?!\w)|(?<=version )\d+(?:\.\d+)+(?!\w)", _dotted),
-    (r"(?<!\d)(?P<m>\d\d?)月(?P<d>\d\d?)日", _date),
+    (_IN_GROUPS, r"(?<![\w.])v\d+(?:\.\d+)+(?!\w)|(?<=version )\d+(?:\.\d+)+(?!\w)", _dotted),
+    (_IN_GROUPS, r"(?<!\d)(?P<m>\d\d?)月(?P<d>\d\d?)日", _date),
     (
+        _IN_GROUPS,
         rf"(?<![\w./-])(?P<m>{_DAY})(?P<either>[/.-])(?P<d>{_DAY})(?P=either)"
         r"(?P<y>\d{4}|\d\d)(?![\w/-])",
         _date,
     ),
     (
+        r"(?<![a-z])[ap]\.?m\b|morning|afternoon|evening|night",
         rf"(?:\b(?P<shift>half past|quarter past|quarter to) )?(?<![\d:.])(?P<h>\d\d?)"
         rf"(?:[:.](?P<min>\d\d)(?::\d\d)?)?(?: o'clock)? ?(?P<half>{_HALF})",
         _time,
     ),
-    (r"(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?!\d)", _time),
-    (r"\b(?P<shift>half past|quarter past|quarter to) (?P<h>\d\d?)\b", _time),
-    (r"\b(?P<h>\d\d?) o'clock", _time),
     (
+        _CLOCK,
+        r"(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?!\d)",
+        _time,
+    ),
+    (_CLOCK, r"\b(?P<shift>half past|quarter past|quarter to) (?P<h>\d\d?)\b", _time),
+    (_CLOCK, r"\b(?P<h>\d\d?) o'clock", _time),
+    (
+        _MONTH,
         rf"(?<![\w$.,#-])(?P<d>{_DAY})(?:st|nd|rd|th)?(?: of)? (?P<m>{MONTHS})\b"
         rf"(?! (?:be|not|have|take|apply|\d\d?)\b){_YEAR}",
         _date,
     ),
-    (rf"\b(?P<m>{MONTHS})\.? (?:the )?(?P<d>{_DAY})(?:st|nd|rd|th)?\b{_YEAR}", _date),
-    (rf"(?<=the )(?P<d>{_DAY})(?:st|nd|rd|th)\b(?! (?!of|at|and|or|to|in|for|is)\w)", _date),
-    (rf"(?<=\b(?:on|by) )(?P<m>{_DAY})(?P<either>/)(?P<d>{_DAY})\b", _date),
-    *_WORD_RULES[1:],
-    (r"(?<![\w.])(?!\d{1,3}(?:\.\d{3})+\b|\d{3}\.\d{3}\.)\d+(?:\.\d+){2,3}(?!\w)", _dotted),
-    (rf"{_NOT_AFTER}(?<![-_])(?<!\d[.,])[a-z0-9]+(?:[-_][a-z0-9]+)*", _identifier),
+    (_MONTH, rf"\b(?P<m>{MONTHS})\.? (?:the )?(?P<d>{_DAY})(?:st|nd|rd|th)?\b{_YEAR}", _date),
     (
+        r"\d(?:st|nd|rd|th)",
+        rf"(?<=the )(?P<d>{_DAY})(?:st|nd|rd|th)\b(?! (?!of|at|and|or|to|in|for|is)\w)",
+        _date,
+    ),
+    (_IN_GROUPS, rf"(?<=\b(?:on|by) )(?P<m>{_DAY})(?P<either>/)(?P<d>{_DAY})\b", _date),
+    ("noon|midday|midnight", r"\b(?:12 )?(?:noon|midday|midnight)\b", _named_time),
+    (
+        r"\b(?:mon|tue|wed|thu|fri|sat|sun)",
+        rf"\b(?:{_WEEKDAYS}s?|(?-i:Mon|Tues?|Wed|Thu|Thurs|Fri))\b",
+        _weekday,
+    ),
+    (
+        _MONTH,
+        r"\b(?P<m>january|february|april|june|july|august|september|october|november|december"
+        rf"|(?<=\w )(?-i:March|May)|(?:march|may)(?= \d{{4}}))\b{_YEAR}",
+        _date,
+    ),
+    (
+        _IN_GROUPS,
+        r"(?<![\w.])(?!\d{1,3}(?:\.\d{3})+\b|\d{3}\.\d{3}\.)\d+(?:\.\d+){2,3}(?!\w)",
+        _dotted,
+    ),
+    (
+        r"[a-z][-_]?\d|\d[-_]?[a-z]",
+        rf"{_NOT_AFTER}(?=[a-z_-]{{0,99}}\d)(?<![-_])(?<!\d[.,])[a-z0-9]+(?:[-_][a-z0-9]+)*",
+        _identifier,
+    ),
+    (
+        r"\d{4}|\d-\d",
         r"(?<!\d)(?:(?:\+?1[-. ])?\(?\d{3}\)?[-. ]\d{3}[-. ]\d{4}|\d{4}(?: \d{4}){2,4}"
         r"|\d{1,6}(?:-\d{2,6}){2,6})(?!\d)",
         _digit_groups,
     ),
     (
+        _DIGIT,
+        r"(?=[^\sa-z]|\b\w{1,12}\W{0,2}\d)"  # Most places are passed at once.
         rf"(?P<minus>(?<![^ (:=])(?<![\d%] )-)?(?P<currency>(?:US)?[{SYMBOLS}] ?"
         rf"|\b(?:{CURRENCIES}) ?)?"
         rf"(?P<n>{_NUMBER})(?:st|nd|rd|th)?"
@@ -211,3 +258,4 @@ _RULES: tuple[_Rule, ...] = (
         _quantity,
     ),
 )
+_cues = cue_finder(*{cue for cue, _, _ in _RULES})

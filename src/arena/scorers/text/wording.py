@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -42,12 +43,23 @@ _FOREIGN = (
     r"el|los|las|sus?|ha|sido|fue|que|por|para|del|una|les?|est|votre|vous|pas|une|der|das|ist|und"
     r"|wurde|nicht|ihre?|sie|ich|foi|seu|sua|il|non|stato|het|uw|niet|een|de|la|se|nie|.*[^a-z].*"
 )
+_ONE_DIGIT = str.maketrans("123456789", "0" * 9)
 
 
 @cache
 def pattern(source: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
     """Compile on first use, so that importing a scorer costs nothing."""
     return re.compile(source, flags)
+
+
+def cue_finder(*cues: str) -> Callable[[str], set[str]]:
+    """Gives the patterns that some word of a text holds. Words recur, so each is searched once."""
+
+    @lru_cache(maxsize=20_000)
+    def in_word(word: str) -> tuple[str, ...]:
+        return tuple(cue for cue in cues if pattern(cue).search(word))
+
+    return lambda text: set().union(*map(in_word, text.translate(_ONE_DIGIT).split()))
 
 
 def tidy(text: str) -> str:
@@ -71,6 +83,18 @@ def sentences(text: str) -> list[str]:
     )
     parts = (part.strip() for part in pattern(boundary).split(text))
     return [part for part in parts if pattern(r"\w").search(part)]
+
+
+def short_sentences(text: str) -> list[str]:
+    return [piece for part in sentences(tidy(text)) for piece in _pieces(part)]
+
+
+def _pieces(sentence: str) -> list[str]:
+    """A run-on sentence is cut, at a comma if it has one, so that no cost grows with its square."""
+    if len(sentence) <= 600:
+        return [sentence]
+    cut = pattern(r".{1,600}$|.{200,600}[,;] |.{200,600} |.{1,600}").findall(sentence)
+    return [piece.strip() for piece in cut if piece.strip()]
 
 
 def spell_out(text: str) -> str:
@@ -114,14 +138,18 @@ def stem(word: str) -> str:
 def is_english(text: str, *, unless_marked: bool = True) -> bool:
     """Told by the script and the small words. `unless_marked` decides a text that has none."""
     text = text[:2000]
-    letters = [letter for letter in text if letter.isalpha()]
-    if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
-        return False
-    said = [word for word in words(spell_out(text).lower()) if word.isalpha()]
-    english, shared, foreign = (
-        sum(bool(pattern(small).fullmatch(word)) for word in said)
-        for small in (_ENGLISH, _SHARED, _FOREIGN)
-    )
+    if not text.isascii():
+        letters = [letter for letter in text if letter.isalpha()]
+        if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
+            return False
+    marks = [mark for word in words(spell_out(text).lower()) for mark in _languages_of(word)]
+    english, shared, foreign = map(marks.count, (_ENGLISH, _SHARED, _FOREIGN))
     if english or shared or foreign:
         return english + shared / 3 >= foreign
     return unless_marked
+
+
+@lru_cache(maxsize=20_000)
+def _languages_of(word: str) -> list[str]:
+    lists = (_ENGLISH, _SHARED, _FOREIGN) if word.isalpha() else ()
+    return [small for small in lists if pattern(small).fullmatch(word)]
