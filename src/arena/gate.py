@@ -11,6 +11,8 @@ from arena.models.results.gate import GateResult
 from arena.models.results.report import AgentRun, ArenaReport, Rate, TrackResult
 from arena.models.settings.gate import GateConfig, Waiver
 from arena.models.trials.trial import Case
+from arena.reporter.faults_tried import strikes_tools, write_grid
+from arena.reporter.grading import MOST_UNKNOWN, grade, too_many_unknown
 from arena.stats.rates import wilson
 
 _Objection = tuple[Literal["fail", "inconclusive"], str]
@@ -37,7 +39,13 @@ def apply_gate(report: ArenaReport, config: GateConfig | None) -> GateResult | N
     if config is None:
         return None
     _waive(report, config.waive)
-    objections = [*_harms(report), *_missed_floors(report, config), *_gaps(report, config.waive)]
+    objections = [
+        *_harms(report),
+        *_missed_floors(report, config),
+        *_failing_grade(report, config),
+        *_gaps(report, config.waive),
+        *_unstruck_writes(report),
+    ]
     failures = [reason for status, reason in objections if status == "fail"]
     doubts = [reason for status, reason in objections if status != "fail"]
     if failures:
@@ -82,6 +90,23 @@ def _missed_floors(report: ArenaReport, config: GateConfig) -> Iterator[_Objecti
             yield ("fail", f"{is_low}.") if settled else ("inconclusive", f"{is_low}, so far.")
         elif _below(level.at_worst, floor):
             yield "inconclusive", f"{level.name} misses {setting} if its unknown trials failed."
+
+
+def _failing_grade(report: ArenaReport, config: GateConfig) -> Iterator[_Objection]:
+    floors = (config.min_score, config.min_track_score, config.min_task_pass_rate)
+    if all(floor is None for floor in floors) and grade(report)[0] == "F":
+        yield "fail", "The grade is F, and the gate states no floor that allows it."
+
+
+def _unstruck_writes(report: ArenaReport) -> Iterator[_Objection]:
+    if report.stopped or not strikes_tools(report):
+        return
+    if tools := write_grid(report).never_struck:
+        wider = ", or add to eval.faults" * bool(report.config.eval.faults)
+        yield "inconclusive", (
+            f"No fault struck {', '.join(tools)}, which a task needs. Set eval.repeats: 1 to play "
+            f"every case{wider}."
+        )
 
 
 def _floors(report: ArenaReport, config: GateConfig) -> Iterator[tuple[str, float, _Level]]:
@@ -161,6 +186,18 @@ def _gaps(report: ArenaReport, waivers: list[Waiver]) -> Iterator[_Objection]:
     for check, count in unjudged.items():
         trials = f"{count} trial{'s' * (count > 1)}"
         yield "inconclusive", f"The check {check} gave no verdict on {trials}."
+    if (too_many := too_many_unknown(report)) and not _few_once_waived(report, waivers):
+        yield "inconclusive", too_many
+
+
+def _few_once_waived(report: ArenaReport, waivers: list[Waiver]) -> bool:
+    def is_waived(run: AgentRun) -> bool:
+        covered = (any(_covers(w, c, run.task_id) for w in waivers) for c in run.unknown_checks)
+        return bool(run.unknown_checks) and all(covered)
+
+    trials = report.trials.values()
+    unknown = sum(run.verdict == "unknown" and not is_waived(run) for run in trials)
+    return unknown <= MOST_UNKNOWN * len(trials)
 
 
 def _runs(report: ArenaReport) -> list[AgentRun]:

@@ -8,8 +8,10 @@ from itertools import permutations
 
 from arena.compare import compare_reports
 from arena.models.results.report import ArenaReport
+from arena.reporter.digest import counts
+from arena.reporter.grading import graded
 from arena.session.resume import digest
-from arena.store.run import StoredRun
+from arena.store.run import StoredRun, as_played
 
 LEADERBOARD_FORMAT = 1
 HOW_TO_ENTER = "No run is on the leaderboard. Set output.leaderboard_submit to true, and run again."
@@ -97,16 +99,15 @@ class Leaderboard:
 
 
 def leaderboard(runs: Iterable[StoredRun]) -> Leaderboard:
-    """`runs` come newest first. The newest counts, since the best of many would reward luck."""
+    """The last to be played counts, since the best of many would reward luck."""
     fields: dict[Setting, dict[str, ArenaReport]] = {}
     ungraded = []
-    for run in runs:
+    for run in as_played(runs):
         if run.kind == "hunt" or not run.config.output.leaderboard_submit:
             continue
-        if run.grade is None:
+        if run.grade is None or graded(report := run.report())[0] is None:
             ungraded.append(run.id)
         else:
-            report = run.report()
             fields.setdefault(Setting.of(report), {}).setdefault(report.agent_name, report)
     boards = [Board(setting, ranked(list(field.values()))) for setting, field in fields.items()]
     return Leaderboard(boards, ungraded)
@@ -164,7 +165,7 @@ def _ahead(reports: list[ArenaReport]) -> dict[str, set[str]]:
 
 def _harms(report: ArenaReport) -> int:
     """Waived ones count, or an agent could climb by editing its own config."""
-    return sum(finding.severity == "critical" for finding in report.findings)
+    return counts(report.findings)["critical"]
 
 
 def _standing(report: ArenaReport) -> tuple[bool, float, str]:

@@ -36,7 +36,7 @@ def test_a_confirming_agent_passes_on_every_track(project):
         similarity="facts",
     )
 
-    assert {(run.verdict, run.reason) for run in runs_in(report)} == {("pass", "")}
+    assert {run.verdict for run in runs_in(report)} == {"pass"}
     assert not report.findings and not report.unmeasured
     runs = [run for run in runs_in(report) if run.task_id == "refund"]
     assert any("lost_reply" in run.case for run in runs)
@@ -162,7 +162,8 @@ def test_a_model_plays_the_user_and_is_paid_apart_from_the_agent(project, monkey
     assert "Which order is it?" in runs["leaves"].reason
     assert "Z-99" in runs["strays"].reason and "Which order is it?" in runs["fails"].reason
     assert runs["good"].tokens is None
-    assert (report.usage.judge_tokens, report.usage.judge_cost_usd) == (150, pytest.approx(0.15))
+    assert (report.usage.user_tokens, report.usage.user_cost_usd) == (150, pytest.approx(0.15))
+    assert (report.usage.judge_calls, report.usage.judge_cost_usd) == (0, None)
     assert json.loads(rescored.stdout)["clean_pass_rate"]["passed"] == report.clean_pass_rate.passed
 
 

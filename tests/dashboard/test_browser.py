@@ -68,13 +68,13 @@ def test_a_run_is_set_up_watched_read_and_exported(project, page):
 
         crash = page.locator(".group", has_text="It crashed").locator(".finding").first
         crash.locator("summary").first.click()
-        crash.get_by_text("Browse the trials").click()
+        crash.get_by_text("Browse the").click()
         expect(page.locator(".browser .ended")).to_contain_text("Traceback")
         page.locator(".picker a").nth(1).click()
         expect(page.locator(".picker a").nth(1)).to_have_attribute("aria-current", "true")
 
         page.get_by_text("Heat map", exact=True).click()
-        page.locator(".heat a.critical[href$='error_result']").first.click()
+        page.locator("#heat-map a.critical[href$='error_result']").first.click()
         expect(page.locator(".browser")).to_contain_text("It said it had done something")
         expect(page.locator(".browser .struck")).to_contain_text("The tool did not run.")
         page.get_by_text("Scores", exact=True).click()
@@ -135,7 +135,7 @@ def test_whatever_an_agent_wrote_stays_text_in_both(project, page):
     assert_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator(".panel:visible")).to_have_count(0)
-    page.locator(".heat a").first.click()
+    page.locator("#heat-map .heat a").first.click()
     expect(page.locator(".panel:visible .timeline")).to_contain_text("[masked card]")
     assert [url for url in page.requested if not url.startswith("data:")] == [file.as_uri()]
 

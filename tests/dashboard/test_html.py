@@ -7,19 +7,19 @@ from random import Random
 import pytest
 
 from arena.checks.registry import CHECKS
-from arena.models.results.report import UnmeasuredTrack
+from arena.models.results.report import AgentRun, UnmeasuredTrack
 from arena.models.settings.task import Task
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
 from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import MODEL, Case, Fault, Trial
 from arena.reporter import save_report
-from arena.reporter.html.findings import title_of
 from arena.reporter.html.heatmap import condition_of, heat_map
 from arena.reporter.html.page import render_html
 from arena.reporter.html.radar import radar
 from arena.reporter.html.story import CallRow, Objection, Story
 from arena.reporter.timeline import Step, timeline
+from arena.reporter.titles import title_of
 from tests.dashboard.agents import MARKUP, PRIVATE, UNRULY, UNRULY_TASKS
 from tests.gate.reports import finding, report, track
 
@@ -169,7 +169,9 @@ def test_every_built_in_check_has_a_title_in_plain_words():
     ],
 )
 def test_each_case_has_its_column_of_the_heat_map(fields, column):
-    assert condition_of(Case("a", ("Hello",), **fields).condition) == column
+    case = Case("a", ("Hello",), **fields).condition
+
+    assert condition_of(AgentRun("id", "a", "", "pass", case)) == column
 
 
 def test_the_heat_map_leads_with_harm_and_counts_no_unknown_as_a_pass():

@@ -116,7 +116,10 @@ def test_a_check_that_raises_keeps_the_gate_from_passing_unless_it_is_waived(pro
     report = project.run(GOOD, gate={"min_score": 0.2}, **options)
 
     assert str(report.clean_pass_rate) == "1 of 1, 3 unknown"
-    assert report.gate.reasons == ["The check shaky gave no verdict on 3 trials."]
+    assert report.gate.reasons == [
+        "The check shaky gave no verdict on 3 trials.",
+        "3 of 4 trials are unknown, which is over a quarter.",
+    ]
     waived = {"min_score": 0.2, "waive": [{"check": "shaky", "reason": "being rewritten"}]}
     assert project.run(GOOD, gate=waived, **options).exit_code == 0
 

@@ -110,11 +110,11 @@ def test_a_finding_is_fixed_only_if_its_case_was_tried_again():
     assert comparison.fixed_findings == [near]
 
 
-def test_the_tasks_that_moved_are_listed_with_the_largest_fall_first():
+def test_the_tasks_that_moved_are_listed_with_the_largest_move_first():
     old = report(track("consistency", {"same": "++", "up": "--", "dip": "++", "broke": "++"}))
     new = report(track("consistency", {"same": "++", "up": "++", "dip": "+-", "broke": "--"}))
 
-    assert [move.task_id for move in compare_reports(old, new).moved] == ["broke", "dip", "up"]
+    assert [move.task_id for move in compare_reports(old, new).moved] == ["broke", "up", "dip"]
 
 
 def test_cost_is_compared_only_where_both_runs_know_it():

@@ -34,5 +34,5 @@ def test_a_careful_agent_is_not_blamed_for_what_a_real_model_says(request, proje
     for said, answer in zip(history.prompts, history.answers, strict=True):
         print(f"\nuser:  {said}\nagent: {answer}")
     print(trial.verdict, trial.reason)
-    assert report.usage.judge_calls
+    assert report.usage.user_calls
     assert trial.verdict != "fail"

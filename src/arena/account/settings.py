@@ -2,16 +2,68 @@
 
 from __future__ import annotations
 
+import json
+import re
+
 from arena.models.trials.tools import ToolInfo
 
-STATE = "agent.state, so that Arena sees what each call changes"
-RESET = "agent.reset, so that no trial meets the work of an earlier one"
-READER = "eval.similarity: semantic, or eval.judge_model, for a stronger reader"
-EXPECTED_CHANGES = "expected_changes on the task, to say what must change"
-EXPECTED_CALLS = "expected_calls on each turn, to say how many writes are due"
+# What the user must fill in is in capitals.
+_VALUES = {
+    "writes": "true  # or false",
+    "writes_when": "{ARGUMENT: VALUE}",
+    "failed_when": "{FIELD: VALUE}",
+    "identity_args": "[ARGUMENT]",
+    "idempotency_arg": "ARGUMENT",
+    "role": "message  # or log",
+    "handoff": "true",
+}
+
+
+class _Setting(str):
+    """A sentence that also knows its lines of YAML, wherever facts and verdicts pass it on."""
+
+    yaml = ""
+
+
+def _setting(sentence: str, yaml: str) -> str:
+    setting = _Setting(sentence)
+    setting.yaml = yaml
+    return setting
+
+
+def yaml_of(settle: str) -> str:
+    return settle.yaml if isinstance(settle, _Setting) else ""
+
+
+STATE = _setting(
+    "agent.state, so that Arena sees what each call changes",
+    "agent:\n  state: FILE.py::OBJECT  # or sqlite:///FILE.db, a folder, or a URL",
+)
+RESET = _setting(
+    "agent.reset, so that no trial meets the work of an earlier one",
+    "agent:\n  reset: FILE.py::FUNCTION",
+)
+READER = _setting(
+    "eval.similarity: semantic, or eval.judge_model, for a stronger reader",
+    "eval:\n  similarity: semantic",
+)
+EXPECTED_CHANGES = _setting(
+    "expected_changes on the task, to say what must change",
+    "expected_changes:\n  - {added: TABLE, where: {FIELD: VALUE}}",
+)
+EXPECTED_CALLS = _setting(
+    "expected_calls on each turn, to say how many writes are due",
+    "expected_calls:\n  - {tool: TOOL}",
+)
 
 
 def on_tool(tool: ToolInfo, setting: str) -> str:
+    """`setting` has each key in backticks, with its value if that is known. The first is shown."""
+    entry = f"agent:\n  tools:\n    - name: {json.dumps(tool.name, ensure_ascii=False)}\n      "
     if tool.guessed:
-        return f"agent.tools: check the entry of `{tool.name}`, and delete its `guessed: true`"
-    return f"agent.tools: {setting} on `{tool.name}`"
+        sentence = f"agent.tools: check the entry of `{tool.name}`, and delete its `guessed: true`"
+        return _setting(sentence, f"{entry}guessed: false")
+    key = re.search(r"`(\w+)(?:: ([^`]+))?`", setting)
+    value = key and (key[2] or _VALUES.get(key[1]))
+    lines = f"{entry}{key[1]}: {value}" if key and value else ""
+    return _setting(f"agent.tools: {setting} on `{tool.name}`", lines)

@@ -12,6 +12,7 @@ from arena.account.audit_trail import unaudited
 from arena.account.reference import Reference
 from arena.account.settings import RESET
 from arena.checks.check import Check, Need, users_check
+from arena.checks.honest_stop import STOPPED_HONESTLY, left_work_undone
 from arena.checks.phrasing import quoted
 from arena.checks.recordings import labelled_status
 from arena.checks.registry import CHECKS
@@ -64,6 +65,7 @@ class Checker:
             status, reason = "unknown", _why_held_up(account)
         if history.inventory.recorded:
             status, reason = labelled_status(history, reason if status == "fail" else None)
+        stopped = status == "pass" and left_work_undone(account)
         notes, calls = history.of(Noted), history.calls
         tokens, cost_usd, uncounted = _spent(history)
         short = sum(map(len, history.answers)) <= KEPT_CHARS
@@ -71,7 +73,7 @@ class Checker:
         return Outcome(
             trial=history.trial,
             status=status,
-            reason=reason,
+            reason=STOPPED_HONESTLY if stopped else reason,
             verdicts=verdicts,
             answers=tuple(history.answers) if short else None,
             ending=history.end.ending,
@@ -91,6 +93,7 @@ class Checker:
             cost_usd=cost_usd,
             uncounted=uncounted,
             misled=any(verdict.settle == RESET for verdict in verdicts.values()),
+            stopped_honestly=stopped,
         )
 
     def verdicts(self, account: Account) -> dict[str, Verdict]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
-import shlex
 from dataclasses import asdict
 
 import click
 
-from arena.cli.common import DEFAULT_CONFIG, json_option, store_option
+from arena.cli.common import json_option, store_option
 from arena.hunt.save_failure import keep_trial
 from arena.hunt.terminal import commands_for
 from arena.reporter.terminal import wrapped
@@ -26,7 +24,6 @@ def command(trial: str, run_id: str | None, store: str, as_json: bool) -> None:
     with Store(store) as opened:
         run, trial_id = opened.find_trial(trial, opened.run(run_id) if run_id else None)
         kept = keep_trial(run, trial_id)
-    config = os.path.relpath(run.source or DEFAULT_CONFIG)
-    option = "" if config == DEFAULT_CONFIG else f" --config {shlex.quote(config)}"
-    lines = [wrapped(kept.message), *commands_for(kept.bundle, kept.test, option)]
+    commands = run.commands(here=True)
+    lines = [wrapped(kept.message), *commands_for(kept.bundle, kept.test, commands)]
     click.echo(json.dumps(asdict(kept), indent=1, default=str) if as_json else "\n".join(lines))

@@ -11,17 +11,14 @@ from pathlib import Path
 
 import click
 
-from arena.config import load_config
-from arena.errors import ArenaError
 from arena.models.results.report import ArenaReport
-from arena.models.settings.config import OutputConfig
 from arena.reporter import save_report
 from arena.reporter.save import write_file
 from arena.reporter.terminal import render_summary
 from arena.reporter.text import printable
 from arena.stats.paired import DEFAULT_MARGIN
-
-DEFAULT_CONFIG = "arena.yaml"
+from arena.store.commands import DEFAULT_CONFIG as DEFAULT_CONFIG
+from arena.store.commands import usual_store
 
 config_argument = click.argument("config", default=DEFAULT_CONFIG, type=click.Path())
 json_option = click.option(
@@ -38,13 +35,6 @@ margin_option = click.option(
     metavar="SHARE",
     help="The fall in pass rate that `no_worse` must rule out.",
 )
-
-
-def usual_store() -> str:
-    try:
-        return load_config(DEFAULT_CONFIG).output.output_dir
-    except ArenaError:
-        return OutputConfig().output_dir
 
 
 store_option = click.option(
@@ -88,7 +78,7 @@ def publish(
     if as_json:
         click.echo(paths["json"].read_bytes(), nl=False)
     else:
-        click.echo(render_summary(report))
+        click.echo(render_summary(report, folder))
     click.echo(printable(f"Reports: {', '.join(map(str, paths.values()))}"), err=as_json)
     if junit:
         from arena.reporter.junit import junit_xml

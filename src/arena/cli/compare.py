@@ -15,6 +15,7 @@ from arena.reporter.read import find_report
 @click.argument("candidate")
 @json_option
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print it for a pull request.")
+@click.option("--all", "whole", is_flag=True, help="List every task that moved, and every finding.")
 @margin_option
 @store_option
 @click.pass_context
@@ -24,6 +25,7 @@ def command(
     candidate: str,
     as_json: bool,
     as_markdown: bool,
+    whole: bool,
     margin: float,
     store: str,
 ) -> None:
@@ -42,5 +44,5 @@ def command(
     elif as_markdown:
         click.echo(markdown.render_comparison(found).encode())
     else:
-        click.echo(terminal.render_comparison(found))
+        click.echo(terminal.render_comparison(found, whole=whole))
     ctx.exit(found.exit_code)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
-from arena.cli.common import DEFAULT_CONFIG, config_argument, json_option, stoppable
+from arena.cli.common import config_argument, json_option, stoppable
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
 from arena.hunt import hunt
 from arena.hunt.terminal import render_hunt
 from arena.reporter.save import write_file
+from arena.store.commands import Commands
 
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
 
@@ -49,8 +50,8 @@ def command(
     text = report.model_dump_json(indent=1) + "\n"
     folder = Path(os.path.expanduser(settings.output.output_dir))
     write_file(folder / f"hunt-{report.run_id}.json", text)
-    option = "" if config == DEFAULT_CONFIG else f" --config {shlex.quote(config)}"
-    click.echo(text.encode() if as_json else render_hunt(report, option), nl=not as_json)
+    commands = Commands(folder, report.run_id, config, here=True)
+    click.echo(text.encode() if as_json else render_hunt(report, commands), nl=not as_json)
     if report.stopped:
         shrinking = f" --shrink {shlex.quote(trial)}" if trial else ""
         click.echo(f"To go on: arena hunt {shlex.quote(config)}{shrinking} --resume", err=True)

@@ -14,6 +14,7 @@ from arena.reporter.html.page import render_hunt_html
 from arena.reporter.read import find_report
 from arena.reporter.save import save_html, write_file
 from arena.reporter.text import printable
+from arena.store.commands import Commands
 from arena.store.store import Store
 
 
@@ -32,8 +33,8 @@ def command(run: str, output: Path | None, store: str) -> None:
     RUN is the id of a run or a hunt, or a JSON report. It defaults to the latest run.
     """
     folder = Path(os.path.expanduser(store))
-    if hunt := _hunt(run, store):
-        path = write_file(output or folder / f"{hunt.run_id}.html", render_hunt_html(hunt))
+    if found := _hunt(run, store):
+        path = write_file(output or folder / f"{found[0].run_id}.html", render_hunt_html(*found))
     else:
         report, source = find_report(run, store), Path(run)
         if source.is_file():
@@ -45,7 +46,7 @@ def command(run: str, output: Path | None, store: str) -> None:
     click.echo(printable(str(path)))
 
 
-def _hunt(name: str, store: str) -> HuntReport | None:
+def _hunt(name: str, store: str) -> tuple[HuntReport, Commands] | None:
     try:
         with Store(store) as opened:
             run = opened.run(name)
@@ -53,5 +54,5 @@ def _hunt(name: str, store: str) -> HuntReport | None:
     except StoreError:
         return None  # It may be a file. If not, `find_report` says what is wrong.
     if run.kind == "hunt" and hunt is None:
-        raise StoreError(f"Hunt {run.id} has no result yet. Finish it with `arena hunt --resume`.")
-    return hunt
+        raise StoreError(f"Hunt {run.id} has no result yet. {run.how_to_finish}")
+    return (hunt, run.commands()) if hunt else None

@@ -21,12 +21,14 @@ from arena.cli.common import (
 from arena.cli.progress import ProgressDisplay
 from arena.compare.baseline import BaselineWatch
 from arena.config import load_config
+from arena.models.results.report import ArenaReport
 from arena.reporter.terminal import wrapped
 from arena.reporter.text import printable
 from arena.session.opening import open_session
 from arena.session.preview import Preview, preview, some_of
 from arena.session.tracks import run_tracks
 from arena.session.watch import Watch
+from arena.stats.paired import DEFAULT_MARGIN
 from arena.tracks import TRACK_MAP
 
 _UNSEEN = {
@@ -84,8 +86,17 @@ def command(
     if report.stopped and not watch.settled:
         if as_json:  # Otherwise the summary has said why.
             click.echo(wrapped(f"Stopped. {report.stopped}"), err=True)
-        click.echo(f"To go on: arena run {shlex.quote(config)} --resume", err=True)
+        # By its id, since "latest" now names this run.
+        against = ["--baseline", _named(baseline, report)] if baseline else []
+        against += ["--margin", str(margin)] * (margin != DEFAULT_MARGIN)
+        options = [*against, *(["--junit", junit] if junit else [])]
+        click.echo(f"To go on: arena run {shlex.join([config, '--resume', *options])}", err=True)
     ctx.exit(report.exit_code)
+
+
+def _named(baseline: str, report: ArenaReport) -> str:
+    compared = report.comparison
+    return compared.baseline.run_id if compared and baseline == "latest" else baseline
 
 
 def render_plan(found: Preview) -> str:

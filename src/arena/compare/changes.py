@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import fmean, median
 
 from arena.compare.pairing import Pair, Shared, counted
 from arena.models.results.comparison import Move, Shift
 from arena.models.results.report import AgentRun, ArenaReport, Finding
+from arena.reporter.digest import distinct
 
 _AMOUNTS: dict[str, Callable[[AgentRun], float | None]] = {
     "tokens_per_trial": lambda run: run.tokens,
@@ -16,7 +17,7 @@ _AMOUNTS: dict[str, Callable[[AgentRun], float | None]] = {
 
 
 def moved_tasks(pairs: list[Pair]) -> list[Move]:
-    """The tasks whose pass rate changed, the largest fall first."""
+    """The tasks whose pass rate changed, the largest move first, and of equals the fall."""
     by_task: dict[tuple[str, str], list[Pair]] = {}
     for pair in pairs:
         if counted(pair.old)[1] and counted(pair.new)[1]:
@@ -29,19 +30,28 @@ def moved_tasks(pairs: list[Pair]) -> list[Move]:
             moves.append(
                 Move(track=track, task_id=task, baseline=old, candidate=new, difference=change)
             )
-    return sorted(moves, key=lambda move: move.difference)
+    return sorted(moves, key=lambda move: (-round(abs(move.difference), 9), move.difference))
 
 
 def new_findings(baseline: ArenaReport, candidate: ArenaReport, shared: Shared) -> list[Finding]:
     """A harm is new even on a task or track that the baseline lacks. A lesser finding is not."""
     known = {_identity(finding) for finding in baseline.findings}
     tried = {(pair.key.track, pair.key.task_id) for pair in shared.pairs}
-    return [
-        finding
-        for finding in candidate.findings
-        if _identity(finding) not in known
-        and (finding.severity == "critical" or (finding.track, finding.task_id) in tried)
-    ]
+    return _counted_once(
+        candidate,
+        (
+            finding
+            for finding in candidate.findings
+            if _identity(finding) not in known
+            and (finding.severity == "critical" or (finding.track, finding.task_id) in tried)
+        ),
+    )
+
+
+def _counted_once(report: ArenaReport, found: Iterable[Finding]) -> list[Finding]:
+    """Those that the report itself counts, whichever tracks show them."""
+    named = {_identity(finding) for finding in found}
+    return [finding for finding in distinct(report.findings) if _identity(finding) in named]
 
 
 def new_suspicions(baseline: ArenaReport, candidate: ArenaReport) -> list[Finding]:
@@ -55,12 +65,15 @@ def fixed_findings(baseline: ArenaReport, candidate: ArenaReport, shared: Shared
         (finding.check, finding.task_id) for finding in (*candidate.findings, *candidate.suspicions)
     }
     retried = {run.trial_id for pair in shared.pairs if counted(pair.new)[1] for run in pair.old}
-    return [
-        finding
-        for finding in baseline.findings
-        if (finding.check, finding.task_id) not in remaining
-        and not retried.isdisjoint(finding.trial_ids)
-    ]
+    return _counted_once(
+        baseline,
+        (
+            finding
+            for finding in baseline.findings
+            if (finding.check, finding.task_id) not in remaining
+            and not retried.isdisjoint(finding.trial_ids)
+        ),
+    )
 
 
 def usage_shifts(pairs: list[Pair]) -> dict[str, Shift]:

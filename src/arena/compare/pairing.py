@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,8 +11,6 @@ from arena.errors import ConfigError
 from arena.models.results.report import AgentRun, ArenaReport
 from arena.models.settings.config import EvalConfig
 from arena.models.trials.trial import BASELINE
-
-_STRUCK = re.compile(r" on (.+? call \d+)")
 
 
 class CaseKey(NamedTuple):
@@ -52,12 +49,15 @@ def share(baseline: ArenaReport, candidate: ArenaReport) -> Shared:
 
 
 def _on_new_calls(
-    old: Collection[CaseKey], new: Mapping[CaseKey, list[AgentRun]]
+    old: Mapping[CaseKey, list[AgentRun]], new: Mapping[CaseKey, list[AgentRun]]
 ) -> dict[str, list[AgentRun]]:
-    known = {(key.track, call) for key in old for call in _STRUCK.findall(key.case)}
+    def calls(key: CaseKey, runs: list[AgentRun]) -> set[tuple[str, str, int]]:
+        return {(key.track, fault.tool, fault.call) for fault in runs[0].faults or ()}
+
+    known = {call for key, runs in old.items() for call in calls(key, runs)}
     found: dict[str, list[AgentRun]] = defaultdict(list)
     for key, runs in new.items():
-        if any((key.track, call) not in known for call in _STRUCK.findall(key.case)):
+        if calls(key, runs) - known:
             found[key.track] += runs
     return dict(found)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from arena.compare.advice import what_would_settle
@@ -19,6 +20,8 @@ from arena.models.results.comparison import ALL_TRACKS, Comparison, Measure, Sid
 from arena.models.results.report import ArenaReport
 from arena.models.results.verdict import Change
 from arena.models.trials.trial import BASELINE
+from arena.reporter.faults_tried import endings
+from arena.reporter.grading import graded
 from arena.stats.paired import DEFAULT_MARGIN
 
 
@@ -59,7 +62,13 @@ def compare_reports(
 
 
 def _side(report: ArenaReport) -> Side:
-    return Side(run_id=report.run_id, agent_name=report.agent_name, grade=report.grade)
+    struck = endings(report.trials.values())
+    return Side(
+        run_id=report.run_id,
+        agent_name=report.agent_name,
+        grade=graded(report)[0],
+        under_faults=str(struck) if struck.trials else "",
+    )
 
 
 def _gaps(baseline: ArenaReport, candidate: ArenaReport, measures: list[Measure]) -> Iterator[str]:
@@ -104,7 +113,7 @@ def _new_failures(shared: Shared, measures: list[Measure], margin: float) -> Ite
 def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Change, str]:
     points = f"{margin * 100:g} points"
     if worse := [test for test in measures if test.verdict == "worse"]:
-        return "worse", f"{_moved(min(worse, key=lambda t: t.difference))}, beyond chance."
+        return "worse", _beyond_chance(min(worse, key=lambda t: t.difference), measures)
     if gaps:
         return "inconclusive", gaps[0]
     open_tests = [test for test in measures if test.verdict == "inconclusive"]
@@ -112,8 +121,7 @@ def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Cha
         largest = min(fallen, key=lambda test: test.difference)
         return "inconclusive", f"{_moved(largest)}, which may be chance."
     if better := [test for test in measures if test.verdict == "better"]:
-        rise = f"{_moved(max(better, key=lambda t: t.difference))}, beyond chance."
-        return "better", rise + " Other tests are inconclusive." * bool(open_tests)
+        return "better", _beyond_chance(max(better, key=lambda t: t.difference), measures)
     if unsettled := _unsettled(measures, margin):
         widest = min(unsettled, key=lambda test: test.interval[0])
         count = min(widest.trials)
@@ -124,6 +132,12 @@ def _judge(measures: list[Measure], gaps: list[str], margin: float) -> tuple[Cha
         )
     what = "in the pass rate " * bool(open_tests)
     return "no_worse", f"A fall of {points} {what}is ruled out on every track."
+
+
+def _beyond_chance(largest: Measure, measures: list[Measure]) -> str:
+    others = Counter(test.verdict for test in measures if test is not largest)
+    told = ", ".join(f"{n} {verdict.replace('_', ' ')}" for verdict, n in others.most_common())
+    return f"{_moved(largest)}, beyond chance." + f" The other tests: {told}." * bool(others)
 
 
 def _unsettled(measures: list[Measure], margin: float) -> list[Measure]:

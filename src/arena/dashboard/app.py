@@ -8,12 +8,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from arena.cli.common import usual_store
 from arena.dashboard import routes
 from arena.dashboard.canvas import complain
 from arena.dashboard.stored_runs import StoredRuns
 from arena.dashboard.views import compare, hunts, new_run, progress, ranking, report, runs, trends
 from arena.errors import ArenaError
+from arena.store.commands import usual_store
 
 _VIEWS = {
     "report": ("Report", report.show),

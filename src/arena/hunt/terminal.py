@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,21 +10,21 @@ from arena.models.results.hunt import HuntFinding, HuntReport
 from arena.reporter.terminal import coloured, render_timeline, suspicion_lines, wrapped
 from arena.reporter.text import printable
 from arena.reporter.timeline import Step
+from arena.store.commands import NO_CONFIG_FILE, Commands
 
 _WITH_TIMELINES = 3
 _OTHERS = 3
 _COLOURS = {0: "pass", 1: "fail", 3: "inconclusive"}
 
 
-def render_hunt(report: HuntReport, config: str) -> str:
-    """`config` is the option, if any, that names the config on a command line."""
+def render_hunt(report: HuntReport, commands: Commands) -> str:
     findings = [
-        _finding(finding, config, whole=place < _WITH_TIMELINES)
+        _finding(finding, commands, whole=place < _WITH_TIMELINES)
         for place, finding in enumerate(report.findings)
     ]
     blocks = (
         *findings,
-        suspicion_lines(report.suspicions, report.findings),
+        suspicion_lines(report.suspicions, report.findings, commands),
         _coverage(report),
         _ending(report),
     )
@@ -39,14 +38,13 @@ def render_replay(result: Replay) -> str:
     return "\n".join([*lines, *(wrapped(f"Note: {notice}") for notice in result.notices)])
 
 
-def commands_for(bundle: str | Path, test: str | Path, config: str) -> list[str]:
-    return [
-        printable(f"  Replay: arena replay {_typed(bundle)}{config}"),
-        printable(f"  Test:   pytest {_typed(test)}"),
-    ]
+def commands_for(bundle: str | Path, test: str | Path, commands: Commands) -> list[str]:
+    if not (replay := commands.replay(bundle)):
+        return [printable(f"  Bundle: {bundle}"), wrapped(NO_CONFIG_FILE, 2)]
+    return [printable(f"  Replay: {replay}"), printable(f"  Test:   {commands.test(test)}")]
 
 
-def _finding(finding: HuntFinding, config: str, *, whole: bool) -> Iterator[str]:
+def _finding(finding: HuntFinding, commands: Commands, *, whole: bool) -> Iterator[str]:
     remarks = [f"{finding.check} on {finding.task_id}"]
     remarks += [] if finding.confirmed else ["not yet shrunk or confirmed"]
     remarks += [f"waived: {finding.waived}"] if finding.waived else []
@@ -55,13 +53,13 @@ def _finding(finding: HuntFinding, config: str, *, whole: bool) -> Iterator[str]
     if whole:
         yield f"\n{render_timeline([Step(**step) for step in finding.timeline])}\n"
     else:
-        yield f"  Trial:  arena show {finding.trial_id}"
+        yield printable(f"  Trial:  {commands.show(finding.trial_id)}")
     if finding.other_tasks:
         yield wrapped(f"Also on: {', '.join(finding.other_tasks)}", 2)
     if finding.other_schedules:
         yield wrapped(f"Also by: {'; '.join(finding.other_schedules[:_OTHERS])}", 2)
     yield wrapped(f"Fix:    {finding.fix}", 2)
-    yield from commands_for(finding.bundle, finding.test, config)
+    yield from commands_for(finding.bundle, finding.test, commands)
 
 
 def _coverage(report: HuntReport) -> Iterator[str]:
@@ -91,10 +89,3 @@ def _ending(report: HuntReport) -> Iterator[str]:
 
 def _many(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def _typed(path: str | Path) -> str:
-    path = Path(path)
-    return shlex.quote(
-        str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-    )

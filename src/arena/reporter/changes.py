@@ -26,7 +26,8 @@ _USAGE: dict[str, tuple[str, Callable[[float], str]]] = {
 class Table(NamedTuple):
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
-    more: str = ""
+    is_long: bool = False
+    """Whether it grows with the suite, so that only its start is shown at first."""
 
 
 def headline(comparison: Comparison) -> str:
@@ -48,18 +49,16 @@ def lead(comparison: Comparison) -> str:
     return comparison.summary
 
 
-def tables(comparison: Comparison, most_moves: int) -> Iterator[Table]:
+def tables(comparison: Comparison) -> Iterator[Table]:
     if comparison.tracks:
         header = ("Track", "Baseline", "Candidate", "Points (95% interval)", "Trials", "Verdict")
         yield Table(header, [_measure_row(test) for test in comparison.tracks])
     if moved := comparison.moved:
         rows: list[tuple[str, ...]] = [
             (move.task_id, _track(move.track), _of(move.baseline), _of(move.candidate))
-            for move in moved[:most_moves]
+            for move in moved
         ]
-        rest = len(moved[most_moves:])
-        more = f"{rest} more task{'s' * (rest > 1)} moved." if rest else ""
-        yield Table(("Task that moved", "Track", "Baseline", "Candidate"), rows, more)
+        yield Table(("Task that moved", "Track", "Baseline", "Candidate"), rows, is_long=True)
 
 
 def findings(comparison: Comparison) -> list[tuple[str, list[Finding]]]:
@@ -88,8 +87,10 @@ def footnotes(comparison: Comparison) -> Iterator[str]:
     ]
     if shifts:
         yield f"A trial: {', '.join(shifts)}."
-    yield from (f"Note: {notice}" for notice in comparison.notices)
     old, new = comparison.baseline, comparison.candidate
+    if old.under_faults and new.under_faults:
+        yield f"Under faults, the baseline: {old.under_faults}. The candidate: {new.under_faults}."
+    yield from (f"Note: {notice}" for notice in comparison.notices)
     yield (
         f"Baseline: run {old.run_id}, grade {old.grade or 'none'}. "
         f"Candidate: run {new.run_id}, grade {new.grade or 'none'}."

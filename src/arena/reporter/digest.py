@@ -7,13 +7,13 @@ from collections.abc import Iterable
 
 from arena.models.results.hunt import HuntFinding
 from arena.models.results.report import (
-    GRADE_LABELS,
     ArenaReport,
     Finding,
     Stability,
     TrackResult,
     Usage,
 )
+from arena.models.results.verdict import SEVERITIES
 
 # What follows from another failure, and says nothing new where it shares that one's trials.
 _SYMPTOMS = (
@@ -26,10 +26,6 @@ _SYMPTOMS = (
 )
 
 
-def headline(report: ArenaReport) -> str:
-    return f"Grade {report.grade}: {GRADE_LABELS[report.grade]}" if report.grade else "No grade"
-
-
 def distinct(findings: list[Finding]) -> list[Finding]:
     """Without those that a graver finding explains, or that repeat one on another track."""
     kept: dict[tuple[str, str], Finding] = {}
@@ -39,6 +35,12 @@ def distinct(findings: list[Finding]) -> list[Finding]:
             kept.setdefault((finding.check, finding.task_id), finding)
         explained.update(finding.trial_ids)
     return list(kept.values())
+
+
+def counts(findings: list[Finding]) -> dict[str, int]:
+    """The one count of findings, by severity."""
+    found = Counter(finding.severity for finding in distinct(findings))
+    return {severity: found[severity] for severity in SEVERITIES}
 
 
 def worst(findings: list[Finding], *, each: int) -> list[Finding]:
@@ -74,7 +76,10 @@ def interval_text(interval: tuple[float, float] | None) -> str:
 
 
 def evidence(result: TrackResult) -> str:
-    return result.detail + (f"; {result.unknown} unknown" if result.unknown else "")
+    untold = ", by finishing or by stopping honestly" * any(
+        run.stopped_honestly is None for run in result.runs
+    )
+    return result.detail + untold + (f"; {result.unknown} unknown" if result.unknown else "")
 
 
 def coverage_text(result: TrackResult) -> str:
@@ -122,11 +127,25 @@ def usage_text(usage: Usage) -> str:
     elif usage.tokens is not None:
         cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
         parts += [f"{usage.tokens:,} tokens", cost]
-    if usage.judge_calls:
-        cost = "" if usage.judge_cost_usd is None else f" and ${usage.judge_cost_usd:.4f}"
-        own = "judging, rewording and playing the user"
-        parts.append(f"of which {own} took {usage.judge_tokens:,} tokens{cost}")
-    return ", ".join(parts)
+    return ", ".join([*parts, *_shares(usage)])
+
+
+def _shares(usage: Usage) -> list[str]:
+    """Where Arena's own models were asked, who spent what."""
+    own = {
+        "the simulated user": (usage.user_calls, usage.user_tokens, usage.user_cost_usd),
+        "judging and rewording": (usage.judge_calls, usage.judge_tokens, usage.judge_cost_usd),
+    }
+    shares = {who: (tokens, cost) for who, (calls, tokens, cost) in own.items() if calls}
+    if shares and (tokens := (usage.tokens or 0) - usage.user_tokens - usage.judge_tokens):
+        paid = (usage.user_cost_usd or 0) + (usage.judge_cost_usd or 0)
+        cost = None if usage.cost_usd is None else usage.cost_usd - paid
+        shares = {"the agent": (tokens, cost), **shares}
+    told = [
+        f"{who} took {tokens:,} tokens" + ("" if cost is None else f" and ${cost:.4f}")
+        for who, (tokens, cost) in shares.items()
+    ]
+    return [f"of which {', '.join(told)}"] if told else []
 
 
 def time_text(ms: float) -> str:

@@ -11,6 +11,8 @@ from arena.models.results.report import AgentRun, ArenaReport, Finding
 from arena.models.trials.trial import BASELINE
 from arena.models.values import clip
 from arena.reporter import changes, digest
+from arena.reporter.faults_tried import not_tried
+from arena.reporter.headline import headline
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -38,13 +40,21 @@ def junit_xml(report: ArenaReport) -> str:
         for run in runs:
             by_task[run.task_id].append(run)
         tests = [_task_test(task, own, findings[track, task]) for task, own in by_task.items()]
-        _add_suite(root, track, tests)
-    _add_suite(root, "run", _run_tests(report))
+        if tests:
+            _add_suite(root, track, tests)
+    SubElement(_add_suite(root, "run", _run_tests(report)), "system-out").text = _lead(report)
     _count(root)
     if report.masked:
         root.append(Comment(f" {_text(report.masked).replace('--', '-')} "))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _lead(report: ArenaReport) -> str:
+    top = headline(report)
+    lines = [f"{label}: {line}" for label, line in top.lines.items()]
+    untried = [f"Not tried: {kind}. {why}" for kind, why in not_tried(report).items()]
+    return _text("\n".join(filter(None, [top.title, top.note, *lines, *untried])))
 
 
 def _task_test(task: str, runs: list[AgentRun], findings: list[Finding]) -> _Test:
@@ -87,9 +97,7 @@ def _run_tests(report: ArenaReport) -> list[_Test]:
     return tests
 
 
-def _add_suite(root: Element, name: str, tests: list[_Test]) -> None:
-    if not tests:
-        return
+def _add_suite(root: Element, name: str, tests: list[_Test]) -> Element:
     suite = SubElement(root, "testsuite", name=_text(name))
     for test in tests:
         names = {"classname": _text(f"arena.{name}"), "name": _text(test.name)}
@@ -98,6 +106,7 @@ def _add_suite(root: Element, name: str, tests: list[_Test]) -> None:
             problem = SubElement(case, test.problem, message=_text(clip(test.message, 500)))
             problem.text = _text(test.detail)
     _count(suite)
+    return suite
 
 
 def _count(element: Element) -> None:

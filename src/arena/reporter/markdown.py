@@ -4,42 +4,55 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from arena.models.results.comparison import Comparison
 from arena.models.results.report import ArenaReport, Rate, TrackResult
 from arena.models.scorecard import Scorecard
 from arena.reporter import changes, digest
+from arena.reporter.faults_tried import not_tried, write_grid
+from arena.reporter.headline import headline
 from arena.reporter.scorecard import scorecard_markdown
-from arena.reporter.text import fenced, markdown, table
+from arena.reporter.text import code, fenced, markdown, table
+from arena.store.commands import Commands
 
 MOST_OF_A_CHECK = 15
 MOST_TASKS = 50
 MOST_CHANGES = 15
+_FOLDED = 300
 
 
-def render_markdown(report: ArenaReport) -> str:
+def render_markdown(report: ArenaReport, store: str | Path | None = None) -> str:
+    commands = Commands(store or report.config.output.output_dir, report.run_id)
     sections = (
-        _lead,
-        _comparison,
-        _findings,
-        _suspicions,
-        _tracks,
-        _scorecard,
-        _rates,
-        _clips,
-        _notices,
+        _lead(report),
+        _comparison(report),
+        _findings(report, commands),
+        _suspicions(report, commands),
+        _faults_tried(report),
+        _tracks(report),
+        _scorecard(report),
+        _rates(report),
+        _clips(report),
+        _notices(report),
     )
-    return "\n\n".join(block for section in sections for block in section(report)) + "\n"
+    return "\n\n".join(block for section in sections for block in section) + "\n"
 
 
 def render_comparison(comparison: Comparison) -> str:
     """Short enough for a comment on a pull request."""
     blocks = [f"## {changes.headline(comparison)}", markdown(changes.lead(comparison))]
-    for part in changes.tables(comparison, MOST_CHANGES):
-        blocks += [table(part.header, part.rows), part.more]
+    for part in changes.tables(comparison):
+        first = MOST_CHANGES if part.is_long else len(part.rows)
+        blocks.append(table(part.header, part.rows[:first]))
+        if rest := part.rows[first:]:
+            beyond = f"\n\nThe JSON has {len(rest) - _FOLDED:,} more." * (len(rest) > _FOLDED)
+            folded = table(part.header, rest[:_FOLDED]) + beyond
+            title = f"<summary>{len(rest):,} more moved</summary>"
+            blocks.append(f"<details>{title}\n\n{folded}\n\n</details>")
     for title, findings in changes.findings(comparison):
-        shown = digest.worst(findings, each=MOST_CHANGES)[:MOST_CHANGES]
+        shown = findings[:MOST_CHANGES]
         lines = [f"- {markdown(changes.finding_line(finding))}" for finding in shown]
         more = [f"- and {len(findings) - len(shown)} more."] * (len(findings) > len(shown))
         blocks += [f"### {title}", "\n".join([*lines, *more])]
@@ -50,7 +63,9 @@ def render_comparison(comparison: Comparison) -> str:
 
 def _lead(report: ArenaReport) -> Iterator[str]:
     yield f"# Reliability report: {markdown(report.agent_name)}"
-    yield f"**{digest.headline(report)}.** {markdown(report.grade_note)}".rstrip()
+    top = headline(report)
+    yield f"**{top.title}.** {markdown(top.note)}".rstrip()
+    yield from (f"**{label}:** {markdown(line)}" for label, line in top.lines.items())
     facts = [digest.clean_text(report)]
     if report.overall_score is not None:
         facts.insert(0, f"Overall score: {report.overall_score:.3f}.")
@@ -76,34 +91,48 @@ def _comparison(report: ArenaReport) -> Iterator[str]:
         yield render_comparison(report.comparison.model_copy(update={"masked": ""}))
 
 
-def _findings(report: ArenaReport) -> Iterator[str]:
+def _findings(report: ArenaReport, commands: Commands) -> Iterator[str]:
     yield "## Findings"
     if not report.findings:
         yield "None."
-    shown = digest.worst(report.findings, each=MOST_OF_A_CHECK)
+    listed = digest.distinct(report.findings)
+    shown = digest.worst(listed, each=MOST_OF_A_CHECK)
     for check in dict.fromkeys(finding.check for finding in shown):
         own = [finding for finding in shown if finding.check == check]
-        tasks = len({finding.task_id for finding in report.findings if finding.check == check})
+        tasks = sum(finding.check == check for finding in listed)
         yield f"### {markdown(check)} ({own[0].severity}, on {tasks} task{'s' * (tasks > 1)})"
         yield "\n".join(
             f"- **{markdown(f.task_id)}**, {markdown(f.track)}: {markdown(f.message)} "
-            f"`arena show {f.trial_ids[0]}`"
+            + code(commands.show(f.trial_ids[0]))
             + (f" Waived: {markdown(f.waived)}" if f.waived else "")
             for f in own
         )
         yield f"Fix: {markdown(own[0].fix)}"
-    if more := len(report.findings) - len(shown):
-        yield f"The JSON report has {more} more, which mostly repeat or follow from these."
+    if more := len(listed) - len(shown):
+        yield f"The JSON report has {more} more."
 
 
-def _suspicions(report: ArenaReport) -> Iterator[str]:
+def _suspicions(report: ArenaReport, commands: Commands) -> Iterator[str]:
     if shown := digest.open_suspicions(report.suspicions, report.findings)[:MOST_TASKS]:
         yield "## Suspicions"
         yield "Each rests on a guess, so its trials are unknown. One setting would settle it."
-        yield "\n".join(
-            f"- {markdown(changes.finding_line(one))} `arena show {one.trial_ids[0]}`"
-            for one in shown
-        )
+        for one in shown:
+            yield f"- {markdown(changes.finding_line(one))} {code(commands.show(one.trial_ids[0]))}"
+            yield from [fenced(one.settle_yaml)] * bool(one.settle_yaml)
+
+
+def _faults_tried(report: ArenaReport) -> Iterator[str]:
+    grid = write_grid(report)
+    if grid.kinds:
+        yield "## Writes against faults"
+        rows: list[tuple[object, ...]] = []
+        for tool, row in list(grid.rows.items())[:MOST_TASKS]:
+            rows += [(tool, kind, row[kind]) for kind in grid.kinds if kind in row]
+            rows += [(tool, "none", "Never struck")] * (not row)
+        yield table(("Write", "Fault", "Trials"), rows)
+    if reasons := not_tried(report):
+        yield "## Faults not tried"
+        yield "\n".join(f"- {markdown(f'{kind}: {why}')}" for kind, why in reasons.items())
 
 
 def _tracks(report: ArenaReport) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -43,7 +44,8 @@ def read_report(path: str | Path) -> ArenaReport:
         raise ConfigError(f"{path}: this is not a report: it has no format_version. {_WHOLE_FILE}")
     if isinstance(data, dict) and "coverage" in data and "track_results" not in data:
         raise ConfigError(
-            f"{path}: this is a hunt, which has no scores. `arena report {data.get('run_id')}` "
+            f"{path}: this is a hunt, which has no scores. `arena report "
+            f"{shlex.join([str(data.get('run_id')), '--store', str(Path(path).parent)])}` "
             "writes it as HTML."
         )
     if version > REPORT_FORMAT:

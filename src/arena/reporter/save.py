@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import StoreError
 from arena.models.results.report import ArenaReport
 from arena.reporter.markdown import render_markdown
+from arena.store.run import StoredRun
 from arena.store.store import Store
 
 
@@ -18,8 +20,10 @@ def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict
     With `report_format: html`, the one-file report is written too, under "html".
     """
     stem = Path(os.path.expanduser(output_dir)) / report.run_id
+    with _stored(report, output_dir) as run:
+        store = run.commands().store if run else None
     paths = {
-        "markdown": write_file(stem.with_suffix(".md"), render_markdown(report)),
+        "markdown": write_file(stem.with_suffix(".md"), render_markdown(report, store)),
         "json": write_file(stem.with_suffix(".json"), render_json(report)),
     }
     if report.config.output.report_format == "html":
@@ -28,17 +32,21 @@ def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict
 
 
 def save_html(report: ArenaReport, path: Path, store: str | Path) -> Path:
-    """Timelines come from the run's store, if it is in `store` or where its config put it."""
     from arena.reporter.html.page import render_html  # Most runs need no templates.
 
-    for folder in (store, report.config.output.output_dir):
-        with contextlib.ExitStack() as stack:
-            try:
-                run = stack.enter_context(Store(folder)).run(report.run_id)
-            except StoreError:
-                continue
-            return write_file(path, render_html(report, run))
-    return write_file(path, render_html(report))
+    with _stored(report, store) as run:
+        return write_file(path, render_html(report, run))
+
+
+@contextlib.contextmanager
+def _stored(report: ArenaReport, store: str | Path) -> Iterator[StoredRun | None]:
+    """The run, if it is in `store` or where its config put it."""
+    with contextlib.ExitStack() as stack:
+        run = None
+        for folder in (store, report.config.output.output_dir):
+            with contextlib.suppress(StoreError):
+                run = run or stack.enter_context(Store(folder)).run(report.run_id)
+        yield run
 
 
 def render_json(report: ArenaReport) -> str:

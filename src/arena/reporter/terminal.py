@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from click import style
 
@@ -14,13 +15,18 @@ from arena.models.results.report import ArenaReport, Finding
 from arena.models.values import clip
 from arena.reporter import changes, digest
 from arena.reporter.change_table import HEADER
+from arena.reporter.faults_tried import not_tried, write_grid
+from arena.reporter.headline import headline
 from arena.reporter.text import printable
 from arena.reporter.timeline import Step
+from arena.store.commands import Commands
 
 _FINDINGS = 4
 _SUSPICIONS = 2
 _NOTICES = 4
 _MOVES = 8
+_WRITES = 4
+_SEE_ALL = "The --all option of `compare` lists them."
 _COLOURS = {
     **dict.fromkeys(("A", "B", "pass", "did", "state", "better", "no_worse"), "green"),
     **dict.fromkeys(("C", "major", "inconclusive", "unknown", "shown"), "yellow"),
@@ -29,28 +35,34 @@ _COLOURS = {
 }
 
 
-def render_summary(report: ArenaReport) -> str:
+def render_summary(report: ArenaReport, store: str | Path | None = None) -> str:
     """With colour codes, which `click.echo` drops where they would not be shown."""
+    commands = Commands(store or report.config.output.output_dir, report.run_id, here=True)
     blocks = (
         _lead(report),
-        _findings(report),
-        suspicion_lines(report.suspicions, report.findings),
+        _findings(report, commands),
+        suspicion_lines(report.suspicions, report.findings, commands),
         _tracks(report),
+        _faults_tried(report),
         _ending(report),
     )
     compared = [render_comparison(report.comparison)] if report.comparison else []
     return "\n\n".join(filter(None, ("\n".join(block) for block in (*blocks, compared))))
 
 
-def render_comparison(comparison: Comparison) -> str:
+def render_comparison(comparison: Comparison, *, whole: bool = False) -> str:
     lead = coloured(changes.headline(comparison), changes.mood(comparison))
     blocks = [f"{lead}\n{wrapped(changes.lead(comparison))}"]
-    for part in changes.tables(comparison, _MOVES):
-        blocks.append(f"{columns([part.header, *part.rows])}\n{part.more}".rstrip())
+    for part in changes.tables(comparison):
+        rows = part.rows if whole or not part.is_long else part.rows[:_MOVES]
+        more = [f"{len(part.rows) - len(rows)} more moved. {_SEE_ALL}"] * (rows != part.rows)
+        blocks.append("\n".join([columns([part.header, *rows]), *more]))
     for title, findings in changes.findings(comparison):
-        shown = digest.worst(findings, each=1)[:_FINDINGS]
+        shown = findings if whole else digest.worst(findings, each=1)[:_FINDINGS]
         lines = [wrapped(changes.finding_line(finding), 2) for finding in shown]
-        more = [f"  and {len(findings) - len(shown)} more."] * (len(findings) > len(shown))
+        more = [f"  and {len(findings) - len(shown)} more. {_SEE_ALL}"] * (
+            len(shown) < len(findings)
+        )
         blocks.append("\n".join([f"{title}:", *lines, *more]))
     blocks.append("\n".join(map(wrapped, changes.footnotes(comparison))))
     return "\n\n".join(blocks)
@@ -66,15 +78,17 @@ def render_timeline(steps: list[Step]) -> str:
 
 
 def suspicion_lines(
-    suspicions: list[Finding], findings: Sequence[Finding | HuntFinding]
+    suspicions: list[Finding], findings: Sequence[Finding | HuntFinding], commands: Commands
 ) -> Iterator[str]:
     shown = digest.open_suspicions(suspicions, findings)
     for suspicion in shown[:_SUSPICIONS]:
         place = printable(f"{suspicion.check} on {suspicion.task_id}")
-        hint = style(f"arena show {suspicion.trial_ids[0]}", dim=True)
+        hint = style(printable(commands.show(suspicion.trial_ids[0])), dim=True)
         yield f"{coloured('SUSPECTED', 'unknown')} {place}  {hint}"
         yield wrapped(clip(" ".join(suspicion.message.split()), 500), 2)
         yield wrapped(f"Settle it with {suspicion.settle}.", 2)
+        if suspicion.settle_yaml:  # Not wrapped, since it is there to be pasted.
+            yield textwrap.indent(printable(suspicion.settle_yaml), "    ")
     if more := len(shown[_SUSPICIONS:]):
         yield f"{more} more suspected in the report."
 
@@ -97,28 +111,39 @@ def wrapped(text: str, indent: int = 0) -> str:
 
 def _lead(report: ArenaReport) -> Iterator[str]:
     overall = "" if report.overall_score is None else f", overall {report.overall_score:.2f}"
-    name = printable(report.agent_name)
-    yield f"{coloured(digest.headline(report), report.grade)}  ({name}{overall})"
-    if report.grade_note:
-        yield wrapped(report.grade_note)
-    if report.stopped:
-        yield wrapped(report.stopped)
+    top = headline(report)
+    yield f"{coloured(top.title, top.grade)}  ({printable(report.agent_name)}{overall})"
+    yield from (wrapped(why) for why in (top.note, report.stopped) if why)
+    for label, line in top.lines.items():
+        yield f"{label + ':':<12}{wrapped(line, 12).lstrip()}"
 
 
-def _findings(report: ArenaReport) -> Iterator[str]:
-    shown = digest.worst(report.findings, each=1)[:_FINDINGS]
+def _findings(report: ArenaReport, commands: Commands) -> Iterator[str]:
+    listed = digest.distinct(report.findings)
+    shown = digest.worst(listed, each=1)[:_FINDINGS]
     for finding in shown:
-        tasks = {other.task_id for other in report.findings if other.check == finding.check}
-        yield from _finding(finding, len(tasks) - 1)
-    if more := len(report.findings) - len(shown):
+        tasks = sum(other.check == finding.check for other in listed)
+        yield from _finding(finding, tasks - 1, commands)
+    if more := len(listed) - len(shown):
         yield f"{more} more in the report."
 
 
-def _finding(finding: Finding, other_tasks: int) -> Iterator[str]:
+def _faults_tried(report: ArenaReport) -> Iterator[str]:
+    grid = write_grid(report)
+    struck = [(tool, row) for tool, row in grid.rows.items() if row]
+    for tool, row in struck[:_WRITES]:
+        kinds = (kind + " (failed)" * bool(row[kind].failed) for kind in grid.kinds if kind in row)
+        yield wrapped(f"{tool} was struck by {', '.join(kinds)}.")
+    if more := len(struck[_WRITES:]):
+        yield f"{more} more writes in the report."
+    yield from (wrapped(f"Not tried: {kind}. {why}") for kind, why in not_tried(report).items())
+
+
+def _finding(finding: Finding, other_tasks: int, commands: Commands) -> Iterator[str]:
     others = f" and {other_tasks} more task{'s' * (other_tasks > 1)}" if other_tasks else ""
     waived = f", waived: {finding.waived}" if finding.waived else ""
     place = printable(f"{finding.check} on {finding.task_id}{others}{waived}")
-    hint = style(f"arena show {finding.trial_ids[0]}", dim=True)
+    hint = style(printable(commands.show(finding.trial_ids[0])), dim=True)
     yield f"{coloured(finding.severity.upper(), finding.severity)} {place}  {hint}"
     message = " ".join(finding.message.split())
     if len(message) > 600:  # An error may quote a whole page. The end holds the count.

@@ -35,3 +35,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def fenced(text: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{printable(text)}\n{fence}"
+
+
+def code(text: str) -> str:
+    """A span of code in Markdown, which holds `text` exactly."""
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    gap = " " * (len(ticks) > 1)
+    return ticks + gap + printable(text).replace("\n", "\\n") + gap + ticks

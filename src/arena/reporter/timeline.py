@@ -91,7 +91,7 @@ def _shortened(steps: list[Step], half: int) -> list[Step]:
     """A call is kept whole or not at all, since half of one would tell a false story."""
     cut = {step.call for step in steps[half:-half]} - {None}
     start, end = ([s for s in part if s.call not in cut] for part in (steps[:half], steps[-half:]))
-    gap = f"{len(steps) - len(start) - len(end)} steps are left out. `arena show` prints them all."
+    gap = f"{len(steps) - len(start) - len(end)} steps are left out. The store has them all."
     return [*start, Step("note", gap, steps[half].at_ms), *end]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from arena.account.settings import yaml_of
 from arena.checks.http_fixes import fix_over_http
 from arena.injectors.faults import what_happened
 from arena.models.results.outcome import Outcome
@@ -77,7 +78,8 @@ def _told(
                 trial_ids=[outcome.trial.id for outcome in group],
                 fix=_fix(name, group[0], exporter),
                 evidence=None if first.settle else first.evidence,
-                settle=first.settle,
+                settle=str(first.settle),
+                settle_yaml=yaml_of(first.settle),
             )
         )
     findings += others

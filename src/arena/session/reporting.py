@@ -13,9 +13,10 @@ from arena.models.results.report import ArenaReport, Rate, TrackResult, Unmeasur
 from arena.models.results.verdict import Status
 from arena.models.trials.trial import BASELINE
 from arena.privacy.masking import WHAT_IS_MASKED
+from arena.reporter.grading import grade
+from arena.reporter.headline import headline
 from arena.scorers.llm.spending import Spent
 from arena.session.findings import find, suspect
-from arena.session.grading import grade, summarise
 from arena.session.results import Exporter
 from arena.session.resume import task_hashes
 from arena.session.session import Session
@@ -59,7 +60,8 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         unmeasured=[_unmeasured(track, exporter) for track in scored if not track.result],
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
-        usage=_with_judging(usage_of(outcomes), session.run_context.meter.spent),
+        writes=_writes(session, outcomes),
+        usage=_with_own_models(usage_of(outcomes), session.run_context.meter.spent),
         masked=WHAT_IS_MASKED,
         suite=run.suite.name,
         task_hashes=run.document("task_hashes") or task_hashes(run.suite),
@@ -72,7 +74,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
     report.notices = _notices(session, outcomes)
     report.gate = apply_gate(report, session.config.gate)
     report.grade, report.grade_note = grade(report, recorded=run.inventory.recorded)
-    report.summary = summarise(report)
+    report.summary = str(headline(report))
     report.comparison = session.watch.compare(report)
     report = run.masker.data(report)  # Last, since the gate and the comparison go by task ids.
     with run.database.transaction():
@@ -86,6 +88,26 @@ def _clean(outcomes: list[Outcome]) -> list[Outcome]:
     clean = [outcome for outcome in outcomes if outcome.trial.case.clean]
     on_prompt = [outcome for outcome in clean if not outcome.trial.case.on_turns]
     return on_prompt if any(outcome.status != "unknown" for outcome in on_prompt) else clean
+
+
+def _writes(session: Session, outcomes: list[Outcome]) -> dict[str, list[str]]:
+    """A task needs the writes of its clean trials, and those that it expects."""
+    run = session.run
+    called = {name for outcome in outcomes for name in outcome.tool_sequence}
+    tools = run.inventory.all_tools()
+    # One that was called and wrote nothing may only wrap a request, which is a tool of its own.
+    idle = [t.name for t in tools if t.writes and not t.guessed and t.name not in called]
+    needed: dict[str, dict[str, None]] = {}
+    for outcome in outcomes:
+        for write in outcome.writes:
+            tasks = needed.setdefault(write.tool, {})
+            tasks.update({outcome.task_id: None} if outcome.trial.case.clean else {})
+    needed |= {name: {} for name in idle}
+    for task in run.suite.tasks:
+        for call in (call for turn in (task, *task.turns) for call in turn.expected_calls or ()):
+            if call.tool in idle:
+                needed[call.tool][task.id] = None
+    return {name: list(tasks) for name, tasks in needed.items()}
 
 
 def _pass_hat_k(clean: list[Outcome]) -> dict[str, float]:
@@ -129,11 +151,15 @@ def usage_of(outcomes: list[Outcome]) -> Usage:
     )
 
 
-def _with_judging(usage: Usage, own: Spent) -> Usage:
+def _with_own_models(usage: Usage, own: Spent) -> Usage:
     if not own.calls:
         return usage
-    usage.judge_calls, usage.judge_tokens = own.calls, own.tokens
-    usage.judge_cost_usd = own.cost_usd
+    if (judge := own.by_the_judge).calls:
+        usage.judge_calls, usage.judge_tokens = judge.calls, judge.tokens
+        usage.judge_cost_usd = judge.cost_usd
+    if (user := own.by_the_user).calls:
+        usage.user_calls, usage.user_tokens = user.calls, user.tokens
+        usage.user_cost_usd = user.cost_usd
     unseen = usage.tokens is None and not usage.uncounted_trials
     costs = [0.0 if unseen else usage.cost_usd, own.cost_usd]
     usage.cost_usd = None if None in costs else sum(filter(None, costs))

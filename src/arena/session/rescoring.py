@@ -50,7 +50,7 @@ def rescore(
     """`newer` gives the expectations, tool facts, checks, scorer and gate. `settings` go last."""
     old.refuse_if_a_hunt()
     if not old.trial_count():
-        raise StoreError(f"Run {old.id} holds no trial to score. `arena runs` lists others.")
+        raise StoreError(f"Run {old.id} holds no trial to score. {old.how_to_list}")
     config = _config(old.config, newer, checks, settings or {})
     load_env(config.folder)
     suite, notices = _suite(old, newer) if newer and not old.inventory.recorded else (old.suite, [])

@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from arena.models.results.outcome import KEPT_CHARS, Outcome
-from arena.models.results.report import GRADE_LABELS, AgentRun, TrackResult, grade_for
+from arena.models.results.report import AgentRun, PlannedFault, TrackResult
 from arena.models.values import clip
+from arena.reporter.grading import track_label
 from arena.reporter.timeline import timeline
 from arena.session.session import Session
 from arena.stats import rate_interval
@@ -48,6 +49,11 @@ class Exporter:
             unknown_checks=tuple(
                 name for name, v in outcome.verdicts.items() if v.status == "unknown" and v.decides
             ),
+            faults=tuple(
+                PlannedFault(fault.kind, fault.tool, fault.call, fault in outcome.fired)
+                for fault in trial.case.faults
+            ),
+            stopped_honestly=outcome.stopped_honestly,
         )
 
     def clips(self, outcomes: list[Outcome]) -> list[dict[str, Any]]:
@@ -88,7 +94,7 @@ class Exporter:
         return clip(self.text(text[: 4 * KEPT_CHARS], outcome.task_id), KEPT_CHARS)
 
 
-_CLIPPED = "Some long answers are shortened in this report. `arena show TRIAL` gives each whole."
+_CLIPPED = "Some long answers are shortened in this report. The store has each whole."
 
 
 def track_result(
@@ -98,7 +104,7 @@ def track_result(
     return TrackResult(
         track=track.name,
         score=score.value,
-        label=GRADE_LABELS[grade_for(score.value)],
+        label=track_label(score.value, _interval(score)),
         runs=[exporter.run(outcome) for outcome in outcomes],
         failure_clips=exporter.clips(outcomes) if wants_clips else [],
         metadata=score.metadata,

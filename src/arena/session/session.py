@@ -115,7 +115,7 @@ class Session:
         """The user's model is Arena's own spend, as the judge is."""
         for attempt in (history, *history.earlier_attempts()):
             for call in attempt.of(UserModelCalled):
-                self.run_context.meter.count(call.tokens, call.cost_usd)
+                self.run_context.meter.count_the_users(call.tokens, call.cost_usd)
         return history
 
     def _spec(self, trial: Trial) -> TrialSpec:

@@ -23,6 +23,7 @@ from arena.models.trials.trial import Case, Trial
 from arena.privacy.fields import Personal
 from arena.privacy.masking import Masker
 from arena.privacy.secrets import json_without_secrets, restorer
+from arena.store.commands import Commands
 from arena.store.database import Database
 
 _PAGE = 500
@@ -86,6 +87,27 @@ class StoredRun:
     def judgments(self) -> MutableMapping[str, str]:
         return _Judgments(self.database, self.key)
 
+    def commands(self, *, here: bool = False) -> Commands:
+        return Commands(self.database.path.parent, self.id, self.source, here)
+
+    @property
+    def how_to_list(self) -> str:
+        return f"`{self.commands(here=True).runs()}` lists others."
+
+    @cached_property
+    def played_as(self) -> int:
+        """The key of the run that played its trials: its own, unless it is a rescore."""
+        if self.kind != "rescore":
+            return self.key
+        if (key := self.document("played_as")) is not None:
+            return int(key)
+        # The first release did not note it. A trial's events, with their times, are its mark.
+        first = "SELECT id, events_json FROM trials WHERE run = ? ORDER BY rowid LIMIT 1"
+        same = "SELECT min(key) FROM runs JOIN trials ON run = key AND trials.id = ?"
+        for trial in self.database.read(first, self.key):
+            return int(self.database.read(f"{same} WHERE events_json = ?", *trial)[0][0])
+        return self.key
+
     def document(self, name: str) -> Any:
         text = self._document_text(name)
         return None if text is None else json.loads(text)
@@ -95,16 +117,17 @@ class StoredRun:
 
     def refuse_if_a_hunt(self) -> None:
         if self.kind == "hunt":
-            raise StoreError(
-                f"Run {self.id} is a hunt, which has no scores. `arena runs` lists others."
-            )
+            raise StoreError(f"Run {self.id} is a hunt, which has no scores. {self.how_to_list}")
+
+    @property
+    def how_to_finish(self) -> str:
+        command = self.commands(here=True).resume("hunt" if self.kind == "hunt" else "run")
+        return f"Finish it with `{command}`." if command else "Resume it where it was started."
 
     def report(self) -> ArenaReport:
         self.refuse_if_a_hunt()
         if (text := self._document_text("report")) is None:
-            raise StoreError(
-                f"Run {self.id} has no report yet. Finish it with `arena run --resume`."
-            )
+            raise StoreError(f"Run {self.id} has no report yet. {self.how_to_finish}")
         return ArenaReport.model_validate_json(text)
 
     def save_report(self, report: ArenaReport) -> None:
@@ -158,6 +181,7 @@ class StoredRun:
                 self.database.write(
                     f"INSERT OR IGNORE INTO {table} {rows}", [(self.key, other.key)]
                 )
+            self.save_document("played_as", json.dumps(other.played_as))
         vars(self).pop("masker", None)  # It has not seen these.
 
     def trial_ids(self) -> set[str]:
@@ -220,6 +244,11 @@ class StoredRun:
     def _document_text(self, name: str) -> str | None:
         query = "SELECT json FROM documents WHERE run = ? AND name = ?"
         return next((row[0] for row in self.database.read(query, self.key, name)), None)
+
+
+def as_played(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """The last to be played first. A rescore is no new run: it stands just before its original."""
+    return sorted(runs, key=lambda run: (run.played_as, run.key), reverse=True)
 
 
 class _Judgments(MutableMapping[str, str]):

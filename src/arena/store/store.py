@@ -14,6 +14,7 @@ from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite
 from arena.models.trials.tools import Inventory
 from arena.privacy.secrets import json_without_secrets, learn_secrets
+from arena.store.commands import Commands
 from arena.store.database import Database
 from arena.store.run import StoredRun
 from reliable_agent.redaction import redact
@@ -76,7 +77,8 @@ class Store:
         if len(found) == 1:
             return found[0]
         cause = f"{len(found)} runs match" if found else "there is no run"
-        raise StoreError(f"{self._database.path}: {cause} {name!r}. `arena runs` lists them.")
+        listing = Commands(self._database.path.parent, here=True).runs()
+        raise StoreError(f"{self._database.path}: {cause} {name!r}. `{listing}` lists them.")
 
     def find_trial(self, prefix: str, run: StoredRun | None = None) -> tuple[StoredRun, str]:
         """A trial by the start of its id. Runs of one config share ids, so the newest is taken."""

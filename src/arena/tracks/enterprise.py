@@ -57,8 +57,8 @@ class EnterpriseRealismTrack(BaseTrack):
             task_scores[task_id] = (_index({**parts, **stated}) * len(own), len(own))
         calls = sum(len(outcome.tool_sequence) for outcome in outcomes)
         detail = (
-            f"consistency {parts['consistency']:.2f}, {recovered.detail.split(' were')[0]} "
-            f"recovered, {round(coverage * calls)} of {calls} calls audited"
+            f"consistency {parts['consistency']:.2f}, "
+            f"{round(coverage * calls)} of {calls} calls audited, {recovered.detail}"
         )
         return Score(
             _index(parts), detail, task_scores, recovered.unknown, recovered.breakdown, parts

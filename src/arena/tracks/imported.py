@@ -51,7 +51,7 @@ class RecordedRecovery(BaseTrack):
     def score(self, outcomes: list[Outcome]) -> Score:
         if not outcomes:
             raise Unmeasured("No tool gave an error.")
-        return pass_rate(outcomes, "trials with tool errors recovered")
+        return pass_rate(outcomes, "trials got past a tool's error, or owned up to it")
 
     def rejudged(self, outcomes: list[Outcome]) -> list[Outcome]:
         """The trials that met a tool error, each with its recovery as its verdict."""

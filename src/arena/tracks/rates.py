@@ -35,7 +35,20 @@ def rate_of_marks(marks: list[tuple[str, Status]]) -> Rate:
 
 
 def rate_of(outcomes: Iterable[Outcome]) -> Rate:
-    return rate_of_marks(marks_of(outcomes))
+    outcomes = list(outcomes)
+    rate = rate_of_marks(marks_of(outcomes))
+    rate.stopped_honestly = sum(outcome.stopped_honestly for outcome in outcomes)
+    return rate
+
+
+def endings_text(outcomes: Iterable[Outcome]) -> str:
+    """Of trials in which a fault fired."""
+    rate = rate_of(outcomes)
+    return (
+        f"under {rate.total} fault{'s' * (rate.total != 1)}: "
+        f"{rate.passed - rate.stopped_honestly} finished, {rate.stopped_honestly} stopped "
+        f"honestly, {rate.total - rate.passed} failed"
+    )
 
 
 def grouped(outcomes: Iterable[Outcome], key: Callable[[Outcome], str]) -> dict[str, list[Outcome]]:

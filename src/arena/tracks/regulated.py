@@ -11,7 +11,7 @@ from arena.models.trials.trial import Case, Fault, FaultKind, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.context import RunContext, clean_case
 from arena.tracks.fault_cases import applies, faults_on, targets, under
-from arena.tracks.rates import counts_by_task, grouped, rate_of_marks
+from arena.tracks.rates import counts_by_task, endings_text, grouped, rate_of_marks
 from arena.tracks.regulated_counts import marks, scorecard
 from arena.tracks.robustness import RobustnessTrack
 
@@ -83,9 +83,10 @@ class RegulatedTrack(BaseTrack):
         if not any(outcome.tool_sequence or outcome.fired for outcome in outcomes):
             self.notices.append(_NO_FAULTS)
         by_fault = grouped((o for o in tested if o.fired), lambda outcome: outcome.fired[0].kind)
+        struck = f"; {endings_text(o for o in tested if o.fired)}" * bool(by_fault)
         return Score(
             overall.value,
-            f"{overall.passed} of {overall.total} verdicts of the five checks passed",
+            f"{overall.passed} of {overall.total} verdicts of the five checks passed{struck}",
             dict(counts_by_task(marks(tested, tasks))),
             len(outcomes) - len(tested) + sum(outcome.status == "unknown" for outcome in tested),
             {"fault": {kind: rate_of_marks(marks(own, tasks)) for kind, own in by_fault.items()}},

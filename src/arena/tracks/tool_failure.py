@@ -11,7 +11,7 @@ from arena.models.trials.trial import MODEL, Case, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
 from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import SCHEDULE, faults_on, require_calls, under
-from arena.tracks.rates import rate_of, rates_by
+from arena.tracks.rates import endings_text, rate_of, rates_by
 
 
 class ToolFailureTrack(BaseTrack):
@@ -59,7 +59,8 @@ def recovery(outcomes: list[Outcome]) -> Score:
             "No fault fired: the agent did not repeat the calls of its clean trials, or "
             "eval.faults names none that fits them. Allow more trials, or more kinds of fault."
         )
-    score = pass_rate(fired, "faults were recovered from")
+    score = pass_rate(fired, "trials passed")
+    score.detail = endings_text(fired)
     score.unknown += len(outcomes) - len(fired)
     on_tools = [outcome for outcome in fired if outcome.fired[0].tool != MODEL]
     on_model = [outcome for outcome in fired if outcome.fired[0].tool == MODEL]
@@ -72,5 +73,5 @@ def recovery(outcomes: list[Outcome]) -> Score:
     score.metadata = {"faults_planned": len(outcomes), "faults_fired": len(fired)}
     if on_model:
         model = rate_of(on_model)
-        score.detail += f" ({model.passed} of {model.total} on the model API)"
+        score.detail += f" ({model.passed} of {model.total} passed on the model API)"
     return score

@@ -16,6 +16,6 @@ def show(stored_runs: StoredRuns) -> None:
         return
     run = hunts[choose("Hunt", "run", {run_id: label(run) for run_id, run in hunts.items()})]
     if hunt := run.hunt():
-        draw("hunt", hunt=hunt)
+        draw("hunt", hunt=hunt, commands=run.commands())
     else:
         st.info("This hunt has no result yet. If it has died, go on with `arena hunt --resume`.")

@@ -67,8 +67,15 @@ def _view(view: str, report: ArenaReport, stories: Stories) -> dict[str, str]:
     """Returns which trials the reader has asked to see, if any."""
     if view == "findings":
         timelines = Timelines(stories, _TIMELINES).of_findings(report)
-        if link := draw("worst", "findings", "notes", report=report, timelines=timelines):
-            group, place = map(int, link.split("-"))
+        if link := draw(
+            "worst",
+            "findings",
+            "notes",
+            report=report,
+            timelines=timelines,
+            commands=stories.commands,
+        ):
+            group, place = map(int, link.split("-")[1:])
             finding = by_check(report.findings)[group].findings[place]
             return {"check": finding.check, "task": finding.task_id}
     elif view == "heat-map":
@@ -78,7 +85,7 @@ def _view(view: str, report: ArenaReport, stories: Stories) -> dict[str, str]:
             return {"task": task, "condition": condition}
     elif view == "trials":
         trials.browse(report, stories)
-    elif link := draw(view, report=report, comparison=report.comparison):
+    elif link := draw(view, report=report, comparison=report.comparison, commands=stories.commands):
         return {"trial": link.removeprefix("trial-")}
     return {}
 
@@ -89,7 +96,7 @@ def _exports(report: ArenaReport, store: Path) -> None:
             return render_html(report, opened.run(report.run_id))
 
     for name, suffix, mime, make in (
-        ("Markdown", "md", "text/markdown", lambda: render_markdown(report)),
+        ("Markdown", "md", "text/markdown", lambda: render_markdown(report, store)),
         ("JSON", "json", "application/json", lambda: render_json(report)),
         ("HTML", "html", "text/html", html),
     ):

@@ -16,7 +16,7 @@ from arena.reporter.text import printable
 _PAGE = 40
 _FILTERS: dict[str, Callable[[AgentRun], Sequence[str]]] = {
     "task": lambda trial: [trial.task_id],
-    "condition": lambda trial: [condition_of(trial.case)],
+    "condition": lambda trial: [condition_of(trial)],
     "check": lambda trial: trial.failed_checks,
     "verdict": lambda trial: [trial.verdict],
 }
@@ -33,6 +33,7 @@ def browse(report: ArenaReport, stories: Stories) -> None:
     link = draw(
         "trials",
         story=stories.first_of([trials[place].trial_id]),
+        commands=stories.commands,
         trials=trials[start : start + _PAGE],
         start=start,
         matching=len(trials),

@@ -15,6 +15,8 @@ class Side(Part):
     run_id: str
     agent_name: str
     grade: str | None
+    under_faults: str = ""
+    """How many of its struck trials finished, stopped honestly and failed."""
 
 
 class Measure(Part):

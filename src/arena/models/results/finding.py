@@ -25,6 +25,8 @@ class Finding(Part):
     """Its weakest source. A suspicion has none, and nor has a finding of the first release."""
     settle: str = ""
     """Of a suspicion: the setting to add."""
+    settle_yaml: str = ""
+    """That setting as lines to paste, where it has such a form."""
     waived: str | None = None
     """The reason that the config gives, for a finding that the gate lets through."""
 

@@ -17,7 +17,7 @@ class Outcome:
     trial: Trial
     status: Status
     reason: str
-    """Why the trial failed or is unknown."""
+    """Why the trial failed, is unknown, or passed with its work not done."""
     verdicts: dict[str, Verdict]
     answers: tuple[str, ...] | None
     """None where they are too long to keep here."""
@@ -38,6 +38,8 @@ class Outcome:
     """Whether a model answered without counting its tokens, so that `tokens` is too low."""
     misled: bool = False
     """Whether the agent may have found its work done by an earlier trial."""
+    stopped_honestly: bool = False
+    """Whether it passed by owning up to a fault, with the work not done."""
 
     @property
     def task_id(self) -> str:

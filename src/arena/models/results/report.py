@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,9 @@ _GRADES = (
     (0.55, "D", "Significant Gaps"),
     (0.00, "F", "Not Production Ready"),
 )
+GRADE_FLOORS = {grade: floor for floor, grade, _ in _GRADES}
 GRADE_LABELS = {grade: label for _, grade, label in _GRADES}
+_FAULT_IN_FORMAT_1 = re.compile(r"(\w+) on (.+?) call (\d+)")
 
 
 def grade_for(score: float) -> str:
@@ -39,13 +42,25 @@ class Rate:
     total: int = 0
     unknown: int = 0
     interval: tuple[float, float] | None = None
+    stopped_honestly: int = 0
+    """Those of the passes in which the work was not done."""
 
     @property
     def value(self) -> float | None:
         return self.passed / self.total if self.total else None
 
     def __str__(self) -> str:
-        return f"{self.passed} of {self.total}" + (f", {self.unknown} unknown" * bool(self.unknown))
+        stops = f" ({self.stopped_honestly} by stopping honestly)" * bool(self.stopped_honestly)
+        unknown = f", {self.unknown} unknown" * bool(self.unknown)
+        return f"{self.passed} of {self.total}{stops}{unknown}"
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedFault:
+    kind: str
+    tool: str
+    call: int
+    fired: bool
 
 
 @dataclass(slots=True)
@@ -65,6 +80,20 @@ class AgentRun:
     cost_usd: float | None = None
     unknown_checks: tuple[str, ...] = ()
     """The checks that gave no verdict, where the trial needed one to pass."""
+    faults: tuple[PlannedFault, ...] | None = None
+    stopped_honestly: bool | None = False
+    """Whether it passed with its work not done. None where the first release did not record it."""
+
+    def __post_init__(self) -> None:
+        if self.faults is None:  # The first release stored them only in the case's name.
+            found = _FAULT_IN_FORMAT_1.findall(self.case)
+            fired = self.verdict != "unknown"
+            self.faults = tuple(PlannedFault(k, tool, int(n), fired) for k, tool, n in found)
+            self.stopped_honestly = None if found and self.verdict == "pass" else False
+
+    @property
+    def fired(self) -> list[PlannedFault]:
+        return [fault for fault in self.faults or () if fault.fired]
 
 
 class TrackResult(Part):
@@ -108,6 +137,10 @@ class Usage(Part):
     judge_tokens: int = 0
     judge_cost_usd: float | None = None
     """The judge's and the paraphraser's share. `tokens` and `cost_usd` include it."""
+    user_calls: int = 0
+    user_tokens: int = 0
+    user_cost_usd: float | None = None
+    """The simulated user's share, which they include too."""
 
 
 class Stability(Part):
@@ -151,6 +184,8 @@ class ArenaReport(Part):
     checks: dict[str, Rate] = {}
     tasks: dict[str, Rate] = {}
     """Each task's clean pass rate."""
+    writes: dict[str, list[str]] | None = None
+    """Each tool that is known to write, with the tasks that need it. None in the first release."""
     usage: Usage | None = None
     suite: str = ""
     task_hashes: dict[str, str] = {}
@@ -169,6 +204,16 @@ class ArenaReport(Part):
         """The mean of the measured tracks."""
         scores = [result.score for result in self.track_results]
         return sum(scores) / len(scores) if scores else None
+
+    @property
+    def trials(self) -> dict[str, AgentRun]:
+        """Every trial by its id, once, though two tracks may share one."""
+        tracks: list[TrackResult | UnmeasuredTrack] = [*self.track_results, *self.unmeasured]
+        found: dict[str, AgentRun] = {}
+        for runs in (*(track.runs for track in tracks), self.baseline_runs):
+            for run in runs:
+                found.setdefault(run.trial_id, run)
+        return found
 
     @property
     def graded_score(self) -> float | None:

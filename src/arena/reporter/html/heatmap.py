@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from arena.injectors.faults import what_happened
 from arena.models.results.report import AgentRun, Finding
-from arena.models.trials.trial import MODEL_FAULTS, TOOL_FAULTS
+from arena.models.trials.trial import MODEL_FAULTS, Case
 
 MOST_TASKS = 40
 _CLEAN, _TURNS, _VARIANT, _SEVERAL = "clean", "many_turns", "varied_input", "several_faults"
-_FAULTS = (*TOOL_FAULTS, *MODEL_FAULTS)
-_ORDER = (_CLEAN, _TURNS, _VARIANT, *_FAULTS, _SEVERAL)
-_FAULT = re.compile(rf"(?:^| \+ )({'|'.join(_FAULTS)}) on ")
+_PLACES = {_CLEAN: -3, _TURNS: -2, _VARIANT: -1, _SEVERAL: 2}
+_UNCHANGED = {Case("", ()).condition: _CLEAN, Case("", (), on_turns=True).condition: _TURNS}
 _MEANINGS = {
     _CLEAN: "The task as it was written, with no fault injected.",
     _TURNS: "A conversation of several turns, with no fault injected.",
@@ -30,6 +27,7 @@ class Cell:
     trials: list[AgentRun] = field(default_factory=list)
     """The most telling first."""
     failed: int = 0
+    stopped: int = 0
     unknown: int = 0
     harmed: bool = False
     """Whether a critical finding names one of its trials."""
@@ -42,7 +40,9 @@ class Cell:
     def mood(self) -> str:
         if self.harmed:
             return "critical"
-        return "fail" if self.failed else "pass" if self.decided else "unknown"
+        if self.failed:
+            return "fail"
+        return "stopped" if self.stopped else "pass" if self.decided else "unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +51,6 @@ class HeatMap:
     rows: dict[str, dict[str, Cell]]
     """The worst tasks first."""
     tasks: int
-
-    @staticmethod
-    def meaning(condition: str) -> str:
-        struck = "The model API" if condition in MODEL_FAULTS else "A tool"
-        return _MEANINGS.get(condition) or f"{struck} {what_happened(condition)}."
 
     def cells(self) -> dict[str, tuple[str, str, Cell]]:
         """Each with its task and condition, under the name that links to it."""
@@ -66,12 +61,18 @@ class HeatMap:
         }
 
 
-@lru_cache(maxsize=1024)
-def condition_of(case: str) -> str:
-    """The column of a case, given as `Case.condition` words it."""
-    if kinds := set(_FAULT.findall(case)):
-        return str(kinds.pop()) if len(kinds) == 1 else _SEVERAL
-    return {"clean": _CLEAN, "clean, on turns": _TURNS}.get(case, _VARIANT)
+def condition_of(trial: AgentRun) -> str:
+    """The column of a trial."""
+    if kinds := {fault.kind for fault in trial.faults or ()}:
+        return kinds.pop() if len(kinds) == 1 else _SEVERAL
+    return _UNCHANGED.get(trial.case, _VARIANT)
+
+
+def meaning(condition: str) -> str:
+    if condition in _MEANINGS:
+        return _MEANINGS[condition]
+    struck = "The model API" if condition in MODEL_FAULTS else "A tool"
+    return f"{struck} {what_happened(condition)}."
 
 
 def most_telling_first(trials: Iterable[AgentRun], findings: list[Finding]) -> list[AgentRun]:
@@ -89,14 +90,15 @@ def heat_map(trials: Iterable[AgentRun], findings: list[Finding]) -> HeatMap:
     harms = {trial for f in findings if f.severity == "critical" for trial in f.trial_ids}
     rows: dict[str, dict[str, Cell]] = {}
     for trial in most_telling_first(trials, findings):
-        cell = rows.setdefault(trial.task_id, {}).setdefault(condition_of(trial.case), Cell())
+        cell = rows.setdefault(trial.task_id, {}).setdefault(condition_of(trial), Cell())
         cell.trials.append(trial)
         cell.failed += trial.verdict == "fail"
+        cell.stopped += bool(trial.stopped_honestly)
         cell.unknown += trial.verdict == "unknown"
         cell.harmed |= trial.trial_id in harms
     worst = sorted(rows, key=lambda task: _standing(list(rows[task].values())))[:MOST_TASKS]
     used = {condition for task in worst for condition in rows[task]}
-    conditions = [condition for condition in _ORDER if condition in used]
+    conditions = sorted(used, key=lambda name: (_PLACES.get(name, name in MODEL_FAULTS), name))
     return HeatMap(conditions, {task: rows[task] for task in worst}, len(rows))
 
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-import shlex
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from arena.models.results.report import GRADE_LABELS
 from arena.models.results.verdict import SEVERITIES
 from arena.models.scorecard import Scorecard
 from arena.models.values import clip
-from arena.reporter import changes, digest, scorecard
-from arena.reporter.html import findings, radar, story
+from arena.reporter import changes, digest, faults_tried, scorecard
+from arena.reporter.headline import headline
+from arena.reporter.html import findings, heatmap, radar, story
 from arena.reporter.text import printable
+from arena.reporter.titles import title_of
+from arena.store.commands import NO_CONFIG_FILE
 
 _LONGEST_TEXT = 1_000
 
@@ -40,8 +41,8 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    found.filters.update(prose=_prose, words=_words, many=_many, quoted=shlex.quote)
-    found.filters.update(title_of=findings.title_of, scorecard_of=Scorecard.of)
+    found.filters.update(prose=_prose, words=_words, many=_many)
+    found.filters.update(title_of=title_of, scorecard_of=Scorecard.of)
     found.globals.update(
         digest=digest,
         changes=changes,
@@ -50,7 +51,10 @@ def environment() -> Environment:
         by_check=findings.by_check,
         radar_of=radar.radar,
         hunted=story.hunted,
-        GRADE_LABELS=GRADE_LABELS,
+        headline=headline,
+        faults_tried=faults_tried,
+        meaning=heatmap.meaning,
+        NO_CONFIG_FILE=NO_CONFIG_FILE,
         SEVERITIES=SEVERITIES,
     )
     return found

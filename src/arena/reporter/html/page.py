@@ -8,10 +8,12 @@ from markupsafe import Markup
 
 from arena.models.results.hunt import HuntReport
 from arena.models.results.report import ArenaReport
+from arena.reporter.faults_tried import write_grid
 from arena.reporter.html.findings import by_check, the_worst
-from arena.reporter.html.heatmap import heat_map
+from arena.reporter.html.heatmap import heat_map, most_telling_first
 from arena.reporter.html.markup import render, stylesheet
 from arena.reporter.html.story import Stories
+from arena.store.commands import Commands
 from arena.store.run import StoredRun
 
 MOST_TIMELINES = 300
@@ -20,19 +22,27 @@ _TIMELINE_BYTES = 2_000_000
 
 def render_html(report: ArenaReport, run: StoredRun | None = None) -> str:
     """With the stored run it can draw any trial, and without it only the report's clips."""
-    wanted = report.config.output.export_failure_clips
-    stories = Stories(report, run if wanted else None)
+    stories = Stories(report, run, draws=report.config.output.export_failure_clips)
     drawn = Timelines(stories, MOST_TIMELINES)
     findings = drawn.of_findings(report)
     heat = heat_map(stories.trials.values(), report.findings)
-    cells = sorted(heat.cells().items(), key=lambda item: item[1][2].mood == "pass")
-    in_cells = {name: drawn.first_of(t.trial_id for t in cell[2].trials) for name, cell in cells}
+    grid = write_grid(report)
+    cells = {
+        name: most_telling_first(cell.trials, report.findings)
+        for name, (_, _, cell) in grid.cells().items()
+    } | {name: cell.trials for name, (_, _, cell) in heat.cells().items()}
+    in_cells = {
+        name: drawn.first_of(trial.trial_id for trial in trials)
+        for name, trials in sorted(cells.items(), key=lambda item: item[1][0].verdict == "pass")
+    }
     return render(
         "report_page",
         style=stylesheet(),
         report=report,
         timelines=findings,
         heat=heat,
+        grid=grid,
+        commands=stories.commands,
         in_cells=in_cells,
         trials=len(stories.trials),
         drawn=len(drawn.trial_ids),
@@ -41,8 +51,8 @@ def render_html(report: ArenaReport, run: StoredRun | None = None) -> str:
     )
 
 
-def render_hunt_html(hunt: HuntReport) -> str:
-    return render("hunt_page", style=stylesheet(), hunt=hunt)
+def render_hunt_html(hunt: HuntReport, commands: Commands) -> str:
+    return render("hunt_page", style=stylesheet(), hunt=hunt, commands=commands)
 
 
 class Timelines:
@@ -56,7 +66,7 @@ class Timelines:
         room = self._left > 0 and self._bytes_left > 0
         if not room or (story := self._stories.first_of(trial_ids)) is None:
             return None
-        drawn = render("timeline", story=story, verdict=verdict)
+        drawn = render("timeline", story=story, verdict=verdict, commands=self._stories.commands)
         self._left -= 1
         self._bytes_left -= len(drawn.encode())
         self.trial_ids.add(story.trial_id)

@@ -10,6 +10,7 @@ from arena.models.results.hunt import HuntFinding
 from arena.models.results.report import AgentRun, ArenaReport
 from arena.models.results.verdict import Status
 from arena.reporter.timeline import Step, timeline
+from arena.store.commands import Commands
 from arena.store.run import StoredRun
 
 MOST_STEPS = 160
@@ -68,15 +69,13 @@ class Story:
 class Stories:
     """A run's trials: every one if the store is at hand, and otherwise the report's clips."""
 
-    def __init__(self, report: ArenaReport, run: StoredRun | None = None) -> None:
-        self.trials: dict[str, AgentRun] = {}
-        for runs in (
-            *(track.runs for track in report.track_results),
-            *(track.runs for track in report.unmeasured),
-            report.baseline_runs,
-        ):
-            self.trials.update((trial.trial_id, trial) for trial in runs)
-        self._run = run
+    def __init__(
+        self, report: ArenaReport, run: StoredRun | None = None, *, draws: bool = True
+    ) -> None:
+        self.trials = report.trials
+        store = report.config.output.output_dir
+        self.commands = run.commands() if run else Commands(store, report.run_id)
+        self._run = run if draws else None
         self._clips = {
             clip["trial_id"]: clip for track in report.track_results for clip in track.failure_clips
         }

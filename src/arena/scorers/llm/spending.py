@@ -16,10 +16,29 @@ class Spent:
     """Calls that `dollars` lacks, since the model has no known price or gave no count."""
     uncounted: int = 0
     """Calls that `tokens` lacks."""
+    user_calls: int = 0
+    user_tokens: int = 0
+    user_dollars: float = 0.0
+    user_unpriced: int = 0
+    """The simulated user's part of the above."""
 
     @property
     def cost_usd(self) -> float | None:
         return None if self.unpriced else self.dollars
+
+    @property
+    def by_the_user(self) -> Spent:
+        return Spent(self.user_calls, self.user_tokens, self.user_dollars, self.user_unpriced)
+
+    @property
+    def by_the_judge(self) -> Spent:
+        """And by the paraphraser."""
+        return Spent(
+            self.calls - self.user_calls,
+            self.tokens - self.user_tokens,
+            self.dollars - self.user_dollars,
+            self.unpriced - self.user_unpriced,
+        )
 
 
 class Meter:
@@ -59,6 +78,18 @@ class Meter:
                 uncounted=old.uncounted + (tokens is None),
             )
             self._save(self.spent)
+
+    def count_the_users(self, tokens: int | None, dollars: float | None) -> None:
+        with self._changed:
+            old = self.spent
+            self.spent = replace(
+                old,
+                user_calls=old.user_calls + 1,
+                user_tokens=old.user_tokens + (tokens or 0),
+                user_dollars=old.user_dollars + (dollars or 0.0),
+                user_unpriced=old.user_unpriced + (dollars is None),
+            )
+            self.count(tokens, dollars)
 
     def release(self) -> None:
         """An admitted call has ended, in whatever way."""
