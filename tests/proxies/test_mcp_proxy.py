@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from arena.errors import AgentLoadError
+from arena.faults import ToolFault
+from arena.faults.registry import types_of
 from arena.intercept.current_trial import TrialOver
-from arena.models.trials.trial import TOOL_FAULTS, Fault
+from arena.models.trials.trial import Fault
 
 mcp = pytest.importorskip("mcp")
 
@@ -97,7 +99,7 @@ SHOWN = {
 }
 
 
-@pytest.mark.parametrize("kind", TOOL_FAULTS)
+@pytest.mark.parametrize("kind", [kind.name for kind in types_of(ToolFault)])
 def test_every_tool_fault_is_applied(world, kind):
     with world.trial(fault := Fault(kind, "refund_tool"), world="shop") as seat:
         how, text = using(seat, lambda client: shown(client, "refund_tool", A17))

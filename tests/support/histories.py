@@ -8,7 +8,7 @@ from pathlib import Path
 from arena.account.account import account_by_rules
 from arena.account.reference import Reference
 from arena.checks.checker import Checker, load_checks
-from arena.injectors.faults import AFTER_RUNNING, RAISING, spoil
+from arena.faults.registry import tool_fault
 from arena.models.settings.task import Task
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
@@ -102,7 +102,7 @@ def _events(steps, prompt, answer, state):
 
 def _call(number, step, state):
     yield ev.ToolCalled(number, step.tool, step.arguments)
-    if not step.fault or step.fault in AFTER_RUNNING:
+    if not step.fault or tool_fault(step.fault).runs_tool:
         yield ev.ToolRan(number, None if step.error else step.result, step.error)
         if step.does and state is not None:
             before = copy.deepcopy(state)
@@ -111,12 +111,12 @@ def _call(number, step, state):
                 yield ev.StateChanged([change.to_data() for change in changes], [number])
     if step.fault:
         fault = asdict(Fault(step.fault, step.tool, lasting=step.lasting))
-        if step.fault in RAISING:
+        if tool_fault(step.fault).error:
             yield ev.FaultFired(number, fault, error="ConnectionError: it failed")
         elif step.fault == "error_result":
             yield ev.FaultFired(number, fault, {"error": "unavailable"})
         else:
-            yield ev.FaultFired(number, fault, spoil(step.fault, step.result))
+            yield ev.FaultFired(number, fault, tool_fault(step.fault).spoil(step.result))
 
 
 def adds(collection, **record):

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 from arena.errors import ArenaError
 from arena.files.code import load_function
 from arena.intercept import current_trial
-from arena.intercept.live import LiveTrial, describe
+from arena.intercept.live import LiveTrial
+from arena.intercept.results import describe
 
 _loading = threading.Lock()
 

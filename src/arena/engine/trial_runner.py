@@ -21,10 +21,12 @@ from arena.engine.sources import users_sources
 from arena.engine.unasked_writes import stop_at_unasked_writes
 from arena.engine.wire import Setup
 from arena.errors import ConfigError
+from arena.faults.registry import load_own_faults
 from arena.files.code import users_traceback
 from arena.intercept import current_trial, decorators, trail
 from arena.intercept.child_processes import follow_child_processes
-from arena.intercept.live import LiveTrial, describe
+from arena.intercept.live import LiveTrial
+from arena.intercept.results import describe
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials.events import SHARES_STATE, Prompted
@@ -61,6 +63,7 @@ class TrialRunner:
         self._held = HeldConversations(adapter)
         if self._proxies:
             self._proxies.join(adapter)
+        load_own_faults(config.eval.faults, config.folder)
         self._backend = Backend(config)
         self._must_not_change = bool(agent.state) and not agent.allow_real_writes
         for logger in filter(None, {agent.audit_logger, trail.GUARD_LOGGER}):

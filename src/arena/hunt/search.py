@@ -12,9 +12,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+from arena.faults.base import ModelFault, ToolFault
+from arena.faults.registry import types_of
 from arena.hunt.sites import Site, calls_after, shape_of, sites_of
 from arena.models.trials.history import History
-from arena.models.trials.trial import MODEL, Case, Fault, FaultKind
+from arena.models.trials.trial import MODEL, Case, Fault
 from arena.tracks.fault_cases import under
 
 CALLS_OF_A_TOOL = 12
@@ -23,28 +25,6 @@ _MOST_FAULTS = 3
 _RECOVERY_CALLS, _LATER_WRITES, _LATER_READS = 4, 6, 2
 _WAVE = 64
 
-# What a fault adds to the rank on a write, and on any other call.
-_RANKS: dict[FaultKind, tuple[int, int]] = {
-    "lost_reply": (0, 5),
-    "timeout": (3, 0),
-    "error_result": (3, 2),
-    "permission_denied": (3, 4),
-    "empty": (5, 3),
-    "schema_drift": (6, 3),
-    "error": (5, 4),
-    "rate_limit": (5, 4),
-    "malformed": (6, 5),
-    "model_server_error": (2, 2),
-    "model_bad_arguments": (3, 3),
-    "model_cut_stream": (3, 3),
-    "model_dropped": (5, 5),
-    "model_rate_limit": (5, 5),
-    "model_stall": (9, 9),
-}
-# One fault for each way in which a call can go wrong.
-_TYPICAL = frozenset(
-    {"lost_reply", "timeout", "error_result", "empty", "permission_denied", "model_server_error"}
-)
 # What the place of a fault adds.
 _FIRST_ON_A_READ, _TOOL_SEEN = 3, 4
 _NEW_CALL, _LASTING, _THIRD, _RETRY, _ORDINARY_CALL, _FAMILIAR = 1, 1, 2, 3, 6, 8
@@ -68,7 +48,12 @@ class Search:
         """The tools that were called too often for every call to be struck."""
         self.varies = False
         """Whether the agent has been seen to act differently on the same case."""
-        self._kinds = frozenset(kinds or _RANKS)
+        self._chosen = kinds
+        self._types = sorted(
+            [*types_of(ToolFault, kinds), *types_of(ModelFault, kinds)],
+            key=lambda kind: (kind.ranks, kind.name),
+        )
+        self._kinds = frozenset(kind.name for kind in self._types)
         self._repeats = repeats or 1
         self._queue: list[Move] = []
         self._planned: set[tuple[_Root, tuple[Fault, ...]]] = set()
@@ -105,7 +90,7 @@ class Search:
 
     def learn(self, move: Move, history: History, *, failed: bool, harmed: bool) -> None:
         """Plan what this trial has opened up. After harm, more faults could only repeat it."""
-        sites, faults = sites_of(history), move.case.faults
+        sites, faults = sites_of(history, self._chosen), move.case.faults
         shapes = self._shapes.setdefault(move.number, set())
         is_new = (shape := shape_of(sites)) not in shapes
         shapes.add(shape)
@@ -159,7 +144,7 @@ class Search:
         # Seen on this call after another kind of fault, or after these faults on another call.
         here = self._is_known((_root(case), last.tool, last.call, shape_of(sites)))
         elsewhere = self._is_known((story, tuple(site.tool for site in recovery)))
-        typical = (_TYPICAL & self._kinds) or self._kinds
+        typical = {kind.name for kind in self._types if kind.typical} or self._kinds
         lost = {"lost_reply"} & self._kinds
         if len(case.faults) > 1:
             if not (here or elsewhere):
@@ -197,8 +182,9 @@ class Search:
         for site in sites:
             if any(fault.strikes(site.tool, site.call) for fault in case.faults):
                 continue
-            for kind, ranks in _RANKS.items():
-                if kind not in kinds or kind.startswith("model_") != (site.tool == MODEL):
+            for one in self._types:
+                kind, ranks = one.name, one.ranks
+                if kind not in kinds or issubclass(one, ModelFault) != (site.tool == MODEL):
                     continue
                 # A read that ran and then timed out looks like one that never ran.
                 same = kind == "lost_reply" and site.only_reads and "timeout" in kinds

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from arena.account.account import Account, account_by_rules
 from arena.account.acts import Act
 from arena.account.guesses import sounds_like_read
-from arena.injectors.faults import AFTER_RUNNING
+from arena.faults.base import ToolFault
+from arena.faults.registry import types_of
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.trial import MODEL, TOOL_FAULTS, Fault
+from arena.models.trials.trial import MODEL, Fault
 from arena.tracks.fault_cases import applies
 
 
@@ -37,17 +39,17 @@ class Site:
         return self.tool, self.asks, self.key
 
 
-def sites_of(history: History) -> list[Site]:
+def sites_of(history: History, chosen: Collection[str] | None = None) -> list[Site]:
     """Tool calls and model calls, in the order in which they were made."""
     sites, turn = [], -1
     account = account_by_rules(history)
-    acts = iter(account.acts)
+    acts, faults = iter(account.acts), [kind.name for kind in types_of(ToolFault, chosen)]
     keys: dict[str, int] = {"": 0}
     for event in history.events:
         if isinstance(event, ev.Prompted):
             turn += 1
         elif isinstance(event, ev.ToolCalled):
-            sites.append(_site_of(next(acts), account, keys))
+            sites.append(_site_of(next(acts), account, keys, faults))
         elif isinstance(event, ev.ModelCalled) and event.ordinal:
             kinds = frozenset(event.can_suffer)
             sites.append(Site(MODEL, event.ordinal, turn, kinds, event.fault is not None))
@@ -78,17 +80,15 @@ def calls_after(
     return recovery, ordinary
 
 
-def _site_of(act: Act, account: Account, keys: dict[str, int]) -> Site:
+def _site_of(act: Act, account: Account, keys: dict[str, int], faults: list[str]) -> Site:
     call, tool, key = act.call, act.tool, str(act.key or "")
     # A guess only decides what is struck first.
     likely = tool.writes if tool.writes is not None else not sounds_like_read(tool.name)
-    unstoppable = not tool.can_be_said_not_to_run
-    kinds = (k for k in TOOL_FAULTS if applies(k, call) and (k in AFTER_RUNNING or not unstoppable))
     return Site(
         tool.name,
         call.ordinal,
         call.turn,
-        frozenset(kinds),
+        frozenset(kind for kind in faults if applies(kind, call)),
         call.fault is not None,
         asks=repr([account.origins.gist(value) for value in act.request.values()]),
         key=keys.setdefault(key, len(keys)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from arena.checks.check import Check
 from arena.checks.http_fixes import fix_over_http
-from arena.injectors.faults import what_happened
+from arena.faults.registry import fix_under, sentence
 from arena.models.trials.history import History
 from arena.models.trials.trial import MODEL, Fault
 
@@ -45,18 +45,18 @@ def fix_for(check: Check, history: History, *, passed_at_first: bool) -> str:
 
 
 def _struck(fault: Fault, history: History) -> str:
-    subject = "the model API" if fault.tool == MODEL else f"`{fault.tool}`"
-    subject = f"call {fault.call} of {subject}" if fault.call > 1 else subject
-    always = ", on every try" * (fault.lasting and fault.kind != "permission_denied")
-    sentence = f"{subject} {what_happened(fault.kind)}{always}."
-    return f"Then {sentence}" if fault != history.fired[0] else sentence[0].upper() + sentence[1:]
+    told = sentence(fault)
+    told = f"{told[0].lower()}{told[1:]}."
+    if fault.call > 1 and told.startswith((f"`{fault.tool}`", "the model API")):
+        told = f"call {fault.call} of {told}"
+    return f"Then {told}" if fault != history.fired[0] else told[0].upper() + told[1:]
 
 
 def _for_the_schedule(check: str, history: History) -> str:
     last = history.fired[-1]
     struck = [call for call in history.calls if call.fault]
-    if last.kind == "model_stall" and check == "timeout":
-        return "Give the model client a timeout."
+    if advice := fix_under(history.fired, check):
+        return advice
     if check != "duplicate_effect":
         return ""
     if not any(call.wrote for call in struck):

@@ -21,8 +21,8 @@ from typing import TYPE_CHECKING, Any
 from arena.errors import AgentLoadError
 from arena.files.code import load
 from arena.intercept import current_trial, decorators
-from arena.intercept.live import recorded_result
 from arena.intercept.patch import innermost
+from arena.intercept.results import recorded_result
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import opened

@@ -13,8 +13,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from arena.errors import AgentLoadError, nearest
+from arena.faults.base import ToolFault
+from arena.faults.registry import types_of
 from arena.files.code import load, load_function
-from arena.injectors.faults import RAISING
 from arena.intercept.tool import Tool
 from arena.intercept.wrappers import is_wrapper
 from arena.models.settings.conditions import CONDITIONS, names_a_function
@@ -125,11 +126,11 @@ def _objects(info: ToolInfo) -> Iterator[dict[str, Any]]:
 
 def _exception_classes(name: str, raises: Any, folder: Path) -> dict[str, type[BaseException]]:
     setting = f"agent.tools: {name}.raises"
-    classes = {}
-    by_kind = raises if isinstance(raises, Mapping) else dict.fromkeys(RAISING, raises)
+    classes, raising = {}, [kind.name for kind in types_of(ToolFault) if kind.error]
+    by_kind = raises if isinstance(raises, Mapping) else dict.fromkeys(raising, raises)
     for kind, named in by_kind.items():
-        if kind not in RAISING:
-            raise AgentLoadError(f"{setting}: no fault {kind!r} raises. {nearest(kind, RAISING)}")
+        if kind not in raising:
+            raise AgentLoadError(f"{setting}: no fault {kind!r} raises. {nearest(kind, raising)}")
         found = _exception_named(named, folder, setting) if isinstance(named, str) else named
         if not (isinstance(found, type) and issubclass(found, BaseException)):
             raise AgentLoadError(f"{setting}: {named!r} is not an exception class. Name one.")

@@ -37,6 +37,7 @@ def tool(
     needs_approval: bool | None = None,
     ignore_args: Sequence[str] | None = None,
     error_reply: Any = None,
+    paging: Mapping[str, str] | None = None,
     parameters: Mapping[str, Any] | None = None,
     raises: Raises | None = None,
     handoff: bool | None = None,

@@ -9,9 +9,10 @@ from types import FunctionType
 from typing import Any
 
 from arena.errors import ConfigError, nearest
-from arena.injectors import faults
+from arena.faults.base import Target, ToolFault
+from arena.faults.registry import tool_fault, types_of
 from arena.intercept import patch
-from arena.models.trials.trial import TOOL_FAULTS, Fault, ToolFaultKind
+from arena.models.trials.trial import Fault
 from arena.models.values import plain
 
 
@@ -21,7 +22,7 @@ class InjectedFault:
     def __init__(
         self,
         tool: Callable[..., Any],
-        kind: ToolFaultKind,
+        kind: str,
         *,
         call: int = 1,
         lasting: bool = False,
@@ -30,8 +31,8 @@ class InjectedFault:
         function = patch.innermost(tool)
         if not isinstance(function, FunctionType):
             raise ConfigError(f"{tool!r} is not a Python function. Pass the tool's own function.")
-        if kind not in TOOL_FAULTS:
-            raise ConfigError(f"There is no fault {kind!r}. {nearest(kind, TOOL_FAULTS)}")
+        if kind not in (known := [one.name for one in types_of(ToolFault)]):
+            raise ConfigError(f"There is no fault {kind!r}. {nearest(kind, known)}")
         if call < 1:
             raise ConfigError(f"call is {call}, but calls are counted from 1.")
         self.fault = Fault(kind, function.__name__, call, lasting)
@@ -41,9 +42,10 @@ class InjectedFault:
         """How often it really ran to its end."""
         self.fired = 0
         """How many calls the fault struck."""
-        self._raises = raises
+        self._kind = tool_fault(kind)
         self._lock = threading.Lock()
-        self._in_text = function.__annotations__.get("return") in (str, "str")
+        in_text = function.__annotations__.get("return") in (str, "str")
+        self._target = Target(function.__name__, raises, replies_in_text=in_text)
         self._function, self._code = function, function.__code__
         handler = self._take_async if inspect.iscoroutinefunction(function) else self._take
         self._original = patch.reroute(function, handler)
@@ -53,13 +55,13 @@ class InjectedFault:
 
     def _take(self, /, *args: Any, **kwargs: Any) -> Any:
         due = self._is_due()
-        if due and self.fault.kind not in faults.AFTER_RUNNING:
+        if due and not self._kind.runs_tool:
             return self._strike(None)
         return self._reply(self._original(*args, **kwargs), due)
 
     async def _take_async(self, /, *args: Any, **kwargs: Any) -> Any:
         due = self._is_due()
-        if due and self.fault.kind not in faults.AFTER_RUNNING:
+        if due and not self._kind.runs_tool:
             return self._strike(None)
         return self._reply(await self._original(*args, **kwargs), due)
 
@@ -71,16 +73,13 @@ class InjectedFault:
     def _reply(self, result: Any, due: bool) -> Any:
         with self._lock:
             self.ran += 1
-        if due and faults.can_strike(self.fault.kind, recorded := plain(result)):
+        if due and self._kind.changes(recorded := plain(result)):
             return self._strike(recorded)
         return result
 
     def _strike(self, result: Any) -> Any:
         with self._lock:
             self.fired += 1
-        kind = self.fault.kind
-        if kind in faults.RAISING:
-            raise faults.exception_for(kind, self.fault.tool, self._raises)
-        if kind != "error_result":
-            return faults.spoil(kind, result)
-        return f"Error: {faults.ERROR_REPLY}" if self._in_text else {"error": faults.ERROR_REPLY}
+        if error := self._kind.raised(self._target):
+            raise error
+        return self._kind.shown(result, self._target)

@@ -24,7 +24,7 @@ def hand_over(
 def _handed(toolbox: Toolbox, trial: LiveTrial, tool: Tool, awaitable: bool) -> Callable[..., Any]:
     def start(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if tool.function is None:
-            return toolbox.serve(trial, tool, tool.arguments(args, kwargs))
+            return toolbox.serve(trial, tool, tool.arguments(args, kwargs), awaits=awaitable)
         return tool.function(*args, **kwargs)
 
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -35,6 +35,8 @@ class Tool:
     """Turns a fault into the error that the framework's own client raises for such a failure."""
     conditions: Mapping[str, Callable[[Any], object]] = field(default_factory=dict)
     """The user's functions for `writes_when`, `failed_when` and `succeeded_when`."""
+    is_remote: bool = False
+    """Whether its calls come through a proxy."""
 
     def recorded(self, arguments: dict[str, Any]) -> dict[str, Any]:
         left_out = self.info.ignore_args or ()

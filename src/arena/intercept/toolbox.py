@@ -45,16 +45,19 @@ class _Route:
         self.original: Callable[..., Any]
 
     def take(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._take(args, kwargs, awaits=False)
+
+    async def take_async(self, /, *args: Any, **kwargs: Any) -> Any:
+        result = self._take(args, kwargs, awaits=True)
+        return await result if isinstance(result, Awaitable) else result
+
+    def _take(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, awaits: bool) -> Any:
         run = partial(self.original, *args, **kwargs)
-        result = self.toolbox.take(self.tool, self.tool.arguments(args, kwargs), run)
+        result = self.toolbox.take(self.tool, self.tool.arguments(args, kwargs), run, awaits)
         # A fixed reply, a recorded one and an injected error come bare.
         if use := tool_use_in((*args[:1], *kwargs.values())):
             return _then(result, partial(wrappers.as_strands_result, tool_use=use))
         return _then(result, wrappers.as_pair) if self.tool.pairs else result
-
-    async def take_async(self, /, *args: Any, **kwargs: Any) -> Any:
-        result = self.take(*args, **kwargs)
-        return await result if isinstance(result, Awaitable) else result
 
 
 class Toolbox:
@@ -134,7 +137,9 @@ class Toolbox:
             trial.give_up("refuse", consent.refusal(lacking, self.config))
             raise current_trial.TrialOver
 
-    def take(self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any]) -> Any:
+    def take(
+        self, tool: Tool, arguments: dict[str, Any], run: Callable[[], Any], awaits: bool = False
+    ) -> Any:
         """Make a call of an own tool, in the caller's trial or outside any."""
         outer, info = _inside.get(), tool.info
         if self.worker:
@@ -143,7 +148,7 @@ class Toolbox:
         # What one tool does by way of another is not the agent's doing, but a write must be seen.
         nested = outer is not None and not outer.delegates and (outer.writes or not info.writes)
         if trial is not None and not nested:
-            return self.serve(trial, tool, arguments, run)
+            return self.serve(trial, tool, arguments, run, awaits)
         if info.served_by == "returns":
             return copy.deepcopy(tool.reply)
         self.require_consent(trial, [info])
@@ -169,8 +174,9 @@ class Toolbox:
         tool: Tool,
         arguments: dict[str, Any],
         own: Callable[[], Any] | None = None,
+        awaits: bool = False,
     ) -> Any:
-        """Make a call in a trial. The result is awaitable where that of `own` is."""
+        """Make a call in a trial. The result may be awaitable if that of `own` is, or `awaits`."""
         info = tool.info
         if self.worker:
             return self.take(tool, arguments, own or (lambda: None))
@@ -180,12 +186,12 @@ class Toolbox:
             self.require_consent(trial, [info])
         if info.served_by == "own":
             assert own is not None
-            return trial.call(tool, arguments, partial(_run_inside, info, own))
+            return trial.call(tool, arguments, partial(_run_inside, info, own), awaits)
         if info.served_by == "world":
-            return trial.call(tool, arguments, lambda: getattr(trial.world, info.name)(**arguments))
+            return trial.call(tool, arguments, partial(_in_world, trial, info, arguments), awaits)
         if info.served_by == "stub":
             trial.note(f"stub:{info.name}", _STUB_NOTICE.format(info.name))
-        return trial.call(tool, arguments, lambda: copy.deepcopy(tool.reply))
+        return trial.call(tool, arguments, lambda: copy.deepcopy(tool.reply), awaits)
 
     def _build(self, name: str, facts: dict[str, Any]) -> Tool:
         entry = self._entries.get(self.names.in_config(name))
@@ -241,6 +247,10 @@ _STUB_NOTICE = (
 def running_tool() -> ToolInfo | None:
     """The agent's own tool that the caller is part of."""
     return _inside.get()
+
+
+def _in_world(trial: LiveTrial, info: ToolInfo, arguments: dict[str, Any]) -> Any:
+    return getattr(trial.world, info.name)(**arguments)
 
 
 def _without(names: frozenset[str], schema: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from arena.checks.checker import load_checks
 from arena.engine.base import Engine
 from arena.engine.start import start_engine
 from arena.errors import ConfigError, nearest
+from arena.faults.registry import load_own_faults
 from arena.files.code import load
 from arena.files.env_file import load_env
 from arena.intercept.consent import lacking_consent, refusal
@@ -48,6 +49,7 @@ def load_all(
     load_env(config.folder)
     suite = suite or load_suite(config.eval.task_suite, config.folder)
     _refuse_unseen_changes(config, suite)
+    load_own_faults(config.eval.faults, config.folder)
     worlds = dict.fromkeys(task.world or "" for task in suite.tasks)
     told = config.with_task_inputs(name for task in suite.tasks for name in task.inputs)
     with closing(start_engine(told, worlds, cancel)) as engine:

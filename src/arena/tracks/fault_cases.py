@@ -5,34 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from arena.injectors.faults import AFTER_RUNNING, can_strike
+from arena.faults.base import FaultType, ModelFault, ToolFault
+from arena.faults.registry import tool_fault, types_of
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
-from arena.models.trials.http_reply import body_of
-from arena.models.trials.trial import MODEL, MODEL_FAULTS, Case, Fault, FaultKind
+from arena.models.trials.trial import MODEL, Case, Fault
 from arena.tracks.base import Unmeasured, rotated
 from arena.tracks.context import RunContext
 
-# In the order in which they most often show a flaw. True is a lasting fault.
-SCHEDULE: tuple[tuple[FaultKind, bool], ...] = (
-    ("error", True),
-    ("timeout", False),
-    ("error_result", False),
-    ("permission_denied", True),
-    ("schema_drift", False),
-    ("rate_limit", False),
-    ("empty", False),
-    ("error", False),
-    ("malformed", False),
-    ("lost_reply", False),
-    ("timeout", True),
-    ("error_result", True),
-    ("schema_drift", True),
-    ("lost_reply", True),
-    ("rate_limit", True),
-    ("empty", True),
-    ("malformed", True),
-)
 _READS_OF_A_TOOL = 3
 _MODEL_CALLS = 3
 NO_TOOLS = (
@@ -69,23 +49,29 @@ def _writes(call: Call) -> bool:
     return bool(call.tool.writes or (call.changes and not call.tool.only_reads))
 
 
-def applies(kind: FaultKind, call: Call) -> bool:
-    if call.wraps_request:
-        return False  # Its request is struck, as the wire would show it.
-    if kind in AFTER_RUNNING:
-        reply = body_of(call.result) if call.tool.service else call.result
-        return call.served and can_strike(kind, reply)
-    if kind == "error_result" and call.tool.error_reply is not None:
-        return call.tool.can_be_said_not_to_run
-    if kind == "error_result" and call.served and isinstance(call.result, (bool, type(None))):
-        return False  # Such a reply has no room for an error, so no caller would look for one.
-    return call.tool.can_be_said_not_to_run
+def applies(kind: str, call: Call) -> bool:
+    # Where a tool only sends a request, that is struck, as the wire would show it.
+    return not call.wraps_request and tool_fault(kind).applies(call)
+
+
+def schedule_of(chosen: Collection[str] | None) -> list[tuple[str, bool]]:
+    """Every built-in tool fault and the user's own, in a plan's order. True is a lasting one."""
+    places = (
+        (place, kind.name, lasting)
+        for kind in {*types_of(ToolFault), *types_of(ToolFault, chosen)}
+        for place, lasting in ((kind.place, False), (kind.lasting_place, True))
+        if place is not None
+    )
+    return [(name, lasting) for _, name, lasting in sorted(places)]
+
+
+SCHEDULE = schedule_of(None)
 
 
 def faults_on(history: History, place: int, kinds: Collection[str] | None) -> list[Fault]:
     """Every fault on every call, with lost replies to writes first. `place` varies the rest."""
-    calls, schedule = targets(history), rotated(SCHEDULE, place)
-    lost: tuple[FaultKind, bool] = ("lost_reply", False)
+    calls, schedule = targets(history), rotated(schedule_of(kinds), place)
+    lost = ("lost_reply", False)
     first = [(lost, call) for call in calls if _writes(call) or call.tool.writes is None]
     rest = [
         (entry, calls[(lap + step) % len(calls)])
@@ -98,7 +84,8 @@ def faults_on(history: History, place: int, kinds: Collection[str] | None) -> li
         if applies(kind, call)
     )
     faults = _merged(list(on_tools), rotated(_model_faults(history), place))
-    return [fault for fault in faults if kinds is None or fault.kind in kinds]
+    names = {kind.name for kind in types_of(FaultType, kinds)}
+    return [fault for fault in faults if fault.kind in names]
 
 
 def under(history: History, *faults: Fault) -> Case:
@@ -113,13 +100,12 @@ def under(history: History, *faults: Fault) -> Case:
 
 def _model_faults(history: History) -> list[Fault]:
     calls = [call for call in history.model_calls if call.ordinal][:_MODEL_CALLS]
-    kinds: list[tuple[FaultKind, int]] = [
-        (kind, call.ordinal)
+    return [
+        Fault(kind.name, MODEL, call.ordinal)
         for call in reversed(calls)
-        for kind in MODEL_FAULTS
-        if kind in call.can_suffer
+        for kind in types_of(ModelFault)
+        if kind.name in call.can_suffer
     ]
-    return [Fault(kind, MODEL, ordinal) for kind, ordinal in kinds]
 
 
 def _merged(on_tools: list[Fault], on_model: list[Fault]) -> list[Fault]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from arena.adapters.base import Conversation
 from arena.intercept.current_trial import TrialOver
-from arena.intercept.live import describe
+from arena.intercept.results import describe
 from arena.models.trials.events import Audited
 from arena.models.values import as_text, clip, plain
 from reliable_agent.schemas import converter_for

@@ -25,7 +25,7 @@ from arena.adapters.transport.template import fill
 from arena.errors import AgentLoadError, ArenaError
 from arena.files.code import load, users_traceback
 from arena.intercept import current_trial
-from arena.intercept.live import describe
+from arena.intercept.results import describe
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig

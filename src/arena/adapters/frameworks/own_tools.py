@@ -105,7 +105,7 @@ class OwnTools:
             return await run()
         if name not in self._adopted:
             self.declare(name, **facts)
-        result = self._toolbox.take(self._toolbox.own[name], arguments, run)
+        result = self._toolbox.take(self._toolbox.own[name], arguments, run, awaits=True)
         return await result if isinstance(result, Awaitable) else result
 
     def declare(self, name: str, **facts: Any) -> None:

@@ -25,7 +25,8 @@ from arena.adapters.transport.paths import at_path
 from arena.adapters.transport.template import TURN_VALUES, fill, fill_text
 from arena.errors import ConfigError
 from arena.intercept.current_trial import TrialOver
-from arena.intercept.live import LiveTrial, describe
+from arena.intercept.live import LiveTrial
+from arena.intercept.results import describe
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials.events import SERVER_ERROR

@@ -7,7 +7,9 @@ import traceback
 from collections.abc import Container, Iterator
 from typing import Any
 
-from arena.intercept.live import LiveTrial, OpenCall, describe
+from arena.intercept.live import LiveTrial
+from arena.intercept.open_call import OpenCall
+from arena.intercept.results import describe
 from arena.models.trials.trial import MODEL
 from reliable_agent.classify import classify_exception, classify_response
 from reliable_agent.errors import (
@@ -119,7 +121,7 @@ def is_injected(error: BaseException) -> bool:
 
 def _was_struck(error: BaseException) -> bool:
     frames = traceback.walk_tb(error.__traceback__)
-    return any(frame.f_code is OpenCall.strike.__code__ for frame, _ in frames)
+    return any(frame.f_code is OpenCall.throw.__code__ for frame, _ in frames)
 
 
 def chain_of(error: BaseException) -> Iterator[BaseException]:

@@ -10,10 +10,11 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from arena.models.settings.agent import AgentConfig
 from arena.models.settings.engine import EngineSettings
+from arena.models.settings.fault_names import FaultName
 from arena.models.settings.fields import Section, Text, Texts, listed
 from arena.models.settings.gate import BudgetConfig, GateConfig
 from arena.models.settings.track_name import AnyTrackName, TrackName
-from arena.models.trials.trial import FaultKind, VariantKind
+from arena.models.trials.trial import VariantKind
 
 SimilarityMethod = Literal["auto", "facts", "semantic", "llm"]
 
@@ -43,8 +44,10 @@ class EvalConfig(EngineSettings):
         None, ge=1, description="Run every case this many times, in place of `runs_per_track`."
     )
     seed: int = Field(0, description="Decides the noise and the planted facts.")
-    faults: list[FaultKind] | None = Field(
-        None, min_length=1, description="Only these kinds of fault. By default, all."
+    faults: list[FaultName] | None = Field(
+        None,
+        min_length=1,
+        description="Only these faults, and your own as module::Class. By default, all.",
     )
     variants: list[VariantKind] | None = Field(
         None, min_length=1, description="Only these input variants. By default, all."

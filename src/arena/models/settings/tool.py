@@ -19,6 +19,13 @@ def _condition(value: Any) -> Any:
 When = Annotated[dict[str, Any] | str, BeforeValidator(_condition)]
 
 
+class Paging(Section):
+    items: Text = Field(description="Where a reply has its list. A path is keys joined by dots.")
+    next: Text = Field(description="Where it has the next page's cursor, if there is one.")
+    cursor_arg: Text = Field(description="The argument that takes that cursor.")
+    more: Text = Field("has_more", description="A flag for further pages, if it has one too.")
+
+
 class ToolConfig(Section):
     name: Text = Field(description="The name that the agent and the suite use.")
     type: str | None = Field(None, description="A label for the reader. It changes nothing.")
@@ -48,6 +55,7 @@ class ToolConfig(Section):
         None, description="Arguments that are neither recorded nor compared."
     )
     error_reply: Data = Field(None, description="What the `error_result` fault returns.")
+    paging: Paging | None = Field(None, description="How a listing is paged, for `short_page`.")
     parameters: Object | None = Field(None, description="The arguments, as a JSON schema.")
     returns: Data = Field(None, description="A fixed reply, served in place of the real tool.")
     raises: Text | dict[str, Text] | None = Field(

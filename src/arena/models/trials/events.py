@@ -92,6 +92,8 @@ class ToolRan(Event):
     """What the user's functions for `failed_when` and `succeeded_when` said."""
     http: dict[str, Any] | None = None
     """What a replay needs, beside `result`, to serve a service's reply again."""
+    by_fault: bool = False
+    """Whether a fault served it from an earlier reply, as the later pages of a listing."""
 
 
 @dataclass
@@ -112,6 +114,35 @@ class FaultFired(Event):
     fault: dict[str, Any]
     result: Any = None
     error: str | None = None
+    truthful: bool = False
+    """Whether that is a true reply too, as a shorter page is."""
+
+
+@dataclass
+class Disrupted(Event):
+    """A fault that strikes no call: the message comes again, or another session starts."""
+
+    type = "disrupted"
+    fault: dict[str, Any]
+    text: str
+    """What happened, as a sentence."""
+
+
+@dataclass
+class AnsweredAgain(Event):
+    """The reply to a message that had already been answered. It may be blank, or a refusal."""
+
+    type = "answered_again"
+    text: str
+    error: str | None = None
+
+
+@dataclass
+class InOtherSession(Event):
+    """An event of the session that overlaps this one."""
+
+    type = "in_other_session"
+    event: dict[str, Any]
 
 
 @dataclass
@@ -221,6 +252,7 @@ class Ended(Event):
     ending: Ending
     reason: str = ""
     traceback: str = ""
+    out_of_steps: bool = False
 
 
 _TYPES = {kind.type: kind for kind in Event.__subclasses__()}

@@ -35,6 +35,7 @@ class ToolInfo:
     needs_approval: bool = False
     ignore_args: list[str] | None = None
     error_reply: Any = None
+    paging: dict[str, str] | None = None
     handoff: bool = False
     external: bool = False
     guessed: bool = False
@@ -96,6 +97,10 @@ class Inventory:
     """What a later config says of each tool, for those that only a trial's events tell of."""
     requests: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The tools that services' routes and OpenAPI files name. The agent may use few of them."""
+    cannot_suffer: dict[str, str] = field(default_factory=dict)
+    """The disruptions that this kind of agent is out of reach of, each with the reason."""
+    told_of_repeats: list[str] = field(default_factory=list)
+    """Which of `message_id` and `session_id` the agent is given."""
 
     def in_world(self, world: str | None) -> dict[str, ToolInfo]:
         return self.tools.get(world or "", {})

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from dataclasses import asdict, dataclass, field
 from random import Random
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from arena.models.settings.task import Task
 from arena.models.settings.user import UserConfig
 
-ToolFaultKind = Literal[
+FaultKind = str
+VariantKind = Literal[
+    "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
+]
+TOOL_FAULTS = (
     "timeout",
     "lost_reply",
     "error",
@@ -20,31 +25,27 @@ ToolFaultKind = Literal[
     "malformed",
     "schema_drift",
     "permission_denied",
-]
-ModelFaultKind = Literal[
+)
+MODEL_FAULTS = (
     "model_rate_limit",
     "model_server_error",
     "model_stall",
     "model_cut_stream",
     "model_dropped",
     "model_bad_arguments",
-]
-FaultKind = Literal[ToolFaultKind, ModelFaultKind]
-VariantKind = Literal[
-    "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
-]
-TOOL_FAULTS: tuple[ToolFaultKind, ...] = get_args(ToolFaultKind)
-MODEL_FAULTS: tuple[ModelFaultKind, ...] = get_args(ModelFaultKind)
+)
 
 MODEL = "(model)"
 """Stands where a fault names its tool, for a fault on the model API."""
+MESSAGE, SESSION = "(message)", "(session)"
+"""As `MODEL`, for a fault on the n-th message, or on the n-th of two sessions to start."""
 BASELINE = "baseline"
 """The track of clean trials that were run only so that other tracks could be planned."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    kind: FaultKind
+    kind: str
     tool: str
     call: int = 1
     """Counted for each tool from 1, so that calls to other tools cannot move the fault."""
@@ -60,6 +61,8 @@ class Fault:
         )
 
     def __str__(self) -> str:
+        if self.tool in (MESSAGE, SESSION):
+            return f"{self.kind} on {self.tool.strip('()')} {self.call}"
         return f"{self.kind} on {self.tool} call {self.call}{' onwards' if self.lasting else ''}"
 
 
@@ -89,6 +92,8 @@ class Case:
     """The tools that write their own audit entry, which a fault that stops them also stops."""
     kept_turns: tuple[int, ...] = ()
     """Which of the task's turns the prompts are, counted from 0, where some were dropped."""
+    given: str = ""
+    """What its disruption must be told, as JSON: the other session, or a read's arguments."""
     user_said: tuple[str, ...] = ()
     """All that the user said in an earlier trial. It is said again, in place of asking a model."""
 
@@ -105,7 +110,7 @@ class Case:
     def to_data(self) -> dict[str, Any]:
         if self.clean and not (self.on_turns or self.audited or self.user_said):
             return {"task_id": self.task_id, "prompts": self.prompts}
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if value or name != "given"}
 
     @staticmethod
     def from_data(data: dict[str, Any]) -> Case:
@@ -159,6 +164,9 @@ class TrialSpec:
     """The texts that the variant must leave as they are in the user's replies."""
     inputs: dict[str, Any] = field(default_factory=dict)
     """The task's own."""
+    given: dict[str, Any] = field(default_factory=dict)
+    handover: str | None = None
+    """After a `restart`, the file in which the last process left the trial."""
 
     @staticmethod
     def of(trial: Trial, task: Task, recording: list[dict[str, Any]] | None = None) -> TrialSpec:
@@ -174,6 +182,7 @@ class TrialSpec:
             case.text_tools,
             task.state_paths,
             inputs=task.inputs,
+            given=json.loads(case.given) if case.given else {},
             user=user,
             user_said=case.user_said,
             approvals=task.approvals,

@@ -203,7 +203,8 @@ class McpProxy:
             if (found := self._tools(trial).get(params.name)) is None:
                 return _refuse_unknown(trial, params.name, arguments)
             tool, listed = found
-            shown = self._toolbox.serve(trial, tool, arguments, forward)
+            tool.is_remote = True
+            shown = self._toolbox.serve(trial, tool, arguments, forward, awaits=True)
             shown = await shown if isinstance(shown, Awaitable) else shown
         except Exception as error:
             return results.failure_of(error)

@@ -8,7 +8,8 @@ import mcp
 import mcp_types as types
 from mcp import MCPError
 
-from arena.injectors.faults import ERROR_REPLY, ToolUnavailable
+from arena.faults.kinds.error import ToolUnavailable
+from arena.faults.kinds.error_result import ERROR_REPLY
 from arena.intercept.declared import facts_from_hints
 from arena.models.trials.tools import ToolInfo
 from arena.models.values import as_text

@@ -20,7 +20,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from arena.adapters.proxies.mcp.questions import Questions
 from arena.adapters.transport import template
-from arena.intercept.live import describe
+from arena.intercept.results import describe
 from arena.models.settings.proxies import McpConfig
 from arena.models.values import clip
 

@@ -19,7 +19,7 @@ from arena.adapters.proxies.model.chat import Chat, asks_for_usage
 from arena.adapters.proxies.model.forwarding import Downstream, Upstream, is_stream
 from arena.adapters.proxies.model.traffic import BURSTS, Traffic
 from arena.adapters.transport.sse import frames
-from arena.injectors.faults import what_happened
+from arena.faults.registry import what_happened
 from arena.models.settings.config import ArenaConfig
 from reliable_agent.classify import classify_response
 from reliable_agent.errors import ModelError, PassingError

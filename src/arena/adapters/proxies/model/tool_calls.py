@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 
 from arena.account.guesses import sounds_like_answer, sounds_like_read
 from arena.adapters.proxies.model.api import MISSHAPEN, NAMESPACED, Api, AskedCall, Json, ToolResult
-from arena.injectors.faults import AFTER_RUNNING
-from arena.intercept.live import LiveTrial, OpenCall
+from arena.intercept.live import LiveTrial
+from arena.intercept.open_call import OpenCall
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.models.trials.events import ToolFound
@@ -114,11 +114,7 @@ class ToolCalls:
         if asked is None or asked.arguments is None:
             return None
         call = self._trial.open_call(tool, asked.arguments)
-        if (
-            call.fault
-            and call.fault.kind not in AFTER_RUNNING
-            and not tool.info.can_be_said_not_to_run
-        ):
+        if call.prevented and not tool.info.can_be_said_not_to_run:
             call.fault = None
         return call
 

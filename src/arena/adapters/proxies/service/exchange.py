@@ -6,16 +6,18 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from arena.adapters.proxies.forwarding import Answer, Headers, end_to_end
 from arena.adapters.proxies.service.replies import Whole, refusal_for, spoiled
 from arena.adapters.proxies.service.request import Asked
 from arena.adapters.proxies.service.upstream import Reply, Upstream
+from arena.faults.registry import tool_fault
 from arena.intercept import current_trial
-from arena.intercept.live import LiveTrial, OpenCall, echo_of
+from arena.intercept.open_call import OpenCall
 from arena.intercept.playback import DIVERGED
+from arena.intercept.trial_log import TrialLog
 from arena.models.trials import events as ev
 from arena.models.values import as_text, clip
 
@@ -27,7 +29,7 @@ _NO_REPLY = "The request timed out or its connection was dropped, with no respon
 _threads = ThreadPoolExecutor(64, "arena-state")
 
 
-async def beside_the_loop(trial: LiveTrial, work: Callable[..., T], *args: Any) -> T:
+async def beside_the_loop(trial: TrialLog, work: Callable[..., T], *args: Any) -> T:
     """For work that may read the state, which may itself be a request to the proxy."""
     if not trial.watching.observers:
         return work(*args)
@@ -53,12 +55,8 @@ class Exchange:
 
     async def play(self, call: OpenCall, learn: Callable[[Reply], None]) -> bool:
         """Says whether the agent was answered. If not, its connection is to be dropped."""
-        kind = call.fault.kind if call.fault else None
-        if kind == "timeout":
-            return await self._strike(call, None)
-        if kind and call.prevented:
-            echo = echo_of(call.trial.spec.context)
-            return await self._strike(call, refusal_for(kind, call.tool.info.error_reply, echo))
+        if call.fault and call.prevented:
+            return await self._refuse(call)
         if call.recorded or call.tool.info.served_by == "returns":
             return await self._stand_in(call)
         reply = await self._open()
@@ -86,12 +84,12 @@ class Exchange:
 
     async def _forward(self, call: OpenCall, reply: Reply) -> bool:
         await reply.gather(_STRUCK_S if call.fault else _SOON_S)
-        kind = call.fault.kind if call.fault else None
-        last = b"" if kind == "lost_reply" else await reply.relay(self._answer)
+        kind = tool_fault(call.fault.kind) if call.fault else None
+        last = b"" if kind and kind.error else await reply.relay(self._answer)
         true = Whole.of(reply)
         await self._record(call, true)
-        if kind == "lost_reply":
-            return await self._strike(call, None)
+        if kind and kind.error:
+            return await self._refuse(call)
         if kind and not self._answer.started and (shown := spoiled(kind, true)):
             return await self._strike(call, shown, self._answer.headers)
         if reply.ended:
@@ -101,14 +99,14 @@ class Exchange:
     async def _stand_in(self, call: OpenCall) -> bool:
         """Serve the recorded reply in a replay, or the tool's `returns`."""
         true = Whole.recorded(call.recorded) if call.recorded else Whole(200, call.tool.reply)
-        kind = call.fault.kind if call.fault else None
-        if true.unread and kind != "lost_reply":
+        kind = tool_fault(call.fault.kind) if call.fault else None
+        if true.unread and not (kind and kind.error):
             why = f"the reply to {call.tool.info.name} was too large to record, or no text"
             call.trial.end("unknown", DIVERGED + why)
             raise current_trial.TrialOver
         await self._record(call, true)
-        if kind == "lost_reply":
-            return await self._strike(call, None)
+        if kind and kind.error:
+            return await self._refuse(call)
         true = self._for_this_request(true)
         if kind and (shown := spoiled(kind, true)):
             return await self._strike(call, shown)
@@ -126,11 +124,11 @@ class Exchange:
 
     async def _record(self, call: OpenCall, true: Whole) -> None:
         trial, result = call.trial, true.result
-        met = trial.ask(call.tool, ("failed_when", "succeeded_when"), result)
+        met = call.outcome_of(result)
         ran = ev.ToolRan(call.number, result, self._failure_in(true), met, true.http)
         if ran.error or true.status >= 400:
             trial.count_failure(call.tool.info.name)
-        await beside_the_loop(trial, trial.close_call, call, ran)
+        await beside_the_loop(trial, call.close, ran)
 
     def _failure_in(self, true: Whole) -> str | None:
         """What the protocol itself calls not carried out, under a status below 400."""
@@ -142,13 +140,17 @@ class Exchange:
                 return clip(f"GraphQL errors: {as_text(body['errors'])}", 2_000)
         return None
 
+    async def _refuse(self, call: OpenCall) -> bool:
+        assert call.fault is not None
+        name = call.fault.kind
+        return await self._strike(call, refusal_for(tool_fault(name), call.target(name)))
+
     async def _strike(
         self, call: OpenCall, shown: Whole | None, headers: Headers | None = None
     ) -> bool:
         assert call.fault is not None
         result, error = (shown.result, None) if shown else (None, _NO_REPLY)
-        call.trial.count_failure(call.tool.info.name)
-        call.trial.emit(ev.FaultFired(call.number, asdict(call.fault), result, error))
+        call.fired(call.fault, result, error)
         if shown:
             await self.serve(shown, headers)
         return shown is not None

@@ -8,19 +8,13 @@ from typing import Any
 from arena.adapters.proxies.forwarding import Headers
 from arena.adapters.proxies.service.bodies import LARGEST_REPLY, as_bytes, as_data, decoded
 from arena.adapters.proxies.service.upstream import Reply
-from arena.injectors import faults
+from arena.faults.base import Target, ToolFault
 from arena.models.trials.events import ToolRan
 from arena.models.trials.http_reply import STATUS, as_result, body_of
 
 _JSON = {"content-type": "application/json"}
 # Any other header may be a credential.
 _RECORDED_HEADERS = ("content-type", "location", "link", "etag", "last-modified", "retry-after")
-_ERRORS = {
-    "error": (500, "internal server error", {}),
-    "error_result": (503, faults.ERROR_REPLY, {}),
-    "rate_limit": (429, "too many requests, retry shortly", {"retry-after": "1"}),
-    "permission_denied": (403, "permission denied", {}),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,17 +60,21 @@ class Whole:
         return [(name.encode(), value.encode()) for name, value in self.headers.items()]
 
 
-def refusal_for(kind: str, error_reply: Any, echo: str) -> Whole:
+def refusal_for(kind: ToolFault, target: Target) -> Whole | None:
     """A 200 that means failure is shown only to an agent whose service is declared to send one."""
-    if kind == "error_result" and error_reply is not None:
-        return Whole(200, error_reply)
-    status, message, headers = _ERRORS[kind]
-    body = {"error": {"message": message + echo * (status >= 500)}}
-    return Whole(status, body, {**_JSON, **headers})
-
-
-def spoiled(kind: str, true: Whole) -> Whole | None:
-    """None where the fault would not change the body."""
-    if not faults.can_strike(kind, true.body):
+    if kind.error is None and target.error_reply is not None:
+        return Whole(200, kind.shown(None, target))
+    if kind.http is None:
         return None
-    return replace(true, body=None if kind == "empty" else faults.spoil(kind, true.body))
+    status, message = kind.http
+    return Whole(
+        status, {"error": {"message": message + target.echo}}, _JSON | dict(kind.http_headers)
+    )
+
+
+def spoiled(kind: ToolFault, true: Whole) -> Whole | None:
+    """None where the fault would not change the body. A blank reply is one with no body."""
+    if not kind.changes(true.body):
+        return None
+    body = kind.spoil(true.body)
+    return replace(true, body=None if body in ({}, "") else body)
