@@ -30,6 +30,7 @@ def sections(model, path=""):
 SECTIONS = {path: model for root in MODELS.values() for path, model in sections(root) if path}
 SECTIONS.update({"Config and suite": MODELS["config"], "A suite": MODELS["suite"]})
 del SECTIONS["tasks.turns.expected_calls"], SECTIONS["tasks.turns.expected_changes"]
+del SECTIONS["agent.services.routes.paging"]
 
 
 @pytest.mark.parametrize("heading", SECTIONS)

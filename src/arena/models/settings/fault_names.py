@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, WithJsonSchema
 
 from arena.errors import nearest
+from arena.models.settings.fields import as_choice
 
 
 @cache
@@ -20,9 +21,12 @@ def built_in_faults() -> tuple[str, ...]:
 
 
 def _known(name: str) -> str:
-    if "::" not in name and name not in built_in_faults():
-        raise ValueError(f"there is no fault {name!r}. {nearest(name, built_in_faults())}")
-    return name
+    if "::" in name:
+        return name
+    if as_choice(name) not in built_in_faults():
+        advice = nearest(name, built_in_faults()).rstrip(".")
+        raise ValueError(f"is {name!r}, which is no fault. {advice}")
+    return str(as_choice(name))
 
 
 _SCHEMA = {"anyOf": [{"enum": list(built_in_faults())}, {"type": "string", "pattern": "::"}]}
