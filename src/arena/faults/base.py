@@ -15,6 +15,7 @@ from arena.models.trials.trial import MODEL, Fault
 class FaultType:
     name: ClassVar[str]
     """The name of the class, in snake case."""
+    strikes: ClassVar[str] = "A tool"
     happened: ClassVar[str] = "met a fault"
     """A predicate, to follow the name of what it struck."""
     fix: ClassVar[str] = ""
@@ -41,6 +42,8 @@ class FaultType:
 
 class ModelFault(FaultType):
     """It strikes a call of the model API. The model proxy puts it into each provider's format."""
+
+    strikes = "The model API"
 
 
 @dataclass(frozen=True, slots=True)
