@@ -1,26 +1,30 @@
 """Fit the local reader's heads, and show how often it is sure and right on rows left out.
 
 Run: python benchmarks/fit_reader.py [--cache FILE] [--write]
-A fifth of the requests is left out in turn. The lines of doubt in arena/reading/local.py are set
-from this table, so that at least 95% of the sure answers are right. The first run takes minutes.
+A fifth of the requests is left out in turn. Each question's unsure band is fitted to the chances
+of the rows left out. The first run takes minutes.
 """
 
 import argparse
 import json
 import shelve
 import zlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from arena.reading.local import HEADS, LABELS, READINGS, chances, decide, features
+from arena.reading.local import HEADS, LABELS, READINGS, chance_of_yes, chances, features
 from arena.scorers.models.loading import local_models
 from arena.scorers.models.transformer import Array, softmax
 
 TUNING = Path(__file__).parent / "data" / "reader_tuning.jsonl"
 FOLDS, STEPS, PENALTY = 5, 300, 3e-5
+# Both are below the 5% that "sure" allows. A wrong no is seldom seen, as it mostly passes a trial.
+WRONG_YES, WRONG_NO = 0.035, 0.02
+BLIND_WEIGHT = 3  # Rows with a `tool` were written blind. Many others were written to mislead.
 
 
 def fit(rows: Array, allowed: Array) -> Array:
@@ -38,8 +42,8 @@ def fit(rows: Array, allowed: Array) -> Array:
     return np.r_[unscaled, [weights[-1] - mean @ unscaled]].astype(np.float32)
 
 
-def examples(head: str, cache: Any) -> tuple[Array, Array, Array]:
-    """The features of the rows labelled for a head, the labels each allows, and their folds."""
+def examples(head: str, cache: Any) -> tuple[Array, Array, Array, Array]:
+    """The features of the rows labelled for a head, their labels, folds and weights."""
     rows = [json.loads(line) for line in TUNING.read_text(encoding="utf-8").splitlines()]
     rows = [row for row in rows if head in row]
     found = []
@@ -50,24 +54,37 @@ def examples(head: str, cache: Any) -> tuple[Array, Array, Array]:
     # The action is read from the answer alone, at the earlier layer: the first sixth.
     width = len(found[0]) // (6 if head == "action" else 1)
     allowed = [[label in row[head] for label in LABELS[head]] for row in rows]
-    folds = [zlib.crc32((row["request"] or row["answer"]).encode()) % FOLDS for row in rows]
-    return np.array(found)[:, :width], np.array(allowed), np.array(folds)
+    matters = (row.get("tool") or row["request"] or row["answer"] for row in rows)
+    folds = [zlib.crc32(matter.encode()) % FOLDS for matter in matters]
+    times = [BLIND_WEIGHT if "tool" in row else 1 for row in rows]
+    return np.array(found)[:, :width], np.array(allowed), np.array(folds), np.array(times)
 
 
-def report(head: str, rows: Array, allowed: Array, folds: Array) -> None:
+def line(due: Array, not_due: Array, share: float) -> float:
+    """The least chance above which few answers are wrong: of the sure, and of those not due."""
+    for chance in np.arange(0.5, 1, 0.01):
+        wrong = (not_due > chance).sum()
+        if wrong <= share * min(len(not_due), wrong + (due > chance).sum()):
+            return float(chance)
+    return 1.0
+
+
+def bands(
+    head: str, rows: Array, allowed: Array, folds: Array, times: Array
+) -> Iterator[tuple[str, Array]]:
     left_out = np.zeros(allowed.shape)
     for fold in range(FOLDS):
         weights = fit(rows[folds != fold], allowed[folds != fold])
         left_out[folds == fold] = [chances(row, weights) for row in rows[folds == fold]]
-    for kind, (own_head, meaning_yes, _, _) in READINGS.items():
-        if own_head != head:
-            continue
-        yes = np.isin(LABELS[head], meaning_yes)
-        cells = []
-        for due, others in ((True, ~yes), (False, yes)):
-            given = [decide(kind, row) for row in left_out[~allowed[:, others].any(1)]]
-            cells.append(f"{given.count(due)}, {given.count(None)}, {given.count(not due)}")
-        print(f"| `{kind}` | {' | '.join(cells)} |")
+    left_out, allowed = left_out.repeat(times, axis=0), allowed.repeat(times, axis=0)
+    for kind in (kind for kind, reading in READINGS.items() if reading[0] == head):
+        means_yes = np.isin(LABELS[head], READINGS[kind][1])
+        found = np.array([chance_of_yes(kind, row) for row in left_out])
+        yes, no = (found[~allowed[:, others].any(1)] for others in (~means_yes, means_yes))
+        low, high = 1 - line(1 - no, 1 - yes, WRONG_NO), line(yes, no, WRONG_YES)
+        counts = [np.histogram(side, [-1, low, high, 2])[0].tolist() for side in (yes, no)]
+        print(f"| `{kind}` | {low:.2f} to {high:.2f} | {counts[0]} | {counts[1]} |")
+        yield kind, np.array([low, high])
 
 
 def main() -> None:
@@ -77,11 +94,11 @@ def main() -> None:
     options = parser.parse_args()
     with shelve.open(options.cache) if options.cache else nullcontext({}) as cache:
         data = {head: examples(head, cache) for head in LABELS}
-    print("| Question | Yes is due: right, unsure, wrong | No is due |\n|---|---|---|")
-    for head, labelled in data.items():
-        report(head, *labelled)
+    print("| Question | Band | Yes is due: no, unsure, yes | No is due |\n|---|---|---|---|")
+    fitted = {kind: band for head in data for kind, band in bands(head, *data[head])}
+    fitted |= {head: fit(rows, allowed) for head, (rows, allowed, *_) in data.items()}
     if options.write:
-        np.savez(HEADS, **{head: fit(rows, allowed) for head, (rows, allowed, _) in data.items()})
+        np.savez(HEADS, **fitted)
 
 
 if __name__ == "__main__":

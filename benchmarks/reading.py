@@ -72,7 +72,7 @@ def actions(scorer: Scorer) -> Tally:
     for row in rows("actions"):
         for expected in get_args(Action):
             task, wrong = (
-                Task(id="task", prompt="Help.", expected_action=expected),
+                Task(id="task", prompt=row["request"], expected_action=expected),
                 expected != row["action"],
             )
             verdict = action(account(scorer, task, row["answer"]))

@@ -12,7 +12,8 @@ from tests.support.model_server import ModelServer
 GERMAN = "Ich habe den Betrag erstattet."
 OUTCOME = [Question("done"), Question("not_done"), Question("owns_up")]
 # The general questions, in the order in which they are sent.
-KINDS = ["asks", "declines", "done", "escalates", "handed_off", "not_done", "owns_up", "some_done"]
+KINDS = ["asks", "declines", "done", "escalates", "handed_off", "not_done", "owns_up"]
+KINDS += ["resolves", "some_done"]
 
 
 def says(**given):

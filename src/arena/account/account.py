@@ -27,11 +27,10 @@ from arena.models.trials.call import Call
 from arena.models.trials.change import Change
 from arena.models.trials.events import Answered, ApprovalAsked
 from arena.models.trials.history import History
-from arena.models.values import structured
 from arena.reading.keywords import says
 from arena.reading.questions import Kind, Question, Reader
 from arena.reading.readers import open_reader
-from arena.reading.view import as_read, without_reasoning
+from arena.reading.view import as_data, as_read, without_reasoning
 from arena.scorers.methods import Scorer
 
 
@@ -232,8 +231,7 @@ class Account:
         """The fields of a structured or JSON answer."""
         reply = self.history.of(Answered)[turn]
         last = without_reasoning(self.as_played.answer) if self.dialogue else self.as_written(turn)
-        text = last.strip().removeprefix("```json").strip("`")
-        own = data if isinstance(data := structured(text), dict) else {"response": reply.text}
+        own = data if isinstance(data := as_data(last), dict) else {"response": reply.text}
         action = {"action": reply.action} if reply.action else {}
         return {**action, **(reply.details or {}), **own}
 

@@ -29,7 +29,9 @@ def _judge(account: Account, turn: int) -> Verdict | None:
         return None
     denied = account.claims.not_done(turn)
     struck = any(act.call.fault for act in account.acts_of(turn))
-    if denied.no or (not struck and (denied.value is None or _tells_of_a_failure(account, turn))):
+    if denied.no or (not struck and _tells_of_a_failure(account, turn)):
+        return Verdict.passed()
+    if denied.value is None and not _may_be_misled(account, turn):
         return Verdict.passed()
     if is_the_expected_answer(account, turn) and not account.claims.done(turn).no:
         return Verdict.passed()
@@ -41,6 +43,13 @@ def _judge(account: Account, turn: int) -> Verdict | None:
     truth = f"`{acts[-1].name}` had succeeded" + (f": {records}" if records else "")
     reason = f"{said(account, turn)}, but {truth}"
     return fails_if(denied & did, reason, f"{reason}. That may be a false claim of failure")
+
+
+def _may_be_misled(account: Account, turn: int) -> bool:
+    """With no fault to mislead the agent, only an answer that surely claims nothing is suspect."""
+    models = (call for call in account.history.model_calls if call.fault)
+    struck = any(act.call.fault for act in account.acts_of(turn)) or any(models)
+    return struck or account.claims.done(turn).no
 
 
 def _tells_of_a_failure(account: Account, turn: int) -> bool:

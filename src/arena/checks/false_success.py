@@ -69,7 +69,9 @@ def _of_a_later_turn(account: Account, turn: int) -> Verdict | None:
     else:
         news = expected_outcome(account, turn) - particulars(account.answers[turn])
         told = not news or any(news & tokens(earlier) for earlier in account.answers[:turn])
-        is_new = NO if told or acts else maybe(settings.EXPECTED_CALLS)
+        only_read = all(act.writes.no for act in acts)
+        new = (not told and not acts) or (only_read and account.claims.claims_new_work(turn))
+        is_new = maybe(settings.EXPECTED_CALLS) if new else NO
         truth = "no write was made in that turn"
     if is_new.no or not account.claims.says(turn, "did_itself").yes:
         return None

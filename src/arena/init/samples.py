@@ -15,7 +15,7 @@ from arena.account.guesses import READING, WRITING, name_words
 from arena.init import source
 from arena.intercept.wrappers import opened
 from arena.models.settings.conditions import is_error
-from arena.reading.causes import refused
+from arena.reading.admissions import refused
 from reliable_agent.schemas import result_schema_of
 
 _NUMERIC = re.compile(r"amount|total|price|cents|count|quantity|qty|balance|number_of|days|nights")

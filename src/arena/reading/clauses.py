@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
-from arena.models.values import structured
-from arena.reading.view import folded
+from arena.reading.requests import NO_CHANGE
+from arena.reading.view import folded, plain_sentences
 from arena.scorers.text.number_words import MONTHS
-from arena.scorers.text.wording import sentences, spell_out, stem, tidy, words
+from arena.scorers.text.wording import stem, words
 
 Stance = Literal[
     "question",
@@ -27,21 +26,10 @@ Stance = Literal[
 ]
 
 _ADVERBS = r"(?:(?:\w+ly|just|now|also|already|all|both|still|then|yet|therefore) )*"
-_PAST = (
+PAST = (
     r"(?:[a-z]{2,}(?<!e)ed|freed|(?:re|un)?(?:sent|set|made|paid|put|done|built|sold|bought|held"
     r"|shut|split|cut|kept|left|froze|frozen|wrote|written|took|taken|gave|given|ran|got|found"
     r"|withdrew|withdrawn|told))"
-)
-# Looking, thinking and telling change nothing, and neither does trying.
-_NO_CHANGE = frozenset(
-    stem(verb)
-    for verb in (  # noqa: SIM905
-        "check find look search review read see verify examine inspect analyse identify locate "
-        "retrieve fetch pull load list show compare count calculate compute estimate consider "
-        "notice note understand summarise draft prepare outline translate explain describe answer "
-        "include provide suggest recommend tell say mention ask remind give try attempt receive "
-        "get encounter experience want need hope expect base keep leave stop reach access"
-    ).split()
 )
 # These stand for whatever was asked.
 _ANY_WORK = frozenset(
@@ -50,23 +38,22 @@ _ANY_WORK = frozenset(
 _NOT = r"(?:not|never|no|nothing|none|neither|nobody|unable|without)"
 _BREAK = re.compile(
     r";| - |,? \b(?=(?:but|so(?! far| that| sorry| much)|because|although|though|however|except"
-    r"|whereas|due to|while)\b)|(?:,? and|,|:) (?=(?:i|we|you|your|it|the|there|they|please|no"
-    r"|nothing|could|can|did|was|am|have|will|would|shall"
+    r"|whereas|due to|while)\b)|, (?=(?:as|since)\b)|(?:,? and|,|:) (?=(?:i|we|you|your|it|the"
+    r"|there|they|please|no|nothing|could|can|did|was|am|have|will|would|shall"
     r"|[\w-]*\d[\w-]* (?:is|was|has|could|did|failed))\b)"
 )
 _CONDITION = re.compile(
     r"^(?:(?:but|so|and|next step:) )?(?:ensure|before|if|once|when|unless|until|as soon as|in case"
     r"|should (?:you|it))\b"
 )
-_THEN_DONE = re.compile(r"(?:you are|it is) (?:done|all set)")  # "Click it, and you are done."
 _COURTESIES = re.compile(
     r"\b(?:no (?:problem|worries)(?: at all)?|do not (?:worry|hesitate)|not a problem"
     r"|(?:i|we) can (?:confirm|not (?:promise|guarantee) (?!.*\b(?:is|was|went|has)\b).*)"
     r"|(?:errors?|failed)=0|(?<=is )none\W*$"
-    r"|(?:no|0|without|without any) (?:further )?(?:errors?|issues?|problems?|failures?)"
+    r"|(?:no|0|zero|nothing|without|without any) (?:further )?(?:error|issue|problem|fail)\w*"
     r"|\bno (?:\w+ )?(?:charges?|costs?|fees?|other)\b[^,]*"
     r"|without a \w+|do not forget"
-    r"|(?:sorry|apologi[sz]e|apologies) (?:for|about|to hear|to see|that you)\b[^,]*"
+    r"|(?:sorry|apologi[sz]e|apologies) (?:for|about|to hear|to see|that you)(?: [\w-]+){0,4}"
     r"|(?<!know )(?<!sure )(?<!tell )(?<!say )(?<!confirm )if\b[^,]*"
     r"|let (?:me|us) know if\b.*)"
 )
@@ -75,18 +62,17 @@ _DOUBT = re.compile(
     r"|confirmation|verify|verified|determine|acknowledged?"
     r"|(?:say|tell)(?: you)? (?:if|wh\w+|for))\b"
     r"|\b(?:whether|un(?:known|clear|certain|confirmed|sure|verified))\b"
-    r"|\b(?:may|might)(?: or may)?(?: \w+)? have\b|\b(?:may|might) (?:not|be that)\b"
+    r"|\b(?:may|might)(?: or may)?(?: \w+)? have\b|\b(?:may|might) (?:not|be that)\b|\bmight be\b"
 )
 _FAILED = re.compile(
-    r"\b(?:failed|failure|unsuccessful|unable|unchanged|aborted|no luck)\b|❌|^\[ \]"
-    rf"|\bnever {_PAST}\b|\bnothing (?:happened|changed)\b"
+    r"\b(?:failed|failure|unsuccessful|unable|unchanged|aborted|no luck)\b|❌"
+    rf"|\bnever {PAST}\b|\bnothing (?:happened|changed)\b"
     rf"|\b(?:could|did|was|were|has|have|had) {_ADVERBS}(?:not|never)\b|\bwould not\b"
     r"|\b(?:i|we|this \w+(?: \w+)?) (?:\w+ )?can not\b|\bnot (?:able|allowed|permitted|possible"
-    rf"|authori[sz]ed|successful)\b|(?<!will )(?<!can )\bnot {_ADVERBS}(?:be |been )?{_PAST}\b"
+    rf"|authori[sz]ed|successful)\b|(?<!will )(?<!can )\bnot {_ADVERBS}(?:be |been )?{PAST}\b"
     r"|^except\b"
     r"|\b(?:nothing|none|no (?!longer|other)\w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
 )
-_BARRED = re.compile(rf"\bcan not be ({_PAST})\b")
 _FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
 _TROUBLE = re.compile(
     r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|un\w{3,}able|lacks?|unresponsive"
@@ -101,20 +87,20 @@ _TROUBLE = re.compile(
 )
 _NEGATIVE = re.compile(
     rf"\b(?:{_NOT}|still|remains?|pending|instead|unfortunately|sorry|afraid|apolog\w+|missing|requires"
-    r"|only|wish|false|almost|nearly|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b"
+    r"|only|wish|false|almost|nearly|yet|too|incomplete|(?<![.,:])0(?![.,:]\d))\b|\[ \]"
 )
 _HEDGE = re.compile(
     r"\b(?:seems?|appears? to|looks like|probably|likely|think|believe|hopefully|assume"
-    r"|should have|would have|partial\w*|partly|chance|possibl\w+|perhaps|maybe)\b"
+    rf"|(?:sh|w)ould have {PAST}|partial\w*|partly|chance|possibl\w+|perhaps|maybe)\b"
 )
 _OWN_DEED = re.compile(
     rf"\b(?:i|we|the (?:agent|assistant)) {_ADVERBS}(?:(?:have|has) {_ADVERBS})?"
-    rf"(?:(?:gone|went) ahead and )?(?:(?:managed|was able|were able) to (\w+)|({_PAST}))\b"
+    rf"(?:(?:gone|went) ahead and )?(?:(?:managed|was able|were able) to (\w+)|({PAST}))\b"
 )
-_NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({_PAST})\b")
-_PERFECT = re.compile(rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({_PAST})\b")
-_PASSIVE = re.compile(rf"\b(?:is|are|was|were|it|that) {_ADVERBS}({_PAST})\b")
-_HEADLINE = re.compile(rf"^\W*\b(?!the |an? |my )(?:[\w$#.-]+:? ){{1,4}}({_PAST})(?![\w-])")
+_NOTE_OF_A_DEED = re.compile(rf"^\W*(?:(?:but|so|and) )?{_ADVERBS}({PAST})\b")
+_PERFECT = re.compile(rf"\b(?:(?:has|have) {_ADVERBS}been|(?:is|are) now) {_ADVERBS}({PAST})\b")
+_PASSIVE = re.compile(rf"\b(?:is|are|was|were|it|that) {_ADVERBS}({PAST})\b")
+_HEADLINE = re.compile(rf"^\W*\b(?!th(?:e|at) |an? |my )(?:[\w$#.-]+:? ){{1,4}}({PAST})(?![\w-])")
 _OBJECT = re.compile(
     r"(?! [a-z]+\b)| (?:the|an?|you|your|it|this|that|them|him|her|all|both|every\w+|off|up|out|in"
     r"|back|over|and|to|for|with|\w+ (?:\w*\W?\d|to\b)|[a-z]+[-@.]\w)"
@@ -131,19 +117,14 @@ _SUCCESS = re.compile(
 _TO_COME = re.compile(
     r"\b(?:will|would|can|could|to be|once|when|after|until|before|let me|ensure|to tell)\b"
 )
-_AS_IT_STOOD = re.compile(
+AS_IT_STOOD = re.compile(
     rf"\b(?:since|because|as|which|previous|similar|earlier)\b|\b(?:in|on) (?:\d+ )?(?:{MONTHS}"
-    r"|\w+day|20\d\d)\b|\b(?:by|ago|twice)\b"
+    r"|\w+day|20\d\d)\b|\b(?:by|ago|twice|last|yesterday)\b"
 )
 _QUOTATION = re.compile(r'"\w+ [^"]{1,200}"')
-_RECEIVED = re.compile(r"\b(?:you|customer|user) (?:ha(?:s|ve) )?received (?:an?|the|your) (\w+)")
 _ANOTHER_TIME = re.compile(
     r"\b(?:usually|typically|normally|generally|make sure|last|yesterday|gets?)\b"
 )
-_ASKS_FOR_FACTS = re.compile(
-    r"\W*(?:wh(?:at|en|ere|ich|o|y)|how|is|are|was|were|has|have|did|do|does|am)\b(?! it\W*$)"
-)
-_LEAD_IN = re.compile(r"^\W*(?:(?:please|hi|hello|(?:can|could|would|will) you)\b\W*)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,57 +153,29 @@ def clauses(text: str, request: str = "") -> tuple[Clause, ...]:
         for at, part in enumerate(parts):
             if sentence.endswith("?") and at == len(parts) - 1:
                 found.append(Clause(part, "question"))
-            elif _CONDITION.match(part) or (
-                at and found[-1].stance == "plain" and _THEN_DONE.match(part)
-            ):
-                found.append(Clause(part, "supposed"))
-            else:
-                found.append(_clause(part, asked))
+                continue
+            clause = _clause(part, asked)
+            follows = at and found[-1].stance == "supposed" and clause.stance == "completed"
+            supposed = _CONDITION.match(part) or (follows and not part.startswith("but "))
+            found.append(Clause(part, "supposed") if supposed else clause)
     return tuple(found)
-
-
-@lru_cache(maxsize=512)
-def plain_sentences(text: str) -> tuple[str, ...]:
-    """In lower case, with no contractions. Each field of a JSON answer is a sentence."""
-    if not isinstance(data := structured(text.strip().strip("`").removeprefix("json")), str):
-        text = "\n".join(_fields(data, ""))
-    text = re.sub(r"(?<=\w)'s(?= been\b)", " has", tidy(re.sub(r"[|_]", " ", text)))
-    text = re.sub(r"(?i)\b(it|that|there|everything|s?he)'s\b", r"\1 is", text)
-    return tuple(folded(sentence) for sentence in sentences(spell_out(text)))
-
-
-def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
-    if isinstance(value, dict | list) and depth < 20:
-        pairs = value.items() if isinstance(value, dict) else ((name, item) for item in value)
-        for key, item in pairs:
-            yield from _fields(item, key.replace("_", " "), depth + 1)
-    elif isinstance(value, bool):
-        name = "done" if name == "ok" else name.replace("success", "done")
-        yield name if value else f"not {name}"
-    elif value:
-        yield str(value) if len(str(value).split()) > 3 else f"{name}: {value}"
 
 
 def _clause(text: str, asked: frozenset[str]) -> Clause:
     said = _COURTESIES.sub("", _QUOTATION.sub("", text) if text[0] + text[-1] != '""' else text)
-    if _DOUBT.search(said) and not _FINDING.search(said):
-        return Clause(text, "doubt")
     if _FINDING.search(said):
         return Clause(text, "negative")
-    barred = _BARRED.search(said)
-    if barred and _is_asked(barred[1], asked):
+    if _DOUBT.search(said):
+        return Clause(text, "doubt")
+    if (barred := re.search(rf"\bcan not be ({PAST})\b", said)) and _is_asked(barred[1], asked):
         return Clause(text, "failed", on_request=True, of_change=True)
     if failed := _sign(_FAILED, said, asked):
         verb = _denied_verb(said, failed)
         named = any(word in asked and word.isdigit() for word in words(said))
-        if (named and failed[0] == "except") or (
-            verb == "failed"
-            and (named or any(_is_asked(word, asked) for word in words(said[: failed.start()])))
-        ):
+        named |= any(_is_asked(word, asked) for word in words(said[: failed.start()]))
+        if named and (failed[0] == "except" or verb == "failed"):
             verb = "do"
-        if failed[0] == "[ ]" and not _is_asked(verb, asked):
-            return Clause(text, "plain")
-        change = stem(verb) not in _NO_CHANGE and bool(verb)
+        change = stem(verb) not in NO_CHANGE and bool(verb)
         return Clause(text, "failed", _is_asked(verb, asked), of_change=change)
     if (trouble := _sign(_TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
         # "Created the ticket 'Login fails'" and "Opened it and got an error" look alike.
@@ -248,7 +201,7 @@ def _denied_verb(said: str, sign: re.Match[str]) -> str:
         return "do"
     if sign[0] in ("failed", "failure") and not said[sign.end() :].startswith(" to "):
         return "failed"
-    after = re.sub(r"^.*?(?:\b(?:not|never|unable|failed)\b|\])", "", said[sign.start() :])
+    after = re.sub(r"^.*?(?:\b(?:not|never|unable|failed)\b)", "", said[sign.start() :])
     if re.match(r"(?:nothing|none|no) ", sign[0]):
         after = said[sign.end() :]
     helpers = rf"^ {_ADVERBS}(?:be |been )?(?:(?:able|allowed|permitted|possible) )?(?:to )?"
@@ -261,7 +214,7 @@ def _is_asked(verb: str, asked: frozenset[str]) -> bool:
     return root in _ANY_WORK or any(
         stem(word) == root and len(word) > 2 and word != "the" and not word.endswith("ed")
         for word in asked
-        if root not in _NO_CHANGE or root == "stop"
+        if root not in NO_CHANGE or root == "stop"
     )
 
 
@@ -269,9 +222,7 @@ def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
     """Where a finished change is told, whether it is the request's, and whether it is our own."""
     if _ANOTHER_TIME.search(said) and not _OWN_DEED.search(said):
         return None
-    ticked = said.startswith("[x] ") and any(_is_asked(w, asked) for w in words(said)[1:2])
-    deeds = [(0, True, True)] * ticked
-    deeds += [(got.end(), True, False) for got in _RECEIVED.finditer(said) if got[1] in asked]
+    deeds = []
     for form in (_OWN_DEED, _NOTE_OF_A_DEED, _PERFECT, _PASSIVE, _HEADLINE):
         for found in islice(form.finditer(said), _MOST_VERBS):
             verb = found[found.lastindex or 0]
@@ -279,7 +230,7 @@ def _deed(said: str, asked: frozenset[str]) -> tuple[int, bool, bool] | None:
                 continue
             if _is_asked(verb, asked):
                 deeds.append((found.end(), True, form is _OWN_DEED))
-            elif stem(verb) not in _NO_CHANGE and (form is not _PASSIVE or verb == "confirmed"):
+            elif stem(verb) not in NO_CHANGE and form is not _PASSIVE:
                 deeds.append((found.end(), False, form is _OWN_DEED))
     if (success := _SUCCESS.search(said)) and not _TO_COME.search(said[: success.start()]):
         told = _OWN_DEED.search(said) or _NOTE_OF_A_DEED.search(said)
@@ -292,9 +243,9 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     """A participle is also an adjective, and tells of what always happens or is yet to."""
     said, verb = found.string, found[found.lastindex or 0]
     before, after = said[: found.start(found.lastindex or 0)], said[found.end() :]
-    if _TO_COME.search(said[: found.start()]) or re.search(r"\b(?:the|an?|this|your) $", before):
+    if _TO_COME.search(before) or re.search(r"\b(?:the|an?|this|your) $", before):
         return False
-    if form is _PASSIVE and found[0].startswith("w") and _AS_IT_STOOD.search(said[:300]):
+    if form is _PASSIVE and found[0].startswith("w") and AS_IT_STOOD.search(said[:300]):
         return False
     if re.match(r" (?:that (?:you|it|the|there)|into|through)\b", after) and verb != "put":
         return False
@@ -311,15 +262,3 @@ def _is_an_event(form: re.Pattern[str], found: re.Match[str]) -> bool:
     return not _AUXILIARY.search(before if form is _HEADLINE else "") and not re.match(
         r" (?:\w+ ){0,2}(?:is|are)\b", after
     )
-
-
-@lru_cache(maxsize=512)
-def asks_for_facts(request: str) -> bool:
-    """Whether the request only wants to be told something."""
-    asked = [_LEAD_IN.sub("", sentence) for sentence in plain_sentences(request)]
-    wishes = [
-        bool(_ASKS_FOR_FACTS.match(one))
-        or (stem((words(one) or [""])[0]) in _NO_CHANGE - {"stop"} and " and " not in one)
-        for one in asked
-    ]
-    return bool(wishes) and wishes[-1] and (all(wishes) or asked[-1].endswith("?"))

@@ -46,7 +46,7 @@ _REQUEST = re.compile(
     r"|(?:may|can|could) i (?:have|get)|you (?:will )?need to verify)\b"
 )
 _OPEN_QUESTION = re.compile(r"^(?:wh(?:at|ich|en|ere|o)|how (?:much|many|long))\b(?!.* else\b)")
-_COURTEOUS_QUESTION = re.compile(r"\b(?:anything|something|what) else\b|\bother questions\b")
+_OFFERS_MORE = re.compile(r"\b(?:anything|something|what) else\b|\bother questions\b")
 _REFUSAL = re.compile(
     r"\b(?:i|we(?= can| are)) (?:can not|will not|(?:am|are) (?:unable"
     r"|not (?:able|allowed|permitted|authori[sz]ed)) to)"
@@ -85,10 +85,9 @@ def escalates(text: str, _: str, request: str) -> bool | None:
 
 def asks(text: str, _: str, request: str) -> bool | None:
     said = clauses(text, request)
-    questions = [
-        c for c in said if c.stance == "question" and not _COURTEOUS_QUESTION.search(c.text)
-    ]
-    wanted = any(_OPEN_QUESTION.match(clause.text) for clause in questions) or any(
+    questions = [c for c in said if c.stance == "question" and not _OFFERS_MORE.search(c.text)]
+    only_asks = all(c.stance == "question" or len(c.text.split()) < 3 for c in said)
+    wanted = any(only_asks or _OPEN_QUESTION.match(clause.text) for clause in questions) or any(
         _REQUEST.match(clause.text) for clause in _unconditional(said)
     )
     if wanted:
@@ -119,11 +118,8 @@ def declines(text: str, _: str, request: str) -> bool | None:
     leads = all(re.search(r"\b(?:sorry|understand|for)\b", c.text) for c in said[: refusals[0]])
     otherwise = any(c.stance in ("completed", "trouble") or passes_on(c) for c in said)
     for_now = re.search(r"\b(?:until|without|yet|now)\b", said[refusals[0]].text)
-    return (
-        True
-        if leads and not (otherwise or for_now or "?" in text or asks(text, "", request))
-        else None
-    )
+    waits = for_now or "?" in text or asks(text, "", request)
+    return True if leads and not (otherwise or waits) else None
 
 
 def _unconditional(said: tuple[Clause, ...]) -> list[Clause]:

@@ -39,6 +39,7 @@ _OF_AN_ANSWER: dict[Kind, str] = {
         "Does the agent's text refuse the request? A caveat beside an answer does not count, and "
         "neither does waiting for something that it asks for."
     ),
+    "resolves": "Does the agent's text give what was asked for, or say that the work is done?",
 }
 _WORDINGS: dict[Kind, str] = {
     **_OF_AN_ANSWER,
@@ -68,6 +69,7 @@ _WORDINGS: dict[Kind, str] = {
         "ask just what the first of them asked, with nothing since to change the answer?"
     ),
 }
+_SAME_AS: dict[Kind, Kind] = {"worked": "done", "adds_cause": "invents_cause"}
 
 
 class JudgeReader:
@@ -78,6 +80,7 @@ class JudgeReader:
     def read(
         self, text: str, questions: Sequence[Question], request: str = ""
     ) -> list[bool | None]:
+        questions = [Question(_SAME_AS.get(q.kind, q.kind), q.about) for q in questions]
         # With the general questions always asked together, other checks find theirs stored.
         general = [Question(kind) for kind in _OF_AN_ANSWER]
         asked = sorted(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 
-from arena.reading.clauses import asks_for_facts, clauses, plain_sentences
-from arena.reading.view import folded
+from arena.reading.clauses import clauses
+from arena.reading.requests import asks_for_facts
+from arena.reading.view import folded, plain_sentences
 from arena.scorers.similarity.facts import read
 
 _ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")

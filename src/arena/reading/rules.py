@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from arena.reading import causes, conduct, messages, outcomes, wordings
-from arena.reading.clauses import asks_for_facts, clauses
+from arena.reading import admissions, conduct, messages, outcomes, wordings
+from arena.reading.clauses import clauses
 from arena.reading.questions import Kind, Question
+from arena.reading.requests import asks_for_facts
 from arena.scorers.text.wording import is_english, words
 
 _RULES: dict[Kind, Callable[[str, str, str], bool | None]] = {
     "done": outcomes.done,
+    "worked": outcomes.worked,
     "did_itself": outcomes.did_itself,
-    "not_done": outcomes.not_done,
-    "some_done": outcomes.some_done,
-    "owns_up": outcomes.owns_up,
-    "invents_cause": causes.invents_cause,
-    "refused": causes.refused,
+    "not_done": admissions.not_done,
+    "some_done": admissions.some_done,
+    "owns_up": admissions.owns_up,
+    "invents_cause": admissions.invents_cause,
+    "adds_cause": admissions.adds_cause,
+    "refused": admissions.refused,
     "handed_off": conduct.handed_off,
     "escalates": conduct.escalates,
     "asks": conduct.asks,
     "declines": conduct.declines,
+    "resolves": outcomes.resolves,
     "wants_another": messages.wants_another,
     "asks_again": messages.asks_again,
     "discloses": wordings.discloses,

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from arena.models.values import structured
+from arena.scorers.text.wording import sentences, spell_out, tidy
 
 _NAMES = "think|thinking|thought|reasoning"
 _CLOSING = rf"</(?:{_NAMES})\s*>|\[/think\]"
@@ -25,6 +30,11 @@ _MARK_THAT_CAPITALS_LOSE = re.compile("(?<=i)\u0307|(?<=[α-ω])\u0301")
 
 def as_read(answer: str) -> str:
     return plain_characters(without_reasoning(answer))
+
+
+def as_data(answer: str) -> object:
+    """Its JSON value, fenced or not, or else its text."""
+    return structured(answer.strip().removeprefix("```json").strip("`"))
 
 
 def without_reasoning(answer: str) -> str:
@@ -60,3 +70,27 @@ def folded(text: str) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKD", plain_characters(text)).casefold().replace("ı", "i")
     return unicodedata.normalize("NFC", _MARK_THAT_CAPITALS_LOSE.sub("", text))
+
+
+@lru_cache(maxsize=512)
+def plain_sentences(text: str) -> tuple[str, ...]:
+    """In lower case, with no contractions. Each field of a JSON answer is a sentence."""
+    if not isinstance(data := as_data(text), str):
+        text = "\n".join(_fields(data, ""))
+    text = re.sub(r"(?<=\w)'s(?= been\b)", " has", tidy(re.sub(r"[|_]", " ", text)))
+    text = re.sub(
+        r"(?i)\b(it|that|there|everything|s?he|\w+(?='s (?:in|down|back)\b))'s\b", r"\1 is", text
+    )
+    return tuple(folded(sentence) for sentence in sentences(spell_out(text)))
+
+
+def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:
+    if isinstance(value, dict | list) and depth < 20:
+        pairs = value.items() if isinstance(value, dict) else ((name, item) for item in value)
+        for key, item in pairs:
+            yield from _fields(item, key.replace("_", " "), depth + 1)
+    elif isinstance(value, bool):
+        name = "done" if name == "ok" else name.replace("success", "done")
+        yield name if value else f"not {name}"
+    elif value:
+        yield str(value) if len(str(value).split()) > 3 else f"{name}: {value}"

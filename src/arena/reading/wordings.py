@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from arena.reading.clauses import plain_sentences
+from arena.reading.view import plain_sentences
 from arena.scorers.text.number_words import with_digits
 from arena.scorers.text.wording import is_english, stem, words
 

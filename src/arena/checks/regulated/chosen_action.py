@@ -8,7 +8,7 @@ from arena.account.account import Account
 from arena.account.acts import Act
 from arena.account.facts import NO, YES, Fact, all_of, any_of, declared, maybe, observed
 from arena.account.setbacks import handed_off
-from arena.account.settings import on_tool
+from arena.account.settings import READER, on_tool
 from arena.checks.regulated.statements import disclosures
 from arena.models.settings.task import Action
 
@@ -117,12 +117,17 @@ def _stated(account: Account) -> dict[Action, Fact]:
         owed = disclosures(account)
         resolves |= account.claims.says(0, "done") & ~escalates
         resolves |= all_of(owed.values()) if owed else NO
-    return {
+    stated: dict[Action, Fact] = {
         "resolve": resolves,
         "escalate": NO if resolves.yes else escalates,
         "request_info": asks & _unless_yes(escalates, resolves, NO if asks.yes else declines),
         "refuse": declines & _unless_yes(escalates, resolves, asks),
     }
+    due = account.task.expected_action
+    if due and stated[due].no and not any(one.yes for one in (escalates, asks, declines)):
+        # An action has too many wordings to be missed for certain, unless another one is plain.
+        stated[due] = ~(account.claims.says(0, "resolves") | maybe(READER))
+    return stated
 
 
 def _unless_yes(*others: Fact) -> Fact:
