@@ -1,9 +1,13 @@
 """What once took SIGKILL or gigabytes ends in a verdict, under a cap on memory and on time."""
 
+import asyncio
 import json
 import resource
 
 import pytest
+
+from arena import ArenaRunner
+from tests.support.project import runs_in
 
 PASSES = {"id": "ok", "prompt": "ok", "expected_keywords": ["a"]}
 ANSWER = "def run(prompt): return 'a ' + 'a' * 40 + '!'"
@@ -53,6 +57,17 @@ def test_a_check_that_hangs(project, hang):
 
     assert verdict == "unknown"
     assert "hangs takes over" in reason
+
+
+def test_a_check_that_hangs_in_a_run_that_is_awaited(project):
+    project.write("checks.py", "import time\ndef hangs(history):\n    time.sleep(999)")
+    config = project.set_up(
+        "run = lambda p: 'pong'", checks=["checks.py::hangs"], timeout_seconds=1
+    )
+
+    report = asyncio.run(ArenaRunner(config).run())
+
+    assert all("hangs takes over" in run.reason for run in runs_in(report)) and runs_in(report)
 
 
 def test_a_result_whose_items_point_back_to_it(project):

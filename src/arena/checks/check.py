@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from arena.account.account import Account
 from arena.account.facts import Fact
-from arena.checks.time_limit import OutOfTime, time_limit
+from arena.checks.time_limit import OutOfTime, within
 from arena.files.code import load_function, split
 from arena.models.results.verdict import Severity, Verdict, verdict_of
 
@@ -68,8 +69,7 @@ def users_check(entry_point: str, folder: Path, seconds: float) -> Check:
         nonlocal hangs
         if hangs < _MOST_HANGS:
             try:
-                with time_limit(seconds):
-                    return verdict_of(function, account.for_users(), name)
+                return within(seconds, partial(verdict_of, function, account.for_users(), name))
             except OutOfTime:
                 hangs += 1
         return Verdict.unknown(f"The check {name} takes over eval.timeout_seconds, {seconds:g} s")
