@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-import zipfile
+import sys
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,11 +14,19 @@ from typing import Any
 from arena.errors import ConfigError, nearest
 from arena.files.json_file import json_rows
 from arena.files.text import LARGEST_FILE_MB, decode, read_text
+from arena.recordings.beginnings import without_beginnings
 from arena.recordings.conversations import UNRECORDED, conversation_of, grouped
 from arena.recordings.formats import formats
 from arena.recordings.messages import Called
 from arena.recordings.rows import Recording, read_recordings
 from arena.recordings.spans import Span, first
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:  # Inspect packs its logs with Zstandard.
+    from backports.zstd import ZstdError, zipfile
 
 _ROWS = "rows"
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
@@ -29,8 +37,9 @@ _NAMED = 5
 _MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 _NO_CONTENT = (
     "{} of {} conversations were exported without their messages or their calls' arguments, so "
-    "little could be checked. Record them with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT "
-    "(OpenTelemetry), TRACELOOP_TRACE_CONTENT (OpenLLMetry), ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS "
+    "little could be checked. Record them with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT="
+    "span_only and OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental (OpenTelemetry), "
+    "TRACELOOP_TRACE_CONTENT (OpenLLMetry), ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS "
     "(ADK) or AGENT_TRACE_CONTENT (reliable_agent), or unset OPENINFERENCE_HIDE_INPUTS or "
     "LANGSMITH_HIDE_INPUTS and their _OUTPUTS."
 )
@@ -71,6 +80,8 @@ class _Reader:
         self.broken: list[str] = []
         self._only = format_name
         self._recordings: list[Recording] = []
+        self._unnamed: list[Recording] = []
+        """Those whose file does not say which task they are a trial of."""
         self._spans: list[Span] = []
         self._places: dict[str, str] = {}
 
@@ -97,8 +108,8 @@ class _Reader:
                 self.broken.append(f"{place}, trace {name}: {error}")
                 continue
             if found.steps or found.model_calls:
-                self._recordings.append(replace(found, source=place))
-        return self._recordings
+                self._unnamed.append(replace(found, source=place))
+        return [*self._recordings, *without_beginnings(self._unnamed)]
 
     def _values(self, path: Path) -> Iterator[tuple[str, Any]]:
         if path.suffix.lower() == ".eval" and zipfile.is_zipfile(path):
@@ -139,7 +150,8 @@ class _Reader:
             self.broken.append(f"{place}, {name}: {str(error).splitlines()[0]}")
             return True
         if isinstance(found, Recording):
-            self._recordings.append(replace(found, task_id=found.task_id or name, source=place))
+            kept = self._recordings if found.task_id else self._unnamed
+            kept.append(replace(found, task_id=found.task_id or name, source=place))
             return True
         if found:
             self._spans.append(found)
@@ -169,7 +181,7 @@ def _samples(path: Path) -> Iterator[tuple[str, str]]:
             if sum(member.file_size for member in members.values()) > LARGEST_FILE_MB * 2**20:
                 raise ConfigError(f"{path}: the samples are over {LARGEST_FILE_MB} MB. Split it.")
             yield from ((name, decode(archive.read(name), name)) for name in members)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, ZstdError, RuntimeError, EOFError) as error:
         raise ConfigError(
             f"{path}: it cannot be unpacked ({error}). Use `inspect log convert --to json`."
         ) from None

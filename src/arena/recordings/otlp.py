@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from arena.recordings.spans import Span, first, seconds
+from arena.recordings.spans import Span, first, seconds, without_traceback
 
 Attributes = dict[str, Any]
 _SPAN_IDS = ("span_id", "spanId", "spanID", "context")
 
 
 def is_span(value: Any) -> bool:
-    has_id = isinstance(value, dict) and any(key in value for key in _SPAN_IDS)
+    has_id = isinstance(value, dict) and not value.keys().isdisjoint(_SPAN_IDS)
     return has_id and ("name" in value or "operationName" in value) and _start(value) is not None
 
 
@@ -21,6 +21,18 @@ def attributes_of(raw: dict[str, Any]) -> Attributes:
     if isinstance(given, list):
         return {pair["key"]: _value(pair.get("value")) for pair in given}
     return dict(given)
+
+
+def has_attribute(raw: dict[str, Any], key: str) -> bool:
+    given = first(raw, "attributes", "tags") or {}
+    return key in (given if isinstance(given, dict) else (pair["key"] for pair in given))
+
+
+def events_of(raw: dict[str, Any]) -> Iterator[tuple[str, Attributes]]:
+    """Each event's name and attributes. Jaeger calls them logs."""
+    for event in first(raw, "events", "logs") or ():
+        given = attributes_of({"attributes": first(event, "attributes", "fields")})
+        yield str(event.get("name") or given.get("event")), given
 
 
 def bare_span(raw: dict[str, Any], attributes: Attributes) -> Span:
@@ -74,7 +86,9 @@ def _error(raw: dict[str, Any], attributes: Attributes) -> str | None:
     if not (code == "2" or code.endswith("ERROR") or attributes.get("error.type")):
         return "error" if attributes.get("error") is True else None
     said = first(status, "message", "description") or raw.get("status_message")
-    return str(said or first(attributes, "otel.status_description", "error.type") or "error")
+    raised = (given.get("exception.message") for _, given in events_of(raw))
+    said = said or attributes.get("otel.status_description") or next(filter(None, raised), None)
+    return without_traceback(said or attributes.get("error.type") or "error")
 
 
 def _value(value: Any) -> Any:

@@ -45,12 +45,18 @@ def seconds(moment: Any) -> float:
 
 def first(fields: Any, *keys: str) -> Any:
     """The value of the first of these keys that is set."""
-    known = fields if isinstance(fields, dict) else {}
-    return next((known[key] for key in keys if known.get(key) is not None), None)
+    for key in keys if isinstance(fields, dict) else ():
+        if (value := fields.get(key)) is not None:
+            return value
+    return None
 
 
 def count(fields: Any, *keys: str) -> int | None:
     return None if (value := first(fields, *keys)) is None else int(value)
+
+
+def without_traceback(error: Any) -> str:
+    return str(error).partition("Traceback (most recent")[0].strip() or str(error)
 
 
 def messages_in(value: Any, role: str) -> list[Any]:

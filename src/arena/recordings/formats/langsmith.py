@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from arena.recordings.spans import Span, count, first, seconds
+from arena.recordings.spans import Span, count, first, seconds, without_traceback
 
 LOOKS_FOR = "runs with run_type and id"
 
@@ -24,17 +24,16 @@ def read(value: Any) -> Span:
         name=str(value.get("name") or "unnamed"),
         input=_unboxed(value.get("inputs"), "input"),
         output=_unboxed(value.get("outputs"), "output"),
-        error=(
-            str(value["error"]).partition("Traceback")[0] or "error" if value.get("error") else None
-        ),
+        error=without_traceback(value["error"]) if value.get("error") else None,
         conversation=first(metadata, "thread_id", "session_id", "conversation_id"),
     )
     if value["run_type"] == "tool":
         span.kind = "tool"
     elif value["run_type"] == "llm":
         span.kind, span.name = "model", str(first(metadata, "ls_model_name") or span.name)
-        span.input_tokens = count(value, "prompt_tokens")
-        span.output_tokens = count(value, "completion_tokens")
+        usage = first(metadata, "usage_metadata") or value
+        span.input_tokens = count(usage, "input_tokens", "prompt_tokens")
+        span.output_tokens = count(usage, "output_tokens", "completion_tokens")
     return span
 
 

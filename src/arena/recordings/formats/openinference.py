@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from arena.recordings.otlp import Attributes, attributes_of, bare_span, indexed, is_span
+from arena.recordings.otlp import (
+    Attributes,
+    attributes_of,
+    bare_span,
+    has_attribute,
+    indexed,
+    is_span,
+)
 from arena.recordings.spans import Span, count, first
 
 LOOKS_FOR = "spans with the attribute openinference.span.kind"
@@ -12,7 +19,7 @@ _HIDDEN = "__REDACTED__"
 
 
 def recognises(value: Any) -> bool:
-    return is_span(value) and "openinference.span.kind" in attributes_of(value)
+    return is_span(value) and has_attribute(value, "openinference.span.kind")
 
 
 def read(value: Any) -> Span:

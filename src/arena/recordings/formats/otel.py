@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from arena.recordings.otlp import Attributes, attributes_of, bare_span, indexed, is_span
+from arena.recordings.otlp import Attributes, attributes_of, bare_span, events_of, indexed, is_span
 from arena.recordings.results import decoded
 from arena.recordings.spans import Span, count, first, messages_in
 
@@ -12,8 +12,15 @@ LOOKS_FOR = "spans with a span id, a name and a start time"
 _ADK = "gcp.vertex.agent."
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content", "call_llm")
 _MODEL_KEYS = ("gen_ai.request.model", "llm.request.type", f"{_ADK}llm_request")
-_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", f"{_ADK}tool_call_args")
-_RESULT = ("gen_ai.tool.call.result", "gen_ai.output", f"{_ADK}tool_response")
+_ARGUMENTS = (
+    *("gen_ai.tool.call.arguments", "gen_ai.tool.args", f"{_ADK}tool_call_args"),
+    *("traceloop.entity.input", "tool_arguments"),
+)
+_RESULT = (
+    *("gen_ai.tool.call.result", "gen_ai.output", f"{_ADK}tool_response"),
+    *("traceloop.entity.output", "tool_response"),
+)
+_MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 
 
 def recognises(value: Any) -> bool:
@@ -22,6 +29,7 @@ def recognises(value: Any) -> bool:
 
 
 def read(value: Any) -> Span:
+    events = list(events_of(value))
     span = bare_span(value, given := attributes_of(value))
     operation = given.get("gen_ai.operation.name")
     if operation == "execute_tool" or given.get("traceloop.span.kind") == "tool":
@@ -31,8 +39,7 @@ def read(value: Any) -> Span:
         span.kind = "other" if span.name == "(merged tools)" else "tool"
         if span.kind == "tool":
             span.call_id = given.get("gen_ai.tool.call.id")
-            span.input = first(given, *_ARGUMENTS, "traceloop.entity.input")
-            span.output = first(given, *_RESULT, "traceloop.entity.output")
+            span.input, span.output = _arguments_and_result(given, dict(events))
         return span
     if operation in _MODEL_OPERATIONS or (operation is None and first(given, *_MODEL_KEYS)):
         span.kind, span.name = "model", str(given.get("gen_ai.request.model", ""))
@@ -41,8 +48,50 @@ def read(value: Any) -> Span:
             given, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"
         )
     if operation != "embeddings":
+        given = {**_in_events(events), **given}
         span.input, span.output = _request(given), _response(given)
     return span
+
+
+def _arguments_and_result(given: Attributes, events: dict[str, Attributes]) -> tuple[Any, Any]:
+    sent = first(given, *_ARGUMENTS) or first(events.get("gen_ai.tool.message"), "content")
+    result = first(given, *_RESULT) or first(events.get("gen_ai.choice"), "message")
+    if sent == given.get(f"{_ADK}tool_response") == "{}":  # ADK, with its content switched off.
+        return None, None
+    match decoded(result):
+        case [{"text": str(text)} as block] if len(block) == 1:  # As Bedrock Converse has it.
+            result = text
+    if "traceloop.span.kind" in given:  # It records the Python call around each.
+        match decoded(sent):
+            case {"input_str": text, "kwargs": _} as call:
+                sent = call.get("inputs") or text
+            case {"args": list(unnamed), "kwargs": dict(named)}:
+                sent = {"args": unnamed, **named} if unnamed else named
+        match decoded(result):
+            case {"output": output, "kwargs": _}:
+                result = output
+    return sent, result
+
+
+def _in_events(events: list[tuple[str, Attributes]]) -> Attributes:
+    """The content that span events hold, under the names of today's attributes."""
+    found: Attributes = {}
+    for name, given in events:
+        if name == "gen_ai.choice" or name in _MESSAGE_EVENTS:
+            content = _blocks_or_text(first(given, "content", "message"))
+            message = {**given, "role": _MESSAGE_EVENTS.get(name, "assistant"), "content": content}
+            message["tool_call_id"], message["tool_calls"] = given.get("id"), None
+            side = "input" if name in _MESSAGE_EVENTS else "output"
+            found.setdefault(f"gen_ai.{side}.messages", []).append(message)
+        elif name.startswith("gen_ai."):
+            found |= given
+    return found
+
+
+def _blocks_or_text(content: Any) -> Any:
+    blocks = decoded(content)
+    is_blocks = isinstance(blocks, list) and all(isinstance(one, dict) for one in blocks)
+    return blocks if is_blocks else content
 
 
 def _request(given: Attributes) -> Any:
