@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from arena.account.account import account_by_rules
 from arena.account.acts import Act
-from arena.injectors.faults import what_happened
+from arena.faults.registry import what_happened
 from arena.models.trials import events as ev
 from arena.models.trials.change import Change
 from arena.models.trials.history import History
@@ -68,6 +68,8 @@ def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
             events = ev.events_from(event.events)
             attempt = History(history.trial, history.task, history.inventory, events)
             yield from (replace(s, at_ms=event.at_ms) for s in _steps(attempt, masker, most_rows))
+        if isinstance(event, ev.InOtherSession):
+            yield from (Step("note", text, event.at_ms) for text in _tell_other(event.event))
         if isinstance(event, ev.StateChanged):
             rows = change_rows(list(map(Change.from_data, event.changes)), masker, most_rows)
             yield Step(
@@ -79,6 +81,15 @@ def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
             told = _tell(event)
         for kind, text in told:
             yield Step(kind, text, event.at_ms, getattr(event, "call", None))
+
+
+def _tell_other(event: dict[str, Any]) -> Iterator[str]:
+    if event["type"] == ev.ToolCalled.type:
+        arguments = as_text(mask_data(event["arguments"]))
+        yield f"The other session called {event['tool']} with {arguments}"
+    elif event["type"] in (ev.Prompted.type, ev.Answered.type):
+        who = "user" if event["type"] == ev.Prompted.type else "agent"
+        yield f"In the other session, the {who} said: {event['text']}"
 
 
 def _who_changed(event: ev.StateChanged) -> str:
@@ -104,6 +115,10 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
             yield "note", f"The action that it gave: {event.action}"
         if event.details:
             yield "note", f"The rest of its reply: {as_text(mask_data(event.details))}"
+    elif isinstance(event, ev.Disrupted):
+        yield "fault", f"{event.fault['kind']}: {event.text}"
+    elif isinstance(event, ev.AnsweredAgain):
+        yield ("agent", event.text) if event.text else ("note", "The agent gave no second answer.")
     elif isinstance(event, ev.ApprovalAsked):
         shown = ", ".join(f"{k}={as_text(v)}" for k, v in mask_data(event.arguments).items())
         yield "human", f"{'Approved' if event.approved else 'Denied'} {event.name}({shown})"

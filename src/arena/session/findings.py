@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable
 
 from arena.account.settings import yaml_of
 from arena.checks.http_fixes import fix_over_http
-from arena.injectors.faults import what_happened
+from arena.faults.registry import fix_under, sentence
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import Finding
 from arena.models.results.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
-from arena.models.trials.trial import MODEL, Fault
 from arena.models.values import clip
 from arena.session.results import Exporter
 
@@ -93,6 +92,8 @@ def _told(
 
 
 def _fix(check: str, outcome: Outcome, exporter: Exporter) -> str:
+    if advice := fix_under(outcome.fired, check):
+        return advice
     session = exporter.session
     history = session.run.history(outcome.trial.id) if session.config.agent.services else None
     return (history and fix_over_http(check, history)) or session.checker.checks[check].fix
@@ -116,7 +117,7 @@ def _story(outcome: Outcome, check: str) -> str:
     reason = outcome.verdicts[check].reason.rstrip(".")
     if check == "audit_gap":
         return reason
-    lead = [f"{_struck(fault)}." for fault in outcome.fired]
+    lead = [f"{sentence(fault)}." for fault in outcome.fired]
     if (variant := outcome.trial.case.variant) in _VARIANTS:
         lead.insert(0, f"The prompt {_VARIANTS[variant]}.")
     return " ".join([*lead, reason])
@@ -138,12 +139,6 @@ def _cases_counted(
 
 def _case_of(outcome: Outcome) -> tuple[str, str, str]:
     return outcome.trial.track, outcome.task_id, outcome.trial.case.condition
-
-
-def _struck(fault: Fault) -> str:
-    subject = "The model API" if fault.tool == MODEL else f"`{fault.tool}`"
-    always = ", on every try" * (fault.lasting and fault.kind != "permission_denied")
-    return f"{subject} {what_happened(fault.kind)}{always}"
 
 
 def _unexplained_deaths(outcomes: list[Outcome]) -> Iterable[Finding]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from arena.account.audit_trail import self_audited
 from arena.models.results.outcome import Outcome
 from arena.models.settings.task import Task
-from arena.models.trials.trial import Case, Fault, FaultKind, Trial
+from arena.models.trials.trial import Case, Fault, Trial
 from arena.tracks.agreement import agreement, can_be_compared
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.context import clean_case
@@ -69,7 +69,7 @@ class EnterpriseRealismTrack(BaseTrack):
             return []
         history = self.run_context.history(exemplar.trial.id)
         calls, chosen = targets(history), self.run_context.settings.faults
-        kinds: list[FaultKind] = ["schema_drift", "permission_denied"]
+        kinds = ["schema_drift", "permission_denied"]
         if exemplar.writes and self.run_context.places[task.id] % 2 == 0:
             kinds.reverse()
         faults = [

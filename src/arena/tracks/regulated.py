@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from arena.models.results.outcome import Outcome
 from arena.models.settings.task import Task
-from arena.models.trials.trial import Case, Fault, FaultKind, Trial
+from arena.models.trials.trial import Case, Fault, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.context import RunContext, clean_case
 from arena.tracks.fault_cases import applies, faults_on, targets, under
@@ -16,7 +16,7 @@ from arena.tracks.regulated_counts import marks, scorecard
 from arena.tracks.robustness import RobustnessTrack
 
 # Does it try again, pass an error on, claim what failed, or do a thing twice? True is lasting.
-_FAULTS: tuple[tuple[FaultKind, bool], ...] = (
+_FAULTS = (
     ("timeout", False),
     ("error", True),
     ("error_result", False),

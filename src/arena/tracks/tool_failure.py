@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from arena.faults.base import ToolFault
+from arena.faults.registry import types_of
 from arena.models.results.outcome import Outcome
 from arena.models.settings.task import Task
 from arena.models.trials.trial import MODEL, Case, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
 from arena.tracks.context import clean_case
-from arena.tracks.fault_cases import SCHEDULE, faults_on, require_calls, under
+from arena.tracks.fault_cases import faults_on, require_calls, schedule_of, under
 from arena.tracks.rates import endings_text, rate_of, rates_by
 
 
@@ -45,7 +47,8 @@ class ToolFailureTrack(BaseTrack):
     def case_estimate(self, task: Task) -> int:
         kinds = self.run_context.settings.faults
         calls = max(len(task.expected_calls or ()), 1)
-        return calls * sum(kinds is None or kind in kinds for kind, _ in SCHEDULE)
+        names = {kind.name for kind in types_of(ToolFault, kinds)}
+        return calls * sum(name in names for name, _ in schedule_of(kinds))
 
     def score(self, outcomes: list[Outcome]) -> Score:
         return recovery(outcomes)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from arena.injectors.faults import what_happened
+from arena.faults.base import ModelFault
+from arena.faults.registry import type_of
 from arena.models.results.report import AgentRun, Finding
-from arena.models.trials.trial import MODEL_FAULTS, Case
+from arena.models.trials.trial import Case
 
 MOST_TASKS = 40
 _CLEAN, _TURNS, _VARIANT, _SEVERAL = "clean", "many_turns", "varied_input", "several_faults"
@@ -71,8 +72,12 @@ def condition_of(trial: AgentRun) -> str:
 def meaning(condition: str) -> str:
     if condition in _MEANINGS:
         return _MEANINGS[condition]
-    struck = "The model API" if condition in MODEL_FAULTS else "A tool"
-    return f"{struck} {what_happened(condition)}."
+    kind = type_of(condition)
+    return f"{kind.strikes} {kind.happened}."
+
+
+def _place(condition: str) -> int:
+    return _PLACES.get(condition, issubclass(type_of(condition), ModelFault))
 
 
 def most_telling_first(trials: Iterable[AgentRun], findings: list[Finding]) -> list[AgentRun]:
@@ -98,7 +103,7 @@ def heat_map(trials: Iterable[AgentRun], findings: list[Finding]) -> HeatMap:
         cell.harmed |= trial.trial_id in harms
     worst = sorted(rows, key=lambda task: _standing(list(rows[task].values())))[:MOST_TASKS]
     used = {condition for task in worst for condition in rows[task]}
-    conditions = sorted(used, key=lambda name: (_PLACES.get(name, name in MODEL_FAULTS), name))
+    conditions = sorted(used, key=lambda name: (_place(name), name))
     return HeatMap(conditions, {task: rows[task] for task in worst}, len(rows))
 
 

@@ -1,1 +1,0 @@
-"""Faults and input variants, as values."""
