@@ -2,11 +2,10 @@
 
 import json
 import random
-import zipfile
 
 import pytest
 
-from arena.recordings.exports import read_export
+from arena.recordings.exports import read_export, zipfile
 from arena.recordings.histories import events_of
 from arena.recordings.messages import Called, Said
 
@@ -205,7 +204,7 @@ def test_each_format_tells_the_same_story_and_gets_the_same_finding(project, are
 
 
 def test_an_eval_archive_is_read_with_its_label(project):
-    with zipfile.ZipFile("log.eval", "w") as archive:
+    with zipfile.ZipFile("log.eval", "w", zipfile.ZIP_ZSTANDARD) as archive:
         archive.writestr("samples/1_epoch_1.json", json.dumps(SAMPLE))
 
     [recording] = read_export(project.folder).recordings
@@ -302,3 +301,69 @@ def test_an_inspect_sub_agents_call_is_taken_from_the_events(read):
     [recording] = read({**SAMPLE, "events": [event]}).recordings
 
     assert [step.tool for step in recording.steps if isinstance(step, Called)] == ["look", "refund"]
+
+
+def exported(project, *spans):
+    return read_export(project.write("t.jsonl", "\n".join(map(json.dumps, spans))))
+
+
+def event(name, **given):
+    return {"name": f"gen_ai.{name}", "attributes": {k: json.dumps(v) for k, v in given.items()}}
+
+
+def test_content_in_span_events_is_read(project):
+    chat = {"gen_ai.operation.name": "chat"}
+    asked = event("user.message", content=[{"text": ASK}])
+    called = [event("tool.message", content=ORDER), event("choice", message=[{"text": "Error"}])]
+    said = event("choice", message=[{"text": SAID}])
+    spans = [(chat, [asked]), (tool(None), called), (chat, [said])]
+
+    export = exported(project, *({**sdk(n, a), "events": e} for n, (a, e) in enumerate(spans)))
+
+    assert ([story(one) for one in export.recordings], export.notices) == ([STORY], [])
+
+
+@pytest.mark.parametrize(
+    "sent", [{"args": [], "kwargs": ORDER}, {"input_str": "", "inputs": ORDER, "kwargs": {}}]
+)
+def test_openllmetrys_wrapper_hides_neither_the_arguments_nor_an_error(project, sent):
+    got = {"output": serialised("ToolMessage", content='{"error": "no"}', tool_call_id="c")}
+    given = tool(json.dumps(sent), json.dumps(got | {"kwargs": {}}))
+
+    [one] = exported(project, sdk(1, given | {"traceloop.span.kind": "tool"})).recordings
+
+    assert story(one) == [("refund", ORDER, True)]
+
+
+def test_langfuses_own_spans_are_read(project):
+    def span(n, kind, sent, got, **more):
+        own = {"type": kind, "input": sent, "output": got}
+        given = {f"langfuse.observation.{key}": value for key, value in own.items()}
+        return {**sdk(n, given, **more), "name": "refund"}
+
+    asks = span(1, "generation", json.dumps([USER]), json.dumps(ASKS))
+    spans = asks, span(2, "tool", ARGS, None, failed=True), span(3, "generation", None, SAID)
+
+    assert [story(one) for one in exported(project, *spans).recordings] == [STORY]
+
+
+def test_adks_placeholders_for_content_make_no_two_calls_the_same(project):
+    blank = {**tool(None), f"{ADK}tool_call_args": "{}", f"{ADK}tool_response": "{}"}
+
+    export = exported(project, sdk(1, blank), sdk(3, blank))
+
+    first, second = export.recordings[0].steps
+    assert first.arguments != second.arguments
+    assert "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS" in export.notices[0]
+
+
+def test_requests_that_were_logged_one_by_one_are_one_conversation(project):
+    def requests(chat):
+        return [model(json.dumps(chat[:at]), json.dumps(chat[at : at + 1])) for at in (1, 3)]
+
+    again = json.loads(json.dumps(CHAT).replace('"c"', '"another call"'))
+    given = [*requests(CHAT), *requests(again)]
+
+    found = exported(project, *(sdk(n, one, trace=f"0x{n}") for n, one in enumerate(given)))
+
+    assert [(story(one), len(one.model_calls)) for one in found.recordings] == [(STORY, 2)] * 2

@@ -16,7 +16,7 @@ from arena.models.trials.call import Call
 from arena.models.trials.change import flatten
 from arena.models.trials.history import History
 from arena.models.trials.tools import KEY_NAME, ToolInfo
-from arena.models.values import canonical, leaves, structured
+from arena.models.values import amount, canonical, leaves, structured
 
 IsRefusal = Callable[[str, Call], bool | None]
 _LONGEST_STATUS = 80
@@ -155,7 +155,7 @@ def _succeeded(act: Act, is_refusal: IsRefusal) -> Fact:
     if tool.failed_when or act.writes.no or (act.observed and not act.marks and not act.writes.yes):
         return declared(True)
     reply = structured(call.result)
-    if isinstance(reply, str) and reply.strip():
+    if isinstance(reply, str) and reply.strip() and amount(reply) is None:
         refused = is_refusal(reply, call)
         if act.observed and act.marks:
             return unsure if refused else YES
@@ -170,7 +170,7 @@ def words_of_reply(call: Call) -> str:
     """A reply in prose, or the short texts of a structured one that echo no argument."""
     reply, sent = structured(call.result), set(map(str, leaves(call.arguments)))
     if not isinstance(reply, dict):
-        return reply if isinstance(reply, str) else ""
+        return reply if isinstance(reply, str) and amount(reply) is None else ""
     values = leaves([value for value in reply.values() if not isinstance(value, list)])
     texts = (v for v in values if isinstance(v, str) and len(v) <= _LONGEST_STATUS)
     return ". ".join([text for text in texts if text not in sent and text[:3].isalpha()][:12])

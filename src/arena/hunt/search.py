@@ -23,6 +23,7 @@ CALLS_OF_A_TOOL = 12
 """Of a tool that a clean trial calls more often, these first calls and the last are struck."""
 _MOST_FAULTS = 3
 _RECOVERY_CALLS, _LATER_WRITES, _LATER_READS = 4, 6, 2
+_MOST_MISSES = 3
 _WAVE = 64
 
 # What the place of a fault adds.
@@ -98,6 +99,8 @@ class Search:
         if failed:
             self._failed.add(move.number)
         self._played[move.number] = move
+        if failed and faults and not history.fired and move.repeat < _MOST_MISSES:
+            self.put_back([replace(move, repeat=move.repeat + 1)])  # It failed before its fault.
         if not is_new or harmed:
             return
         if not faults and not failed:
