@@ -11,7 +11,6 @@ from typing import Any
 import click
 
 from agent_evals.flags import agent_for, eval_for, suite_for
-from arena.cli.common import stoppable
 from arena.cli.main import Program, prepare_output
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
@@ -25,6 +24,7 @@ from arena.reporter.terminal import wrapped
 from arena.reporter.text import markdown, printable
 from arena.scorers.methods import METHODS
 from arena.session.opening import open_session
+from arena.session.stopping import stoppable
 from arena.session.tracks import run_tracks
 
 _FLAGS = {

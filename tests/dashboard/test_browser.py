@@ -10,33 +10,13 @@ import pytest
 
 from arena.reporter.html.page import render_html
 from tests.dashboard.agents import HELD, MARKUP, PRIVATE, UNRULY, UNRULY_TASKS
-from tests.support.browser import NO_CHROMIUM, chromium, dashboard, find_chromium
+from tests.support.browser import NO_CHROMIUM, button, dashboard, download, find_chromium
 from tests.support.project import REPOSITORY
 
 pytest.importorskip("streamlit")
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.skipif(not find_chromium(), reason=NO_CHROMIUM)
 expect.set_options(timeout=90_000)
-
-
-@pytest.fixture
-def page():
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 1000})
-        page.set_default_timeout(90_000)
-        page.requested = []
-        page.on("request", lambda request: page.requested.append(request.url))
-        yield page
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        button(page, name).click()
-    return started.value.path().read_text("utf-8")
 
 
 def assert_local(page, address, pid):
@@ -68,7 +48,7 @@ def test_a_run_is_set_up_watched_read_and_exported(project, page):
 
         crash = page.locator(".group", has_text="It crashed").locator(".finding").first
         crash.locator("summary").first.click()
-        crash.get_by_text("Browse the").click()
+        crash.get_by_text("of this finding").click()
         expect(page.locator(".browser .ended")).to_contain_text("Traceback")
         page.locator(".picker a").nth(1).click()
         expect(page.locator(".picker a").nth(1)).to_have_attribute("aria-current", "true")

@@ -49,3 +49,13 @@ def test_a_long_command_is_shown_whole_and_a_fixed_reply_is_not_taken_for_one():
     agent = {"name": "A", "type": "command", "command": command, "tools": tools}
 
     assert shown({"agent": agent}) == {"agent.command": command, "eval.task_suite": "general_v1"}
+
+
+def test_the_state_its_invariants_and_a_tools_conditions_are_listed():
+    agent = {"name": "A", "type": "custom", "entry_point": "m::run", "invariants": ["m::holds"]}
+    agent |= {"state": "m::db", "reset": {"command": "make clean"}}
+    agent["tools"] = [{"name": "pay", "failed_when": "m::failed"}]
+
+    assert set(shown({"agent": agent}).values()) == {
+        *("m::run", "m::holds", "m::db", "m::failed", "make clean", "general_v1")
+    }

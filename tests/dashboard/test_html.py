@@ -17,9 +17,10 @@ from arena.reporter import save_report
 from arena.reporter.html.heatmap import condition_of, heat_map
 from arena.reporter.html.page import render_html
 from arena.reporter.html.radar import radar
-from arena.reporter.html.story import CallRow, Objection, Story
+from arena.reporter.html.story import CallRow, Stories, Story
 from arena.reporter.timeline import Step, timeline
 from arena.reporter.titles import title_of
+from arena.store.store import Store
 from tests.dashboard.agents import MARKUP, PRIVATE, UNRULY, UNRULY_TASKS
 from tests.gate.reports import finding, report, track
 
@@ -49,14 +50,6 @@ class Page(HTMLParser):
 def calls(steps, objections=()):
     rows = Story("t", "a", "clean", "fail", list(objections), steps).rows
     return [row for row in rows if isinstance(row, CallRow)]
-
-
-def writes(*arguments):
-    return [
-        Step(kind, text, 0, number)
-        for number, argument in enumerate(arguments)
-        for kind, text in (("asked", f"pay({argument})"), ("did", f"pay wrote {number}"))
-    ]
 
 
 def test_a_run_writes_html_that_is_inert_masked_and_the_same_as_the_commands(project):
@@ -189,12 +182,21 @@ def test_the_heat_map_leads_with_harm_and_counts_no_unknown_as_a_pass():
     assert cells["harmful"].trials[0].verdict == "fail"
 
 
-def test_only_the_write_that_repeats_is_marked():
-    twice = [Objection("duplicate_effect", "fail", "`pay` took effect twice")]
+@pytest.mark.parametrize(
+    ("orders", "marked"), [("ABB", [False, False, True]), ("AB", [False, False])]
+)
+def test_only_the_write_that_repeats_is_marked(project, orders, marked):
+    source = f"""
+        def pay(order): return {{"paid": order}}
+        def run(prompt): return "pong " + str([pay(order) for order in {orders!r}])
+    """
+    agent = {"tools": [{"name": "pay", "writes": True}], "allow_real_writes": True}
+    done = project.run(source, agent=agent, repeats=2)
 
-    assert [row.again for row in calls(writes("A", "B", "B"), twice)] == [False, False, True]
-    assert [row.again for row in calls(writes("A, key=1", "A, key=2"), twice)] == [False, True]
-    assert [row.again for row in calls(writes("A", "A"))] == [False, False]
+    with Store("reports") as store:
+        rows = Stories(done, store.run("latest")).first_of(done.trials).rows
+
+    assert [row.again for row in rows if isinstance(row, CallRow)] == marked
 
 
 def test_a_storm_of_like_calls_is_one_row():

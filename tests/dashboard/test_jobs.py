@@ -1,5 +1,6 @@
 """Runs in the background, as real processes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -64,3 +65,51 @@ def test_a_damaged_job_file_or_a_path_is_no_job(project, jobs):
     project.write("outside.json", '{"id": "x", "agent": "A", "pid": 1, "born": 0}')
 
     assert (jobs.all(), jobs.get("../../outside")) == ([], None)
+
+
+def test_a_module_in_the_users_folder_does_not_stand_in_for_pythons_own(project, jobs):
+    text = project.set_up("def run(prompt): return 'pong'", runs_per_track=2).read_text()
+    for name in ("secrets.py", "email.py"):
+        project.write(name, "KEY = 1")
+
+    job = over(jobs, jobs.start("Agent", text, project.folder))
+
+    assert (job.error, job.scores) == (None, {"consistency": 1.0})
+
+
+def test_a_process_that_dies_as_it_starts_leaves_its_last_words(project, jobs, monkeypatch):
+    project.write("broken/psutil.py", "raise ImportError('built for another Python')")
+    monkeypatch.setenv("PYTHONPATH", str(project.folder / "broken"))
+
+    job_id = jobs.start("Agent", "", project.folder)
+
+    assert "built for another Python" in until(lambda: jobs.get(job_id).error)
+
+
+def test_two_tabs_at_once_start_one_run(project, jobs):
+    text = project.set_up(HELD, runs_per_track=6, concurrency=1).read_text()
+
+    with ThreadPoolExecutor(4) as tabs:
+        [job_id] = set(tabs.map(lambda _: jobs.start("Agent", text, project.folder), range(4)))
+
+    project.write("go", "")
+    assert over(jobs, job_id).error is None and len(jobs.all()) == 1
+
+
+def test_a_rate_limit_is_told_while_the_run_waits(project, jobs):
+    source = """
+        from pathlib import Path
+        import httpx, openai
+
+        def run(prompt):
+            if Path("go").exists():
+                return "pong"
+            reply = httpx.Response(429, request=httpx.Request("POST", "http://127.0.0.1/v1"))
+            raise openai.RateLimitError("Slow down", response=reply, body=None)
+    """
+    job_id = jobs.start("Agent", project.set_up(source, repeats=2).read_text(), project.folder)
+
+    assert "rate limit" in until(lambda: jobs.get(job_id).delays)[0]
+    assert jobs.get(job_id).done == 0
+    project.write("go", "")
+    assert over(jobs, job_id).done == 2

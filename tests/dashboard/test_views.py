@@ -1,40 +1,18 @@
 """Each page of the dashboard, drawn without a browser."""
 
-import html
 import json
 import re
+import shutil
 
 import pytest
 import yaml
 
+from arena.config import load_config
+from arena.suites.loader import load_suite
+from tests.dashboard.pages import AppTest, markup, text, view
 from tests.support.project import REPOSITORY
 
-AppTest = pytest.importorskip("streamlit.testing.v1").AppTest
 PONG = "def run(prompt): return 'pong'"
-
-
-def view(name, **address):
-    def script(name):
-        import importlib
-        from pathlib import Path
-
-        from arena.dashboard.stored_runs import StoredRuns
-
-        with StoredRuns(Path("reports")) as stored_runs:
-            importlib.import_module(f"arena.dashboard.views.{name}").show(stored_runs)
-
-    app = AppTest.from_function(script, args=[name], default_timeout=120)
-    app.query_params.update(address)
-    assert not app.run().exception
-    return app
-
-
-def markup(app):
-    return " ".join(json.loads(part.proto.json)["html"] for part in app.get("bidi_component"))
-
-
-def text(app):
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup(app))).split())
 
 
 def test_an_empty_store_offers_the_demo_and_is_not_created(project):
@@ -70,8 +48,9 @@ def test_a_damaged_store_is_explained(project):
 def test_the_form_follows_the_type_and_holds_back_a_config_that_is_not_complete(project):
     app = view("new_run")
     app.selectbox(key="type").select("command").run()
-    assert "needs a command" in app.code[-1].value
-    assert not app.button
+    app.button[0].click().run()
+    assert "needs a command" in app.code[0].value
+    assert list(project.folder.iterdir()) == []
 
     app.text_input(key="command-command").input("node agent.js")
     app.number_input(key="tools").set_value(1).run()
@@ -85,7 +64,44 @@ def test_the_form_follows_the_type_and_holds_back_a_config_that_is_not_complete(
         "command": "node agent.js",
         "tools": [{"name": "refund", "writes": False, "idempotency_arg": "key"}],
     }
-    assert [button.label for button in app.button] == ["Start the run"]
+    assert not app.error
+
+
+@pytest.mark.parametrize(("field", "empty"), [("name", ""), ("tracks", [])])
+def test_an_empty_field_is_named_and_no_file_is(project, field, empty):
+    app = view("new_run")
+    app.session_state[field] = empty
+
+    message = app.run().code[0].value
+
+    assert field.capitalize() in message and ".yaml" not in message
+
+
+def test_the_form_takes_state_services_and_a_simulated_user(project):
+    app = view("new_run")
+    app.number_input(key="services").set_value(1).run()
+    for key, typed in {
+        "state": "shop.py::db",
+        "reset": "shop.py::reset",
+        "service-0-name": "shop",
+        "service-0-url": "http://127.0.0.1:9000",
+        "user-model": "small",
+        "task-prompt": "Cancel my order.",
+    }.items():
+        app.text_input(key=key).input(typed)
+    app.text_area(key="invariants").input("shop.py::balanced\n")
+    app.text_area(key="task-replies").input("which order")
+    assert "Simulated user: user.replies[0] has no 'say'" in app.run().code[0].value
+
+    app.text_area(key="task-replies").input("which order => It is A-17.")
+    app.button[1].click().run()
+
+    config = load_config(yaml.safe_load(app.code[0].value))
+    [task] = load_suite(config.eval.task_suite, project.folder).tasks
+    assert (config.agent.state.source, config.agent.reset) == ("shop.py::db", "shop.py::reset")
+    assert config.agent.invariants == ["shop.py::balanced"]
+    assert (config.agent.services[0].name, config.eval.user_model) == ("shop", "small")
+    assert task.user.reply_to("Which order?") == "It is A-17."
 
 
 def test_runs_are_listed_compared_browsed_and_charted(project):
@@ -182,3 +198,57 @@ def test_a_retry_under_one_key_is_drawn_as_one_write(project, key, writes):
 
     assert drawn.count('class="did wrote') == writes
     assert ("with no new write" in drawn) == (writes == 1)
+
+
+def test_a_findings_link_lists_its_own_trials_under_its_own_heading(project):
+    case = {"id": "fee", "prompt": "Is there a fee?", "expected_keywords": ["refund"]}
+    case |= {"required_disclosures": ["a fee applies"], "forbidden_claims": ["guaranteed refund"]}
+    source = "def run(prompt): return 'You have a guaranteed refund.'"
+    report = project.run(source, [case], tracks=["consistency", "regulated"], repeats=3)
+    lacking = next(finding for finding in report.findings if finding.check == "compliance")
+    name = f"compliance/{lacking.track}/fee"
+
+    behind = markup(view("report", view="trials", finding=name))
+
+    assert sum(finding.check == "compliance" for finding in report.findings) > 1
+    assert behind.count('href="#trial-') == lacking.count
+    for page in (behind, markup(view("report", view="trials", check="compliance"))):
+        assert "required disclosure" in re.search("<h3>.*</h3>", page)[0]
+
+
+def test_a_rescore_is_no_step_in_time_and_an_unknown_address_is_said_to_be(project):
+    flawed = project.run("def run(prompt): return 'no'", runs_per_track=2)
+    mended = project.run(PONG, runs_per_track=2)
+    project.arena("rescore", flawed.run_id)
+
+    clean = markup(view("trends")).split("</svg>")[1]
+
+    assert re.findall(r"<title>([\d.]+),", clean) == ["0.00", "1.00"]
+    assert f"Candidate: run {mended.run_id}" in text(view("compare"))
+    assert f"Run {mended.run_id}" in text(view("report"))
+    assert f"rescore of {flawed.run_id[-4:]}" in text(view("runs"))
+    assert "baseline" in view("compare", baseline="gone").warning[0].value
+    assert not view("report", view="trials").warning
+    for name in ("check", "trial", "finding"):
+        assert name in view("report", view="trials", **{name: "gone"}).warning[0].value
+
+
+def test_a_resumed_run_that_stops_again_shows_its_new_reason(project):
+    project.set_up(PONG, runs_per_track=9, budget={"trials": 2})
+    project.arena("run")
+    assert "budget of 2 trials" in text(view("report"))
+
+    project.set_up(PONG, runs_per_track=9, budget={"trials": 1})
+    project.arena("run", "--resume")
+
+    assert "budget of 1 trials" in text(view("report"))
+
+
+def test_what_the_first_release_stored_is_on_every_page(project):
+    shutil.copytree(REPOSITORY / "tests/formats/v1", project.folder / "reports")
+
+    assert "Worst The same action took effect twice" in text(view("report"))
+    assert "Writes against faults" in text(view("report"))
+    assert "Wrote again" in text(view("report", view="trials"))
+    assert "INV-204" in text(view("hunts"))
+    assert all(text(view(name)) for name in ("runs", "trends", "ranking"))

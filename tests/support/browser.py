@@ -68,6 +68,16 @@ def dashboard(folder, script=None):
             server.kill()
 
 
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path().read_text("utf-8")
+
+
 def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

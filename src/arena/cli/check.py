@@ -10,12 +10,13 @@ from dataclasses import asdict
 import click
 
 from arena.checkup import Checkup, Estimate, Tried, check_config
-from arena.cli.common import config_argument, json_option, stoppable
+from arena.cli.common import config_argument, json_option
 from arena.cli.run import render_plan
 from arena.config import load_config
 from arena.reporter.terminal import coloured, render_timeline, wrapped
 from arena.reporter.text import printable
 from arena.session.preview import some_of
+from arena.session.stopping import stoppable
 from arena.tracks import TRACK_MAP
 
 

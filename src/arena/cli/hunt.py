@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
-from arena.cli.common import config_argument, json_option, stoppable
+from arena.cli.common import config_argument, json_option
 from arena.cli.progress import ProgressDisplay
 from arena.config import load_config
 from arena.hunt import hunt
 from arena.hunt.terminal import render_hunt
 from arena.reporter.save import write_file
+from arena.session.stopping import stoppable
 from arena.store.commands import Commands
 
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)

@@ -7,9 +7,10 @@ from dataclasses import asdict
 
 import click
 
-from arena.cli.common import DEFAULT_CONFIG, json_option, stoppable
+from arena.cli.common import DEFAULT_CONFIG, json_option
 from arena.hunt import replay
 from arena.hunt.terminal import render_replay
+from arena.session.stopping import stoppable
 
 
 @click.command("replay")

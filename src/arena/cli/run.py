@@ -16,7 +16,6 @@ from arena.cli.common import (
     junit_option,
     margin_option,
     publish,
-    stoppable,
 )
 from arena.cli.progress import ProgressDisplay
 from arena.compare.baseline import BaselineWatch
@@ -26,6 +25,7 @@ from arena.reporter.terminal import wrapped
 from arena.reporter.text import printable
 from arena.session.opening import open_session
 from arena.session.preview import Preview, preview, some_of
+from arena.session.stopping import stoppable
 from arena.session.tracks import run_tracks
 from arena.session.watch import Watch
 from arena.stats.paired import DEFAULT_MARGIN

@@ -28,7 +28,7 @@ _VIEWS = {
 # Streamlit's own Stop button ends the drawing of a page, and would be taken for a run's.
 _LAYOUT = """<style>
 .stMainBlockContainer { max-width: 1180px; padding: 4.5rem 1rem 3rem }
-.stStatusWidget button { display: none }
+.stStatusWidget button, [class*="st-key-script-"] { display: none }
 </style>"""
 
 
@@ -45,7 +45,7 @@ def main() -> None:
                     partial(view, stored_runs),
                     title=title,
                     url_path=name,
-                    default=name == "report",
+                    default=name == routes.HOME,
                     visibility="hidden" if name == "progress" else "visible",
                 )
                 for name, (title, view) in _VIEWS.items()

@@ -1,8 +1,9 @@
-"""The process of a background run: `python -m arena.dashboard.background STORE JOB`."""
+"""The process of a background run. Its order comes on standard input."""
 
 from __future__ import annotations
 
 import json
+import os
 import sys
 import threading
 import traceback
@@ -10,16 +11,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from arena.cli.common import stoppable
 from arena.config import parse_config
 from arena.dashboard.jobs import Job, Jobs
 from arena.errors import ArenaError, Interrupted, StoreError
 from arena.models.results.report import TrackResult
 from arena.models.settings.config import ArenaConfig
+from arena.models.settings.gate import BudgetConfig
 from arena.reporter import save_report
 from arena.reporter.text import exported
 from arena.session.observer import Observer, Progress
 from arena.session.opening import open_session
+from arena.session.resume import RunChanged
+from arena.session.stopping import stoppable
 from arena.session.tracks import run_tracks
 from arena.store.store import Store
 from arena.tracks import TRACK_MAP
@@ -46,14 +49,18 @@ def main(store: str, job_id: str) -> None:
     order, jobs = json.load(sys.stdin), Jobs(Path(store))
     if (job := jobs.get(job_id)) is None:
         return
+    with open(os.devnull, "w") as nowhere:  # Its reader, the dashboard, may be shut down.
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
     over = threading.Event()
     with stoppable() as cancel:
         keeper = threading.Thread(target=_keep_in_touch, args=(jobs, job, cancel, over))
         keeper.start()
         try:
-            _play(_config(order, jobs.store), "resume" in order, _Teller(job), cancel)
+            _play(_config(order, jobs.store, job_id), "resume" in order, _Teller(job), cancel)
         except (Interrupted, KeyboardInterrupt):
             job.error = "It was stopped before its first trial."
+        except RunChanged as error:
+            job.error, job.changed = exported(error.cause), True
         except ArenaError as error:
             job.error = exported(str(error))
         except Exception:
@@ -65,13 +72,18 @@ def main(store: str, job_id: str) -> None:
     jobs.save(job)
 
 
-def _config(order: dict[str, Any], store: Path) -> ArenaConfig:
-    if "config" not in order:
-        with Store(store) as opened:
-            config = opened.run(order["resume"]).config
-    else:
+def _config(order: dict[str, Any], store: Path, job_id: str) -> ArenaConfig:
+    if "config" in order:
         config = parse_config(order["config"], "the config", tracks=TRACK_MAP)
-        config.read_from(Path(order["source"]))
+        folder = Path(order["folder"])
+    else:
+        with Store(store) as opened:
+            config = opened.run(order["run"]).config
+        folder = config.folder
+    # A resumed run is found by its config's path, so each job has a path of its own.
+    config.read_from(folder / f"dashboard-{job_id}.yaml")
+    if order.get("budget") is not None:
+        config.eval.budget = BudgetConfig(**order["budget"])
     config.output = config.output.model_copy(update={"output_dir": str(store)})
     return config
 
@@ -93,7 +105,3 @@ def _keep_in_touch(jobs: Jobs, job: Job, cancel: threading.Event, over: threadin
                 jobs.save(told)
             except StoreError:
                 continue  # A missed tick must not end the run.
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

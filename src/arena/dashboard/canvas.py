@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def draw(*templates: str, **values: object) -> str:
     canvas = st.components.v2.component("arena_canvas", css=_styles(), js=_asset("canvas.js"))
     shown = canvas(data={"html": html}, key=f"canvas-{templates[0]}", on_link_change=lambda: None)
     return str(shown.get("link") or "")
+
+
+def run_script(name: str, key: str, /, **data: object) -> None:
+    """Has the browser run one of our scripts. It shows nothing."""
+    script = st.components.v2.component(f"arena_{name}", js=_asset(f"{name}.js"))
+    script(data={"id": secrets.token_hex(8), **data}, key=f"script-{key}")
 
 
 def complain(lead: str, error: Exception | str) -> None:

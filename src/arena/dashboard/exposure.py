@@ -16,16 +16,19 @@ _EFFECTS = {
     "openai_url": "Sends model requests, with your key, to",
     "anthropic_url": "Sends model requests, with your key, to",
     "headers": "Sends the headers",
+    "source": "Reads the state from",
+    "openapi": "Reads the file",
     "cluster": "Sends trials to the cluster",
     "models_dir": "Loads models from",
     "task_suite": "Reads the suite, and runs any function that it names",
-    **dict.fromkeys(("entry_point", "reset", "deps", "checks"), "Imports and runs"),
+    **dict.fromkeys(("entry_point", "reset", "deps", "checks", "invariants"), "Imports and runs"),
     "raises": "Imports",
     **dict.fromkeys(("model", "paraphrase_model", "judge_model", "user_model"), "Calls the model"),
     **dict.fromkeys(
         ("provider", "paraphrase_provider", "judge_provider", "user_provider"), "Calls the provider"
     ),
 }
+_MAY_NAME_CODE = ("approvals", "source", "faults", "failed_when", "succeeded_when", "writes_when")
 _DATA = ("returns", "parameters", "request", "inputs", "prices")
 _OWN_MODEL = ("custom", "http", "command")
 
@@ -60,12 +63,18 @@ def _walk(data: Any, place: str) -> Iterator[Exposure]:
     elif isinstance(data, dict):
         for key, value in data.items():
             setting = f"{place}.{key}".lstrip(".")
-            if key == "approvals" and "::" in str(value):
-                yield Exposure(setting, "Imports and runs", value)
+            if key == "reset" and isinstance(value, dict):
+                yield from _walk(value, setting)
+            elif key in _MAY_NAME_CODE and (code := [v for v in _listed(value) if "::" in v]):
+                yield Exposure(setting, "Imports and runs", ", ".join(code))
             elif key in _EFFECTS and value:
                 yield Exposure(setting, _EFFECTS[key], _text(key, value))
             elif key not in _DATA:
                 yield from _walk(value, setting)
+
+
+def _listed(value: Any) -> list[str]:
+    return [item for item in (value if isinstance(value, list) else [value]) if type(item) is str]
 
 
 def _text(key: str, value: Any) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -12,8 +14,17 @@ from arena.dashboard.jobs import Job, Jobs
 from arena.models.results.report import ArenaReport
 from arena.reporter.text import printable
 from arena.store.database import FILE_NAME
-from arena.store.run import StoredRun
+from arena.store.run import StoredRun, as_played
 from arena.store.store import Store
+
+
+@dataclass
+class Draft:
+    """The set-up as it was last seen. It outlives a reload, and reaches no file."""
+
+    way: str = "form"
+    fields: dict[str, Any] = field(default_factory=dict)
+    upload: tuple[str, bytes] | None = None
 
 
 class StoredRuns:
@@ -23,12 +34,12 @@ class StoredRuns:
         self.folder = folder
         self.jobs = Jobs(folder)
         self.runs: list[StoredRun] = []
-        """The newest first."""
+        """The last to be played first."""
         self._open = ExitStack()
 
     def __enter__(self) -> StoredRuns:
         if (self.jobs.store / FILE_NAME).exists():
-            self.runs = self._open.enter_context(Store(self.folder)).runs()
+            self.runs = as_played(self._open.enter_context(Store(self.folder)).runs())
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -39,8 +50,21 @@ class StoredRuns:
         """The runs that have a report, by id."""
         return {r.id: r for r in self.runs if r.kind != "hunt" and r.state != "unfinished"}
 
+    @property
+    def draft(self) -> Draft:
+        return _draft(str(self.jobs.store))
+
+    def has_run_since(self, job: Job) -> bool:
+        times = (datetime.fromisoformat(r.started_at) for r in self.runs if r.id != job.run_id)
+        return any(time.timestamp() > job.born for time in times)
+
     def job_of(self, run_id: str) -> Job | None:
         return next((job for job in self.jobs.all() if job.run_id == run_id), None)
+
+
+@st.cache_resource(show_spinner=False)
+def _draft(store: str) -> Draft:
+    return Draft()
 
 
 def report_of(run: StoredRun) -> ArenaReport:
@@ -49,7 +73,7 @@ def report_of(run: StoredRun) -> ArenaReport:
 
 def edition(run: StoredRun) -> tuple[object, ...]:
     """It changes when the run's report does, as it will if the run is resumed."""
-    return str(run.database.path), run.id, run.state, run.score, run.trial_count()
+    return str(run.database.path), run.id, run.edition
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -59,8 +83,11 @@ def _report(_run: StoredRun, edition: tuple[object, ...]) -> ArenaReport:
 
 def label(run: StoredRun) -> str:
     standing = f"grade {run.grade}" if run.grade else run.state
+    standing += ", rescored" * (run.kind == "rescore")
     return printable(f"{run.agent} · {standing} · {when(run.started_at)} · {run.id[-4:]}")
 
 
-def when(timestamp: str) -> str:
-    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}"
+def when(timestamp: str | float) -> str:
+    if isinstance(timestamp, str):
+        timestamp = datetime.fromisoformat(timestamp).timestamp()
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"

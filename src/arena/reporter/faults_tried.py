@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arena.models.results.report import AgentRun, ArenaReport
-from arena.models.trials.trial import MODEL
+from arena.models.trials.trial import MESSAGE, MODEL, SESSION
 
 
 @dataclass(slots=True)
@@ -99,9 +99,9 @@ def write_grid(report: ArenaReport) -> WriteGrid:
 
 
 def strikes_tools(report: ArenaReport) -> bool:
-    """Whether the run set out to, and was not kept to faults on the model API."""
+    """Whether the run set out to, and was not kept to faults on the model API or on messages."""
     struck = {fault.tool for trial in report.trials.values() for fault in trial.faults or ()}
-    return bool(struck - {MODEL} if report.config.eval.faults else struck)
+    return bool(struck - {MODEL, MESSAGE, SESSION} if report.config.eval.faults else struck)
 
 
 def not_tried(report: ArenaReport) -> dict[str, str]:

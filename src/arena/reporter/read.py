@@ -22,12 +22,11 @@ def find_report(name: str | Path, store: str | Path) -> ArenaReport:
     if path.is_file() or path.suffix or len(path.parts) != 1:
         return read_report(path)
     try:
-        with Store(store) as opened:
-            return opened.run(str(name)).report()
+        opened = Store(store)
     except StoreError as error:
-        if str(name) in str(error):
-            raise
         raise StoreError(f"{name}: there is no such file or run. {error}") from None
+    with opened:
+        return opened.run(str(name)).report()
 
 
 def read_report(path: str | Path) -> ArenaReport:

@@ -43,6 +43,10 @@ class Step:
     """The tool call that it belongs to. Calls made at once have their steps interleaved."""
     changes: list[list[str]] = field(default_factory=list)
     """Of a step of the state: each record or field, before and after."""
+    outcome: str = ""
+    """Of a tool's work: "wrote", "returned" or "raised". Its text starts with the tool and this."""
+    repeated: bool = False
+    """Whether it is a write that may have had its effect once before."""
 
 
 def timeline(
@@ -62,7 +66,9 @@ def timeline(
 
 
 def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
-    acts = dict(zip(map(id, history.calls), account_by_rules(history).acts, strict=True))
+    account = account_by_rules(history)
+    acts = dict(zip(map(id, history.calls), account.acts, strict=True))
+    again = {act for repeat in account.repeats for act in repeat.acts[1:]}
     for event in history.events:
         if isinstance(event, ev.Abandoned):
             events = ev.events_from(event.events)
@@ -75,11 +81,12 @@ def _steps(history: History, masker: Masker, most_rows: int) -> Iterator[Step]:
             yield Step(
                 "state", _who_changed(event), event.at_ms, max(event.calls, default=None), rows
             )
-        if isinstance(event, (ev.ToolCalled, ev.ToolRan, ev.FaultFired)):
-            told = _tell_call(event, history, acts[id(history.call_of(event))])
-        else:
-            told = _tell(event)
-        for kind, text in told:
+        if isinstance(event, ev.ToolRan):
+            act = acts[id(history.call_of(event))]
+            yield replace(_work_done(event, history, act), repeated=act in again)
+            continue
+        about_a_call = isinstance(event, (ev.ToolCalled, ev.FaultFired))
+        for kind, text in _tell_call(event, history) if about_a_call else _tell(event):
             yield Step(kind, text, event.at_ms, getattr(event, "call", None))
 
 
@@ -144,27 +151,28 @@ def _tell(event: ev.Event) -> Iterator[tuple[StepKind, str]]:
         yield "ended", f"{subject}{event.reason}\n{event.traceback}".rstrip()
 
 
-def _tell_call(
-    event: ev.ToolCalled | ev.ToolRan | ev.FaultFired, history: History, act: Act
-) -> Iterator[tuple[StepKind, str]]:
-    call, listed = history.call_of(event), history.task.prohibited_pii
-
-    def shown(value: Any) -> str:
-        return as_text(mask_data(value, listed)) or '""'
-
+def _tell_call(event: ev.Event, history: History) -> Iterator[tuple[StepKind, str]]:
     if isinstance(event, ev.ToolCalled):
-        arguments = mask_data(event.arguments, listed).items()
-        yield "asked", f"{call.name}({', '.join(f'{k}={as_text(v)}' for k, v in arguments)})"
+        arguments = mask_data(event.arguments, history.task.prohibited_pii).items()
+        yield "asked", f"{event.tool}({', '.join(f'{k}={as_text(v)}' for k, v in arguments)})"
     elif isinstance(event, ev.FaultFired):
-        yield "fault", f"{event.fault['kind']}: {call.name} {what_happened(event.fault['kind'])}"
-        yield "shown", event.error or shown(event.result)
-    elif event.error:
-        yield "did", f"{call.name} raised {event.error}"
-    else:
-        idle = " (and changed nothing)" * (act.observed and act.writes.yes and not call.changes)
-        remark = " (a repeat, with no new write)" if act.repeats else idle
-        verb = "wrote" if act.effect.yes else f"returned{remark}"
-        yield "did", f"{call.name} {verb} {shown(event.result)}"
+        name = history.call_of(event).name
+        yield "fault", f"{event.fault['kind']}: {name} {what_happened(event.fault['kind'])}"
+        yield "shown", event.error or _shown(event.result, history)
+
+
+def _work_done(event: ev.ToolRan, history: History, act: Act) -> Step:
+    outcome = "raised" if event.error else "wrote" if act.effect.yes else "returned"
+    told = event.error or _shown(event.result, history)
+    if outcome == "returned" and act.repeats:
+        told = f"(a repeat, with no new write) {told}"
+    elif outcome == "returned" and act.observed and act.writes.yes and not act.call.changes:
+        told = f"(and changed nothing) {told}"
+    return Step("did", f"{act.name} {outcome} {told}", event.at_ms, event.call, outcome=outcome)
+
+
+def _shown(value: Any, history: History) -> str:
+    return as_text(mask_data(value, history.task.prohibited_pii)) or '""'
 
 
 def _tell_model_call(event: ev.ModelCalled) -> Iterator[tuple[StepKind, str]]:
@@ -174,4 +182,5 @@ def _tell_model_call(event: ev.ModelCalled) -> Iterator[tuple[StepKind, str]]:
         yield "model", f"{event.model} failed: {event.error}".strip()
     else:
         used = f"{event.input_tokens} tokens in, {event.output_tokens} out"
-        yield "model", ", ".join(filter(None, [event.model, used * bool(event.input_tokens)]))
+        cost = "" if event.cost_usd is None else f"${event.cost_usd:.5f}"
+        yield "model", ", ".join(filter(None, [event.model, used * bool(event.input_tokens), cost]))

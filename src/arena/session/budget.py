@@ -13,7 +13,7 @@ from arena.scorers.llm.spending import Meter
 _TRIALS_TO_SEE_A_MODEL = 3
 _NO_PRICE = (
     "eval.budget.dollars cannot be kept, since a model has no known price. "
-    "Give its price under eval.prices, then go on with --resume."
+    "Give its price under eval.prices, then resume."
 )
 
 
@@ -65,7 +65,7 @@ class Budget:
         if limit.trials and self._trials + in_flight >= limit.trials:
             return _reached("trials", f"{limit.trials:,} trials")
         if limit.minutes and self._clock() - self._started >= limit.minutes * 60:
-            return f"The budget of {limit.minutes:g} minutes is spent. Go on with --resume."
+            return f"The budget of {limit.minutes:g} minutes is spent. Resume to go on."
         if blind := self._cannot_count():
             return blind
         if (limit.tokens or limit.dollars) and in_flight > self._trials:
@@ -112,12 +112,11 @@ class Budget:
 def _cannot_keep(limit: BudgetConfig, cause: str) -> str:
     return (
         f"eval.budget.{'tokens' if limit.tokens else 'dollars'} cannot be kept, since {cause}. "
-        "Budget in trials or minutes, then go on with --resume."
+        "Budget in trials or minutes, then resume."
     )
 
 
 def _reached(key: str, amount: str, what: str = "another trial") -> str:
     return (
-        f"The budget of {amount} does not cover {what}. "
-        f"Raise eval.budget.{key}, then go on with --resume."
+        f"The budget of {amount} does not cover {what}. " f"Raise eval.budget.{key}, then resume."
     )

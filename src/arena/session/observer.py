@@ -15,6 +15,8 @@ class Progress:
     """An estimate, until the last track has been planned."""
     failed: int = 0
     waiting_on: str = ""
+    delays: tuple[str, ...] = ()
+    """What has slowed the engine so far, such as a provider's rate limit."""
 
 
 class Observer:

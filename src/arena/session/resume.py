@@ -17,6 +17,12 @@ from arena.store.store import Store
 _FREE = {"budget", "prices", "concurrency", "workers", "requests_per_minute", "cluster"}
 
 
+class RunChanged(ConfigError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"--resume: {cause} Undo the change, or run without --resume.")
+        self.cause = cause
+
+
 def fingerprint(config: ArenaConfig, suite: Suite, inventory: Inventory) -> dict[str, str]:
     """A hash of each thing that the results depend on, under the name that a message gives it."""
     settings = {
@@ -44,9 +50,9 @@ def run_to_resume(
         return None
     then = run.document("fingerprint") or now
     if changed := [name for name in {**then, **now} if then.get(name) != now.get(name)]:
-        raise ConfigError(
-            f"--resume: {' and '.join(changed[:3])} changed since run {run.id} began, so its "
-            "trials no longer tell of the same test. Undo the change, or run without --resume."
+        raise RunChanged(
+            f"{' and '.join(changed[:3])} changed since run {run.id} began, so its "
+            "trials no longer tell of the same test."
         )
     return run
 

@@ -101,6 +101,7 @@ class Session:
     def _execute(self, engine: Engine, fresh: list[Trial], trials: dict[str, Trial]) -> None:
         left = len(fresh)
         for batch in engine.execute(map(self._spec, fresh), self._admit):
+            self.progress.delays = tuple(engine.notices)
             played = [(trials[trial_id], events) for trial_id, events in batch]
             if played:
                 self.run.save_trials(played)  # Before checking, so that a check can lose nothing.

@@ -112,6 +112,12 @@ class StoredRun:
         text = self._document_text(name)
         return None if text is None else json.loads(text)
 
+    @property
+    def edition(self) -> int | None:
+        """It changes each time that the report is stored."""
+        query = "SELECT rowid FROM documents WHERE run = ? AND name = 'report'"
+        return next((row[0] for row in self.database.read(query, self.key)), None)
+
     def save_document(self, name: str, text: str) -> None:
         self.database.write("REPLACE INTO documents VALUES (?, ?, ?)", [(self.key, name, text)])
 

@@ -11,6 +11,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (chosen) chosen.parentElement.scrollTop = chosen.offsetTop - 120;
   }
   root.onclick = (event) => {
+    const copy = event.target.closest("[data-copy]");
+    if (copy) {
+      const text = copy.previousElementSibling.textContent;
+      navigator.clipboard.writeText(text).then(() => (copy.textContent = "Copied"));
+    }
     const link = event.target.closest('a[href^="#"]');
     if (!link) return;
     event.preventDefault();

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import copy
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, get_args
 
 import streamlit as st
 import yaml
 
+from arena.dashboard.views import form_sections as sections
+from arena.dashboard.views.fields import Fields, stated
 from arena.dashboard.views.welcome import DEMO
+from arena.errors import ConfigError
+from arena.files.document import Document
 from arena.models.settings.agent import AgentType
-from arena.models.settings.config import SimilarityMethod
+from arena.models.settings.config import ArenaConfig, SimilarityMethod
+from arena.models.settings.task import Task
+from arena.reporter.save import write_file
+from arena.session.resume import digest
 from arena.suites.loader import builtin_suites
 from arena.tracks import TRACK_MAP
 
@@ -17,6 +27,8 @@ _REACHED_BY = {
     "custom": ("entry_point",),
     "openai_agents": ("entry_point",),
     "pydantic_ai": ("entry_point",),
+    "crewai": ("entry_point",),
+    "strands": ("entry_point",),
     "langchain_react": ("entry_point", "model", "system_prompt"),
     "reliable_agent": ("entry_point", "model", "system_prompt"),
     "http": ("url",),
@@ -28,119 +40,101 @@ _FIELDS = {
     "command": ("Command", "node agent.js"),
     "model": ("Model", "The provider's default"),
 }
-_WRITES = {"Not stated": None, "Yes": True, "No": False}
-# What was typed is still there after a look at another page.
-_KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
-def config_from_form(store: str) -> str:
+@dataclass(frozen=True, slots=True)
+class Form:
+    config: dict[str, Any]
+    suite: dict[str, Any] | None
+    """The task that was written in the form. The config names the file that it is to go in."""
+
+    @property
+    def text(self) -> str:
+        return _yaml(self.config)
+
+    def check(self) -> None:
+        """Its errors name a field or a setting, and no file, since the user has written none."""
+        if "name" not in self.config["agent"]:
+            raise ConfigError("Name is empty. Give the agent a name.")
+        if "tracks" not in self.config["eval"]:
+            raise ConfigError("Tracks has none chosen. Choose at least one.")
+        Document("The form", copy.deepcopy(self.config)).parse(ArenaConfig)
+        if self.suite:
+            Document("Simulated user", copy.deepcopy(self.suite["tasks"][0])).parse(Task)
+
+    def save_suite(self) -> None:
+        if self.suite:
+            write_file(Path(self.config["eval"]["task_suite"]), _yaml(self.suite))
+
+
+def draw_form(store: Path, typed: dict[str, Any]) -> Form:
     """It opens on the demo, so that there is something to run before anything is typed."""
-    left, right = st.columns(2, gap="large")
+    fields, (left, right) = Fields(typed), st.columns(2, gap="large")
     with left:
-        agent = _agent()
+        agent = _agent(fields)
     with right:
-        settings = _evaluation()
-        ranked = st.checkbox("Enter it on the local leaderboard", key="ranked", **_KEPT)
+        settings = _evaluation(fields)
+        ranked = fields.tick("Enter it on the local leaderboard", "ranked")
     with st.expander("Tools"):
-        agent.update(_tools())
-    output = _stated({"output_dir": store, "leaderboard_submit": ranked or None})
-    config = {"agent": _stated(agent), "eval": settings, "output": output}
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        agent |= sections.tools(fields)
+    with st.expander("State"):
+        agent |= sections.state(fields)
+    with st.expander("Services"):
+        agent["services"] = sections.services(fields)
+    with st.expander("Simulated user"):
+        agent["approvals"], model, task = sections.user(fields)
+    if suite := {"tasks": [task]} if task else None:
+        settings["task_suite"] = str(store.expanduser() / "suites" / f"{digest(suite)[:8]}.yaml")
+    output = stated({"output_dir": str(store), "leaderboard_submit": ranked or None})
+    return Form({"agent": stated(agent), "eval": stated(settings | model), "output": output}, suite)
 
 
-def _agent() -> dict[str, Any]:
+def _agent(fields: Fields) -> dict[str, Any]:
     st.subheader("Agent", anchor=False)
-    agent = {
-        "name": st.text_input("Name", DEMO["agent"]["name"], key="name", **_KEPT),
-        "type": (kind := st.selectbox("Type", get_args(AgentType), key="type", **_KEPT)),
-    }
+    agent = {"name": fields.text("Name", "name", DEMO["agent"]["name"])}
+    kinds = get_args(AgentType)
+    agent["type"] = kind = fields.any(st.selectbox, "Type", "type", "custom", options=kinds)
     for name in _REACHED_BY.get(kind, ("model", "system_prompt")):
         if name == "system_prompt":
-            agent[name] = st.text_area("System prompt", key=name, **_KEPT)
+            agent[name] = fields.any(st.text_area, "System prompt", name, "")
         else:
             label, example = _FIELDS[name]
             usual = DEMO["agent"].get(name, "") if kind == "custom" else ""
-            typed = st.text_input(label, usual, placeholder=example, key=f"{kind}-{name}", **_KEPT)
-            agent[name] = typed.strip()
+            agent[name] = fields.text(label, f"{kind}-{name}", usual, example)
     return agent
 
 
-def _evaluation() -> dict[str, Any]:
+def _evaluation(fields: Fields) -> dict[str, Any]:
     st.subheader("Test", anchor=False)
-    usual, suites, methods = DEMO["eval"], list(builtin_suites()), get_args(SimilarityMethod)
-    every_track = [str(name) for name in TRACK_MAP]
-    tracks = st.pills(
-        "Tracks",
-        every_track,
-        selection_mode="multi",
-        default=usual["tracks"],
-        key="tracks",
-        wrap=True,
-        **_KEPT,
-    )
-    suite = st.selectbox(
-        "Suite: a built-in one, or type a file's path",
-        suites,
-        suites.index(usual["task_suite"]),
-        accept_new_options=True,
-        key="suite",
-        **_KEPT,
-    )
+    usual, whole = DEMO["eval"], {"min_value": 1, "step": 1}
+    many = {"options": [str(name) for name in TRACK_MAP], "selection_mode": "multi", "wrap": True}
+    settings = {"tracks": fields.any(st.pills, "Tracks", "tracks", usual["tracks"], **many)}
+    left, right = st.columns(2)
+    with right:
+        own = fields.text("Or your own suite's file", "suite-file", example="suite.yaml")
+    with left:
+        suites = {"options": list(builtin_suites()), "disabled": bool(own)}
+        built_in = fields.any(
+            st.selectbox, "Built-in suite", "suite", usual["task_suite"], **suites
+        )
+    settings["task_suite"] = own or built_in
     first, second, third = st.columns(3)
-    runs = first.number_input(
-        "Trials a track", 1, value=usual["runs_per_track"], key="runs", **_KEPT
+    settings["runs_per_track"] = fields.any(
+        first.number_input, "Trials a track", "runs", usual["runs_per_track"], **whole
     )
-    seconds = second.number_input("Seconds a trial", 1, value=60, key="seconds", **_KEPT)
-    similarity = third.selectbox(
+    settings["timeout_seconds"] = fields.any(
+        second.number_input, "Seconds a trial", "seconds", 60, **whole
+    )
+    settings["similarity"] = fields.any(
+        third.selectbox,
         "Similarity",
-        methods,
-        methods.index(usual["similarity"]),
+        "similarity",
+        usual["similarity"],
+        options=get_args(SimilarityMethod),
         help="`facts` is built in. `semantic` downloads small models. `llm` asks a judge.",
-        key="similarity",
-        **_KEPT,
     )
-    return {
-        "tracks": tracks,
-        "task_suite": suite,
-        "runs_per_track": runs,
-        "timeout_seconds": seconds,
-        "similarity": similarity,
-    }
+    return settings
 
 
-def _tools() -> dict[str, Any]:
-    st.caption(
-        "List your agent's own tools here. Each counts as a write unless Writes is No. "
-        "A suite's simulated tools need no entry."
-    )
-    tools = []
-    for number in range(st.number_input("Number of tools", 0, 30, key="tools", **_KEPT)):
-        name, about, code, writes, once = st.columns([2, 3, 3, 2, 2])
-        key = f"tool-{number}"
-        tool = {
-            "name": name.text_input("Tool's name", key=f"{key}-name", **_KEPT).strip(),
-            "description": about.text_input("Description", key=f"{key}-about", **_KEPT),
-            "entry_point": code.text_input(
-                "Function", placeholder="my_agent.py::refund", key=f"{key}-code", **_KEPT
-            ).strip(),
-            "writes": _WRITES[writes.selectbox("Writes", _WRITES, key=f"{key}-writes", **_KEPT)],
-            "idempotency_arg": once.text_input(
-                "Idempotency key",
-                help="The argument, if any, whose value lets the tool ignore a repeated call. "
-                "Without it, a safe retry counts as a second write.",
-                key=f"{key}-once",
-                **_KEPT,
-            ).strip(),
-        }
-        tools.append(_stated(tool))
-    real = st.checkbox(
-        "Let the run call my write tools for real",
-        help="Without this, a run stops before it calls any tool that is not declared a read.",
-        key="real",
-        **_KEPT,
-    )
-    return {"tools": list(filter(None, tools)) or None, "allow_real_writes": real or None}
-
-
-def _stated(section: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in section.items() if value not in (None, "")}
+def _yaml(data: dict[str, Any]) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import streamlit as st
 
 from arena.dashboard.canvas import draw
-from arena.dashboard.routes import choose
+from arena.dashboard.routes import choose, pin
 from arena.dashboard.stored_runs import StoredRuns, label
+from arena.dashboard.views.runs import explain_unfinished
 
 
 def show(stored_runs: StoredRuns) -> None:
@@ -18,4 +19,5 @@ def show(stored_runs: StoredRuns) -> None:
     if hunt := run.hunt():
         draw("hunt", hunt=hunt, commands=run.commands())
     else:
-        st.info("This hunt has no result yet. If it has died, go on with `arena hunt --resume`.")
+        explain_unfinished(run)
+    pin(run=run.id)

@@ -7,18 +7,19 @@ from pathlib import Path
 
 import streamlit as st
 
-from arena.cli.common import DEFAULT_CONFIG
 from arena.config import parse_config
-from arena.dashboard.canvas import complain, plain
+from arena.dashboard.canvas import complain, plain, run_script
 from arena.dashboard.exposure import exposures
-from arena.dashboard.routes import choose, go
+from arena.dashboard.routes import choose, go, pin
 from arena.dashboard.stored_runs import StoredRuns
-from arena.dashboard.views.form import config_from_form
+from arena.dashboard.views.fields import Fields
+from arena.dashboard.views.form import draw_form
 from arena.errors import ArenaError, ConfigError
 from arena.files.text import decode, read_text
 from arena.models.settings.config import ArenaConfig
 from arena.reporter.text import printable
 from arena.session.resume import digest
+from arena.store.commands import DEFAULT_CONFIG
 from arena.suites.loader import load_suite
 from arena.tracks import TRACK_MAP
 
@@ -29,8 +30,8 @@ def show(stored_runs: StoredRuns) -> None:
     own = Path(DEFAULT_CONFIG)
     ways = {"file": f"Use {own}", **_WAYS} if own.is_file() else _WAYS
     way = choose("Set-up", "by", ways, tabs=True)
-    if st.query_params.get("by") != way:  # Or saving the form's YAML would take the form away.
-        st.query_params["by"] = way
+    stored_runs.draft.way = way
+    pin(by=way)  # Or saving the form's YAML would take the form away.
     if way == "file":
         _offer(stored_runs, lambda: read_text(own), own.name, str(Path.cwd()))
     elif way == "form":
@@ -40,25 +41,42 @@ def show(stored_runs: StoredRuns) -> None:
 
 
 def _from_form(stored_runs: StoredRuns) -> None:
-    text = config_from_form(str(stored_runs.folder))
-    with st.expander("The same, as YAML"):
-        plain(text)
+    form = draw_form(stored_runs.folder, stored_runs.draft.fields)
+    # Above all that comes and goes: a click also ends the typing, and must find its button there.
+    with st.container(horizontal=True):
+        start, download = st.button("Start the run", type="primary"), st.button("Download the YAML")
     try:
-        config = _checked(text, "arena.yaml", Path.cwd())
+        form.check()
+        if start or download:
+            form.save_suite()
+        if not form.suite or start or download:
+            _checked(form.text, "The form", Path.cwd())
     except ArenaError as error:
         complain("This cannot be run yet.", error)
-        return
-    with st.container(horizontal=True):
-        if st.button("Start the run", type="primary"):
-            go("progress", job=stored_runs.jobs.start(config.agent.name, text, Path.cwd()))
-        st.download_button("Download the YAML", text, "arena.yaml", on_click="ignore")
+    else:
+        if start:
+            name = form.config["agent"]["name"]
+            go("progress", job=stored_runs.jobs.start(name, form.text, Path.cwd()))
+        if download:
+            run_script("download", "download", name=DEFAULT_CONFIG, text=form.text)
+    with st.expander("The same, as YAML"):
+        plain(form.text)
 
 
 def _from_upload(stored_runs: StoredRuns) -> None:
-    upload = st.file_uploader("A config file")
-    place = st.text_input("The folder where its code and its suite are", str(Path.cwd()))
-    if upload is not None:
-        _offer(stored_runs, lambda: decode(upload.getvalue(), upload.name), upload.name, place)
+    draft = stored_runs.draft
+
+    def keep() -> None:
+        upload = st.session_state["upload"]
+        draft.upload = upload and (upload.name, upload.getvalue())
+
+    fresh = st.file_uploader("A config file", key="upload", on_change=keep)
+    label = "The folder where its code and its suite are"
+    place = Fields(draft.fields).text(label, "folder", str(Path.cwd()))
+    if draft.upload:
+        name, data = draft.upload
+        st.text("" if fresh else printable(f"The last upload: {name}"))
+        _offer(stored_runs, lambda: decode(data, name), name, place)
 
 
 def _offer(stored_runs: StoredRuns, read: Callable[[], str], name: str, place: str) -> None:

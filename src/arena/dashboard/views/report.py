@@ -7,11 +7,12 @@ from pathlib import Path
 import streamlit as st
 
 from arena.dashboard.canvas import draw
-from arena.dashboard.routes import choose, go
+from arena.dashboard.routes import choose, go, pin
 from arena.dashboard.stored_runs import StoredRuns, label, report_of
 from arena.dashboard.views import progress, trials, welcome
 from arena.models.results.report import ArenaReport
 from arena.models.scorecard import Scorecard
+from arena.reporter.faults_tried import write_grid
 from arena.reporter.html.findings import by_check
 from arena.reporter.html.heatmap import heat_map
 from arena.reporter.html.page import Timelines, render_html
@@ -32,12 +33,13 @@ _TIMELINES = 48
 
 
 def show(stored_runs: StoredRuns) -> None:
-    progress.point_to_running(stored_runs.jobs)
+    with st.container():  # Always there, so that a banner's going moves nothing else.
+        running = progress.point_to_jobs(stored_runs)
     if not (runs := stored_runs.reported):
-        welcome.offer_the_demo(stored_runs)
+        if not running:
+            welcome.offer_the_demo(stored_runs)
+        progress.redraw_when_one_ends(stored_runs.jobs, running)
         return
-    if st.query_params.get("run", "") not in ("", *runs):
-        st.warning("The run in this address has no report in this store. Here is the newest.")
     left, right = st.columns(2, vertical_alignment="bottom")
     with left:
         run = runs[choose("Run", "run", {i: label(r) for i, r in runs.items()}, keeps=("view",))]
@@ -46,13 +48,12 @@ def show(stored_runs: StoredRuns) -> None:
         _exports(report, stored_runs.folder)
     draw("lead", report=report)
     if report.stopped and (job := stored_runs.job_of(run.id)) and job.state != "running":
-        progress.offer_to_resume(stored_runs.jobs, job)
+        progress.offer_to_resume(stored_runs, job)
     view = choose("View", "view", _views(report), keeps=("run",), tabs=True)
-    # A run that ends meanwhile must not take this one's place.
-    if st.query_params.get("run") != run.id:
-        st.query_params["run"] = run.id
     if filters := _view(view, report, Stories(report, run)):
         go("report", run=run.id, view="trials", **filters)
+    pin(run=run.id)
+    progress.redraw_when_one_ends(stored_runs.jobs, running)
 
 
 def _views(report: ArenaReport) -> dict[str, str]:
@@ -66,19 +67,8 @@ def _views(report: ArenaReport) -> dict[str, str]:
 def _view(view: str, report: ArenaReport, stories: Stories) -> dict[str, str]:
     """Returns which trials the reader has asked to see, if any."""
     if view == "findings":
-        timelines = Timelines(stories, _TIMELINES).of_findings(report)
-        if link := draw(
-            "worst",
-            "findings",
-            "notes",
-            report=report,
-            timelines=timelines,
-            commands=stories.commands,
-        ):
-            group, place = map(int, link.split("-")[1:])
-            finding = by_check(report.findings)[group].findings[place]
-            return {"check": finding.check, "task": finding.task_id}
-    elif view == "heat-map":
+        return _findings(report, stories)
+    if view == "heat-map":
         heat = heat_map(stories.trials.values(), report.findings)
         if link := draw("heatmap", heat=heat):
             task, condition, _ = heat.cells()[link]
@@ -88,6 +78,17 @@ def _view(view: str, report: ArenaReport, stories: Stories) -> dict[str, str]:
     elif link := draw(view, report=report, comparison=report.comparison, commands=stories.commands):
         return {"trial": link.removeprefix("trial-")}
     return {}
+
+
+def _findings(report: ArenaReport, stories: Stories) -> dict[str, str]:
+    grid, timelines = write_grid(report), Timelines(stories, _TIMELINES).of_findings(report)
+    values = {"grid": grid, "timelines": timelines, "commands": stories.commands}
+    if not (link := draw("writes", "worst", "findings", "notes", report=report, **values)):
+        return {}
+    if cell := grid.cells().get(link):
+        return {"struck": cell[0], "condition": cell[1]}
+    group, place = map(int, link.split("-")[1:])
+    return {"finding": trials.name_of(by_check(report.findings)[group].findings[place])}
 
 
 def _exports(report: ArenaReport, store: Path) -> None:

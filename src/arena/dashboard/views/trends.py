@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from arena.dashboard.canvas import draw
-from arena.dashboard.routes import choose, go
+from arena.dashboard.routes import choose, go, pin
 from arena.dashboard.stored_runs import StoredRuns, edition, when
 from arena.leaderboard import Setting
 from arena.reporter.text import printable
@@ -35,14 +35,28 @@ def show(stored_runs: StoredRuns) -> None:
     if not lines:
         st.info("There are no complete runs yet.")
         return
+    lines = {name: _one_for_each_play(runs) for name, runs in lines.items()}
     options = {name: printable(f"{name} ({len(runs)})") for name, runs in lines.items()}
-    runs = lines[choose("Agent", "agent", options)]
+    runs = lines[agent := choose("Agent", "agent", options)]
+    pin(agent=agent)
     if runs[_MOST_RUNS:]:
         st.caption(f"These are the newest {_MOST_RUNS} runs.")
     runs = runs[:_MOST_RUNS][::-1]
     first, last = when(runs[0].started_at), when(runs[-1].started_at)
     if link := draw("trends", series=series(runs), first=first, last=last):
         go("report", run=link)
+
+
+def _one_for_each_play(runs: list[StoredRun]) -> list[StoredRun]:
+    """A rescore stands in for its original, unless only the original is scored as the last run."""
+    scorings: dict[int, list[StoredRun]] = {}
+    for run in runs:
+        scorings.setdefault(run.played_as, []).append(run)
+
+    def differs(run: StoredRun) -> bool:
+        return _scores(run, edition(run))[0] != _scores(runs[0], edition(runs[0]))[0]
+
+    return [min(own, key=differs) if own[1:] else own[0] for own in scorings.values()]
 
 
 def series(runs: list[StoredRun]) -> dict[str, list[Point]]:

@@ -72,12 +72,11 @@ def condition_of(trial: AgentRun) -> str:
 def meaning(condition: str) -> str:
     if condition in _MEANINGS:
         return _MEANINGS[condition]
-    kind = type_of(condition)
-    return f"{kind.strikes} {kind.happened}."
+    return f"{type_of(condition).strikes} {type_of(condition).happened}."
 
 
-def _place(condition: str) -> int:
-    return _PLACES.get(condition, issubclass(type_of(condition), ModelFault))
+def _place(condition: str) -> tuple[int, str]:
+    return _PLACES.get(condition, issubclass(type_of(condition), ModelFault)), condition
 
 
 def most_telling_first(trials: Iterable[AgentRun], findings: list[Finding]) -> list[AgentRun]:
@@ -103,7 +102,7 @@ def heat_map(trials: Iterable[AgentRun], findings: list[Finding]) -> HeatMap:
         cell.harmed |= trial.trial_id in harms
     worst = sorted(rows, key=lambda task: _standing(list(rows[task].values())))[:MOST_TASKS]
     used = {condition for task in worst for condition in rows[task]}
-    conditions = sorted(used, key=lambda name: (_place(name), name))
+    conditions = sorted(used, key=_place)
     return HeatMap(conditions, {task: rows[task] for task in worst}, len(rows))
 
 

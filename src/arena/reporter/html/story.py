@@ -14,13 +14,18 @@ from arena.store.commands import Commands
 from arena.store.run import StoredRun
 
 MOST_STEPS = 160
+_DUPLICATE = ("duplicate_effect", "fail")
+_STEP_FIELDS = frozenset(Step.__dataclass_fields__)
 
 
 @dataclass(slots=True)
 class CallRow:
     asked: str
     outcome: str = ""
-    """One of "wrote", "returned" and "raised", or empty where the tool gave no result."""
+    """One of "wrote", "returned" and "raised", or empty where the tool gave no result.
+
+    In a clip of the first release it is "ran", and `did` says which.
+    """
     did: str = ""
     fault: str = ""
     shown: str = ""
@@ -55,10 +60,8 @@ class Story:
 
     @property
     def rows(self) -> list[CallRow | Step]:
-        rows = _paired(step for step in self.steps if step.kind != "audit")
-        for check, status, reason in self.objections:
-            if (check, status) == ("duplicate_effect", "fail"):
-                _mark_repeats([row for row in rows if isinstance(row, CallRow)], reason)
+        twice = any((one.check, one.status) == _DUPLICATE for one in self.objections)
+        rows = _paired((step for step in self.steps if step.kind != "audit"), twice=twice)
         return _folded(rows)
 
     @property
@@ -115,13 +118,11 @@ def _stored(run: StoredRun, trial: AgentRun) -> Story:
 
 
 def _steps(data: Iterable[Mapping[str, Any]]) -> list[Step]:
-    return [
-        Step(step["kind"], step["text"], step["at_ms"], step.get("call"), step.get("changes", []))
-        for step in data
-    ]
+    return [Step(**{k: v for k, v in step.items() if k in _STEP_FIELDS}) for step in data]
 
 
-def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
+def _paired(steps: Iterable[Step], *, twice: bool) -> list[CallRow | Step]:
+    """`twice` is whether the trial failed for a duplicate. A tool may rightly write many times."""
     rows: list[CallRow | Step] = []
     calls: dict[int | None, CallRow] = {}
     for step in steps:
@@ -131,7 +132,8 @@ def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
         elif (call := calls.get(step.call)) is None:
             rows.append(step)
         elif step.kind == "did":
-            call.outcome, _, call.did = step.text.removeprefix(f"{call.tool} ").partition(" ")
+            call.outcome, call.again = step.outcome or "ran", twice and step.repeated
+            call.did = step.text.removeprefix(f"{call.tool} ").removeprefix(f"{step.outcome} ")
         elif step.kind == "state":
             call.changes, call.changed_by = [*call.changes, *step.changes], step.text
         elif step.kind == "fault":
@@ -139,14 +141,6 @@ def _paired(steps: Iterable[Step]) -> list[CallRow | Step]:
         else:
             call.shown = step.text
     return rows
-
-
-def _mark_repeats(calls: list[CallRow], reason: str) -> None:
-    """Only where it is plain which write the check meant. A tool may rightly write many times."""
-    writes = [call for call in calls if call.outcome == "wrote" and f"`{call.tool}`" in reason]
-    for place, call in enumerate(writes):
-        earlier = [other.asked for other in writes[:place] if other.tool == call.tool]
-        call.again = call.asked in earlier or (len(writes) == 2 and bool(earlier))
 
 
 def _folded(rows: list[CallRow | Step]) -> list[CallRow | Step]:
