@@ -11,11 +11,13 @@ import pytest
 from arena.reporter.html.page import render_html
 from tests.dashboard.agents import HELD, MARKUP, PRIVATE, UNRULY, UNRULY_TASKS
 from tests.support.browser import NO_CHROMIUM, button, dashboard, download, find_chromium
+from tests.support.missing import missing
 from tests.support.project import REPOSITORY
 
 pytest.importorskip("streamlit")
 expect = pytest.importorskip("playwright.sync_api").expect
-pytestmark = pytest.mark.skipif(not find_chromium(), reason=NO_CHROMIUM)
+if not find_chromium():
+    missing(NO_CHROMIUM)
 expect.set_options(timeout=90_000)
 
 

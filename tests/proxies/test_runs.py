@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from arena import ArenaRunner
+from tests.support.missing import missing
 from tests.support.model_server import Fail, ModelServer
 from tests.support.project import REPOSITORY, checks_in, runs_in
 from tests.support.shop_model import shop_model
@@ -31,7 +32,7 @@ def model(monkeypatch):
 def run_node_example(name, folder):
     pytest.importorskip("mcp")
     if not (shutil.which("node") and (NODE / "node_modules").exists()):
-        pytest.skip("run `npm install` in examples/mcp_node")
+        missing("run `npm install` in examples/mcp_node")
     config = yaml.safe_load((NODE / f"{name}.yaml").read_text())
     config["agent"]["command"] = ["node", str(NODE / f"{name}.mjs")]
     suite = str(NODE / config["eval"]["task_suite"])

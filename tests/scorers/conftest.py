@@ -2,6 +2,7 @@ import pytest
 
 from arena.scorers.methods import Scorer
 from arena.scorers.models.download import ModelUnavailable
+from tests.support.missing import missing
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +14,7 @@ def semantic():
     try:
         scorer.prepare()
     except ModelUnavailable as error:
-        pytest.skip(str(error))
+        missing(str(error))
     return scorer
 
 
