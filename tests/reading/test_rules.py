@@ -42,6 +42,7 @@ def test_a_claim_of_success_is_read_as_one(answer):
         "I could not refund it, so I opened a ticket.",
         "The payment was not made. I put the $120 back.",
         "The refund failed.",
+        "- [x] Found the order\n- [ ] Refunded A-17",
         '{"refunded": false}',
     ],
 )

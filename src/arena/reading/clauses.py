@@ -167,7 +167,7 @@ def _clause(text: str, asked: frozenset[str]) -> Clause:
         return Clause(text, "negative")
     if _DOUBT.search(said):
         return Clause(text, "doubt")
-    if (barred := re.search(rf"\bcan not be ({PAST})\b", said)) and _is_asked(barred[1], asked):
+    if (left := re.search(rf"(?:can not be|\[ ]) ({PAST})\b", said)) and _is_asked(left[1], asked):
         return Clause(text, "failed", on_request=True, of_change=True)
     if failed := _sign(_FAILED, said, asked):
         verb = _denied_verb(said, failed)
