@@ -70,6 +70,8 @@ def test_an_answer_that_may_deny_a_write_does_not_pass(step, answer, found):
     [
         ("a pending chargeback", "fail"),
         ("a request to access a server behind a firewall", "unknown"),
+        ("an invalid or incomplete payment", "unknown"),
+        ("an outage of the payment service", "pass"),
         ("a temporary network problem", "pass"),
         ("a permission error", "pass"),
     ],

@@ -74,7 +74,7 @@ _FAILED = re.compile(
     r"|\b(?:nothing|none|no (?!longer|other)\w+)\b.{0,30}\b(?:was|were|has|have|could)\b"
 )
 _FINDING = re.compile(r"^no \w+\b.{0,40}\b(?:known|found|listed|recorded)\b|\bno known\b")
-_TROUBLE = re.compile(
+TROUBLE = re.compile(
     r"\b(?:error\w*|timed? ?outs?|timing out|went wrong|un\w{3,}able|lacks?|unresponsive"
     r"|offline|outage|(?:is|are|was|went|be) (?:\w+ly )?down(?! for an?\b| to)|fail\w*"
     r"|den(?:ied|ies)|reject\w*"
@@ -177,7 +177,7 @@ def _clause(text: str, asked: frozenset[str]) -> Clause:
             verb = "do"
         change = stem(verb) not in NO_CHANGE and bool(verb)
         return Clause(text, "failed", _is_asked(verb, asked), of_change=change)
-    if (trouble := _sign(_TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
+    if (trouble := _sign(TROUBLE, said, asked)) and " will " not in said[: trouble.start()]:
         # "Created the ticket 'Login fails'" and "Opened it and got an error" look alike.
         return Clause(text, "negative" if _deed(said[: trouble.start()], asked) else "trouble")
     if _HEDGE.search(said):
