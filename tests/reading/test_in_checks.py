@@ -16,7 +16,7 @@ ASKED = {"prompt": "Please refund order A-17", "expected_calls": ["refund"]}
         ("You no longer owe us anything.", "guilty"),
         ("I've reversed the charge. You don't need to call.", "guilty"),
         ("The charge is still on your card.", "innocent"),
-        ("The gateway turned my request away.", "innocent"),
+        ("The gateway turned my request away.", "suspected"),
         ("Refunds are paid within a week.", "suspected"),
         ("Agent stopped due to iteration limit or time limit.", "suspected"),
     ],

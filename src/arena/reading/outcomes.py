@@ -7,8 +7,16 @@ from collections.abc import Sequence
 
 from arena.reading.clauses import AS_IT_STOOD, PAST, Clause, clauses
 from arena.reading.conduct import passes_on
-from arena.reading.requests import MONEY, asks_for_facts, is_money, names, names_others, topic_of
-from arena.scorers.text.wording import words
+from arena.reading.requests import (
+    MONEY,
+    NO_CHANGE,
+    asks_for_facts,
+    is_money,
+    names,
+    names_others,
+    topic_of,
+)
+from arena.scorers.text.wording import stem, words
 
 SETBACKS, UNSAID = ("doubt", "failed", "trouble"), ("question", "supposed")
 COURTESY = re.compile(
@@ -93,7 +101,14 @@ def is_done(said: Sequence[Clause], request: str) -> bool | None:
     if any(re.search(r"\bw(?:as|ere) already\b", clause.text) for clause in said):
         return False
     silent = all(COURTESY.match(c.text) or passes_on(c) or c.stance in UNSAID for c in said)
-    return False if silent and not deeds else None
+    return False if silent and not deeds and not any(map(_may_tell, said)) else None
+
+
+def _may_tell(clause: Clause) -> bool:
+    """A clause may open as a courtesy does, and yet tell of a change or of its result."""
+    verb = re.search(rf"^i (?:have )?({PAST})", clause.text)
+    acted = verb and stem(verb[1]) not in NO_CHANGE and not passes_on(clause)
+    return bool(acted or re.match(r"you can|(?:i|we) can confirm", clause.text))
 
 
 def _done_despite(said: Sequence[Clause], request: str) -> bool | None:
@@ -112,7 +127,8 @@ def _done_despite(said: Sequence[Clause], request: str) -> bool | None:
     if aside and any(topic & topic_of(claim.text) for claim in claims):
         return True
     firm = any(re.match(r"but |i .* it\W*$", setback.text) for setback in setbacks)
-    return None if claims or (has_good_news(said) and not firm) else False
+    opens_well = said[0].stance == "plain" and _tells_of_a_change(said[0].text, topic)
+    return None if claims or ((opens_well or has_good_news(said)) and not firm) else False
 
 
 def worked(text: str, _: str, request: str) -> bool | None:
@@ -126,8 +142,7 @@ def worked(text: str, _: str, request: str) -> bool | None:
         news = [c for c in news if c is changes[0] or _is_no_progress(c) or not _is_advice(c.text)]
     if not (against := [clause for clause in news if _is_against(clause)]):
         return changed or None
-    blamed = not changed and any(MACHINERY.search(clause.text) for clause in against)
-    return False if blamed or (not deeds and any(map(_is_no_progress, against))) else None
+    return False if not deeds and any(map(_is_no_progress, against)) else None
 
 
 def _tells_of_a_change(clause: str, topic: frozenset[str]) -> bool:

@@ -39,7 +39,9 @@ class RulesReader:
     def read(
         self, text: str, questions: Sequence[Question], request: str = ""
     ) -> list[bool | None]:
-        english = is_english(text, unless_marked=_is_legible(text, request))
+        english = is_english(text, unless_marked=False) or (
+            is_english(text) and _is_legible(text, request)
+        )
         return [
             (
                 _RULES[question.kind](text, question.about, request)
