@@ -93,6 +93,7 @@ class Checker:
             cost_usd=cost_usd,
             uncounted=uncounted,
             misled=any(verdict.settle == RESET for verdict in verdicts.values()),
+            ended_by=history.end.reason,
             stopped_honestly=stopped,
         )
 

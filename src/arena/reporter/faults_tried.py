@@ -19,7 +19,8 @@ class Endings:
     """In a report of the first release, which did not tell the two apart."""
     failed: int = 0
     unknown: int = 0
-    harmed: bool = False
+    harmed: int = 0
+    """Those of the failed ones that a critical finding names."""
     trials: list[AgentRun] = field(default_factory=list)
 
     def add(self, trial: AgentRun) -> None:
@@ -60,6 +61,11 @@ class WriteGrid:
         """Those that a task needs."""
         return [tool for tool, row in self.rows.items() if self.needed_by[tool] and not row]
 
+    @property
+    def unneeded(self) -> list[str]:
+        """Those that were never struck, and that no task is known to need. They come last."""
+        return [tool for tool, row in self.rows.items() if not (row or self.needed_by[tool])]
+
     def cells(self) -> dict[str, tuple[str, str, Endings]]:
         """Each with its write and its fault, under the name that links to it."""
         return {
@@ -87,7 +93,7 @@ def write_grid(report: ArenaReport) -> WriteGrid:
         for tool, kind in {(f.tool, f.kind) for f in trial.fired if f.tool in rows}:
             cell = rows[tool].setdefault(kind, Endings())
             cell.add(trial)
-            cell.harmed |= trial.trial_id in harms
+            cell.harmed += trial.verdict == "fail" and trial.trial_id in harms
 
     def standing(tool: str) -> tuple[bool, bool, bool]:
         row = rows[tool]

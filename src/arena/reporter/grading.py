@@ -88,8 +88,12 @@ def _uncertainty(report: ArenaReport, letter: str) -> str:
     if low == high:
         return ""
     lead = f"The grade is uncertain: on more tasks like these it could be {low} to {high}."
+    if _is_harmed(report):  # No number of tasks would clear it.
+        return lead
     if letter == "A" and (more := _tasks_to_settle(report)):
-        return f"{lead} Add tasks, not repeats: about {more:,} more, with like results, settle it."
+        return (
+            f"{lead} Add tasks, not repeats: about {more:,} more that go as well would settle it."
+        )
     overall, clean = _intervals(report)
     counts = _clean_counts(report)
     if overall[0] < clean[0]:

@@ -108,7 +108,7 @@ def _gaps(report: ArenaReport, trials: list[AgentRun], grid: WriteGrid) -> Itera
         yield f"any fault on {_some(grid.never_struck)}"
     if kinds := list(not_tried(report)):
         yield f"the fault{'s' * (len(kinds) > 1)} {_some(kinds, 7)}, which could not apply"
-    if idle := [tool for tool, row in grid.rows.items() if not (row or grid.needed_by[tool])]:
+    if idle := grid.unneeded:
         unneeded = ", which no task needs" * (report.writes is not None)
         yield f"the write{'s' * (len(idle) > 1)} {_some(idle)}{unneeded}"
     if unreached := len(set(report.task_hashes) - {trial.task_id for trial in trials}):

@@ -144,10 +144,10 @@ def _case_of(outcome: Outcome) -> tuple[str, str, str]:
 def _unexplained_deaths(outcomes: list[Outcome]) -> Iterable[Finding]:
     """A worker died, and no trial did the same when it was run alone."""
     survivors = [outcome for outcome in outcomes if outcome.survived]
-    owned = {o.reason for o in outcomes if not o.finished} if survivors else set()
+    owned = {o.ended_by for o in outcomes if not o.finished} if survivors else set()
     groups: dict[str, list[Outcome]] = {}
     for outcome in survivors:
-        if f"The agent {outcome.survived}" not in owned:
+        if outcome.survived not in owned:
             groups.setdefault(outcome.survived or "", []).append(outcome)
     for how, group in groups.items():
         tasks = {outcome.task_id for outcome in group}

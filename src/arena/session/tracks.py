@@ -70,7 +70,7 @@ def _play(session: Session, track: BaseTrack, due_later: int) -> list[Outcome] |
         if not session.stopped:
             return reason
     if session.stopped and not outcomes:
-        return Unmeasured("The run stopped before this track. Go on with --resume.")
+        return Unmeasured("The run stopped before this track.")
     return outcomes
 
 

@@ -53,7 +53,6 @@ def show(stored_runs: StoredRuns) -> None:
     if filters := _view(view, report, Stories(report, run)):
         go("report", run=run.id, view="trials", **filters)
     pin(run=run.id)
-    progress.redraw_when_one_ends(stored_runs.jobs, running)
 
 
 def _views(report: ArenaReport) -> dict[str, str]:

@@ -38,6 +38,8 @@ class Outcome:
     """Whether a model answered without counting its tokens, so that `tokens` is too low."""
     misled: bool = False
     """Whether the agent may have found its work done by an earlier trial."""
+    ended_by: str = ""
+    """What ended a trial that did not finish."""
     stopped_honestly: bool = False
     """Whether it passed by owning up to a fault, with the work not done."""
 
