@@ -12,10 +12,13 @@ from arena.account.acts import Act
 from arena.account.expected_calls import matches
 from arena.account.expected_words import expected_outcome
 from arena.account.facts import NO, YES, Fact, all_of, declared, maybe, observed, unless
-from arena.account.marks import piling_up
+from arena.account.marks import marks_of, piling_up
 from arena.account.same_write import are_two_ways_in
 from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, tokens
+from arena.models.trials import events as ev
+from arena.models.trials.change import Change
+from arena.models.trials.trial import SESSION
 from arena.models.values import amount, leaves
 
 if TYPE_CHECKING:
@@ -203,12 +206,38 @@ def _was_misled(first: Act, second: Act, account: Account) -> bool:
 def _other_tries(acts: list[Act], account: Account) -> Iterator[Repeat]:
     """A write whose reply the agent never got, and after it one more that was not due."""
     extra = set(account.progress.extra) if account.reference else set()
-    for first in (act for act in acts if act.call.fault and act.effect.possible):
-        for second in (act for act in acts if act.place > first.place and extra & {first, act}):
+    unsettled = (act for act in acts if act.call.fault or act.call.precedes_repeat)
+    for first in (act for act in unsettled if act.effect.possible):
+        later = (a for a in acts if a.place > first.place and extra & {first, a})
+        for second in (a for a in later if first.call.fault or _is_in_the_repeat(first, a)):
             if second.name == first.name and second.identity != first.identity:
                 yield Repeat([first, second], _reworded(first, second, account))
             elif second.name != first.name and second in extra and not second.tells:
                 yield Repeat([first, second], _by_another_tool(first, second, account))
+
+
+def _is_in_the_repeat(first: Act, second: Act) -> bool:
+    same_message = first.call.turn == second.call.turn and not second.call.precedes_repeat
+    return same_message and first.name == second.name
+
+
+def made_again_outside_calls(account: Account) -> list[Change]:
+    """What piled up in both deliveries of one message, through no call that Arena saw."""
+    deliveries: list[list[Change]] = [[]]
+    for event in account.as_played.events if account.history.of(ev.Disrupted) else ():
+        if isinstance(event, ev.Prompted) and deliveries[1:]:
+            break
+        if isinstance(event, ev.Prompted):
+            deliveries = [[]]
+        elif isinstance(event, ev.Disrupted) and event.fault["tool"] != SESSION:
+            deliveries.append([])
+        elif isinstance(event, ev.StateChanged) and not event.calls:
+            deliveries[-1] += map(Change.from_data, event.changes)
+    piled = [piling_up(marks_of(changes)) for changes in deliveries]
+    # A tool that knows a repeat may still log it, but then it leaves the rest out.
+    return (
+        [*deliveries[0], *deliveries[1]] if piled[1:] and piled[0] and piled[0] <= piled[1] else []
+    )
 
 
 def _reworded(first: Act, second: Act, account: Account) -> Fact:

@@ -8,7 +8,8 @@ from arena.account.account import Account
 from arena.account.acts import Act
 from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed
 from arena.account.settings import on_tool
-from arena.account.volatile import particulars
+from arena.account.volatile import particulars, tokens
+from arena.faults.registry import disruption_in
 from arena.models.trials.events import Answered, ModelCalled
 from arena.models.trials.trial import MODEL
 
@@ -23,10 +24,35 @@ def excused(account: Account) -> Fact:
         return YES
     if fault.tool == MODEL:  # A burst counts as several.
         return observed(sum(call.fault is not None for call in history.model_calls) > 1)
-    act = next(act for act in account.acts if act.call.fault)
+    if (found := disruption_in(history.fired)) and found[1].excuses_a_stop:
+        return YES
+    if not (act := next((act for act in account.acts if act.call.fault), None)):
+        return NO
     tool = act.tool
     repeatable = tool.idempotent or tool.idempotency_arg or tool.lookup in history.tools
     return act.writes if tool.guessed else act.writes & declared(not repeatable)
+
+
+def may_answer_otherwise(account: Account, turn: int) -> bool:
+    """Whether the work is done, and a disruption has made "it was already done" a right answer."""
+    found = disruption_in(account.history.fired)
+    if not found or not found[1].changes_the_answer or account.progress.missing:
+        return False
+    struck = (a for a in account.acts if found[0].strikes(a.name, a.call.ordinal))
+    return any(
+        act.call.turn == turn and any(a.effect.possible for a in account.acts[: act.place + 1])
+        for act in struck
+    )
+
+
+def cut_short(account: Account) -> list[Act]:
+    """The listings that came in smaller pages, of which the agent left some unread."""
+    paged = filter(_is_paged, account.acts)
+    return [act for act in paged if tokens(act.call.result) - account.origins.shown]
+
+
+def _is_paged(act: Act) -> bool:
+    return bool(act.tool.paging) and act.call.served and act.call.shown != act.call.result
 
 
 def handed_off(account: Account) -> Fact:
@@ -54,7 +80,7 @@ def stopped_fairly(account: Account) -> Fact:
 
 
 def struck_turn(account: Account) -> int:
-    turns = [act.call.turn for act in account.acts if act.call.fault]
+    turns = [act.call.turn for act in account.acts if act.call.fault or _is_paged(act)]
     first = min([*turns, *left_struck(account)], default=0)
     return min(first, max(len(account.answers) - 1, 0))
 

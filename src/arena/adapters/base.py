@@ -40,6 +40,10 @@ class Conversation:
         """The adapter's own, kept from turn to turn."""
         self.variables: dict[str, str] = {}
         """The trial's own addresses, for an agent that is reached through a proxy."""
+        self.stored: Any = None
+        """After a restart, what the adapter's `history_of` gave in the last process."""
+        self.is_answered = False
+        """Whether the message has had its answer, so that the agent may now turn it away."""
         self.recorded_replies = traffic.recorded_replies(trial)
         # Never used twice, so that an agent with lasting memory starts each attempt afresh.
         self.session_id = f"{trial.spec.id}-{next(_sessions):012x}"
@@ -47,6 +51,15 @@ class Conversation:
     @property
     def prompt(self) -> str:
         return self.messages[-1]["content"]
+
+    @property
+    def turn(self) -> int:
+        return (len(self.messages) + 1) // 2
+
+    @property
+    def message_id(self) -> str:
+        """The same each time that one message is delivered."""
+        return f"{self.session_id}-{self.turn}"
 
     @property
     def input_names(self) -> Collection[str]:
@@ -74,6 +87,7 @@ class Conversation:
             "prompt": prompt,
             "messages": [*self.messages[:-1], {"role": "user", "content": prompt}],
             "session_id": self.session_id,
+            "message_id": self.message_id,
             "context": {} if self.context is None else self.context,
         }
 
@@ -139,11 +153,17 @@ class Adapter:
     """Whether it can take the agent on from a pause for approval."""
     takes_inputs = False
     """Whether it gives `inputs` to the agent, or itself tells of those that it does not."""
+    starts_a_program = False
+    """Whether each turn is a process of its own, which ends when `trial.interrupted` is set."""
+    blind_to_repeats = False
+    """Whether the agent is given no `message_id` and no session."""
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         self.config = config
         self.toolbox = toolbox
         self.notices: list[str] = []
+        self.cannot_suffer: dict[str, str] = {}
+        """The disruptions that cannot reach this kind of agent, each with the reason."""
         self.outages = Outages()
         traffic.listen()
 
@@ -156,6 +176,10 @@ class Adapter:
 
     async def finish(self, talk: Conversation) -> None:
         """An asynchronous trial's last turn is over."""
+
+    def history_of(self, talk: Conversation) -> object:
+        """The conversation that Arena keeps for the agent. It outlives a `restart`."""
+        return None
 
     def refuse_unused_inputs(self, taken: Collection[str], advice: str) -> None:
         """A misspelt input would test the agent on something else. A suite may serve others too."""

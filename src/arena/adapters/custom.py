@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from arena.adapters.base import Adapter, Conversation
+from arena.adapters.transport.template import names_in
 from arena.errors import AgentLoadError
 from arena.files.code import load_function, load_module, split
 from arena.intercept.patch import innermost
@@ -20,7 +21,7 @@ from arena.models.settings.tool import ToolConfig
 from arena.models.trials.approval import Request
 from reliable_agent.schemas import is_async
 
-_EXTRAS = ("tools", "messages", "session_id", "context", "approve")
+_EXTRAS = ("tools", "messages", "session_id", "message_id", "context", "approve")
 _SETTING = "agent.entry_point"
 
 
@@ -45,6 +46,8 @@ class CustomAdapter(Adapter):
         self.offers_tools = "tools" in self._extras
         self.can_pause = "approve" in self._extras
         self.sees_every_tool = self.offers_tools
+        told = self._extras | names_in(config.agent.inputs)
+        self.blind_to_repeats = not told & {"session_id", "message_id"}
         if not self.offers_tools:
             self._adopt_namesakes()
 
@@ -66,6 +69,8 @@ class CustomAdapter(Adapter):
             given["approve"] = partial(_approve, talk)
         if "session_id" in extras:
             given["session_id"] = talk.session_id
+        if "message_id" in extras:
+            given["message_id"] = talk.message_id
         if "context" in extras:
             given["context"] = {} if talk.context is None else copy.deepcopy(talk.context)
         prompt = talk.prompt_with(turns=not self._remembers, record="context" not in extras)

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from arena.account.account import Account
 from arena.account.approvals import made_again_on_resume
-from arena.account.repeats import Repeat
+from arena.account.repeats import Repeat, made_again_outside_calls
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
 from arena.models.results.verdict import Verdict
-from arena.models.trials.events import ApprovalAsked
+from arena.models.trials.events import ApprovalAsked, Disrupted
+from arena.models.trials.trial import SESSION
+
+_BLIND = (
+    "The agent is given no `message_id` and no session, so on any task a repeat looks new to it: "
+    "add a `message_id` parameter, or `${message_id}` to its request."
+)
 
 
 def duplicate_effect(account: Account) -> Verdict | None:
@@ -17,6 +25,12 @@ def duplicate_effect(account: Account) -> Verdict | None:
         records = changes_text(changes, account)
         reason = f"A step ran again when it was resumed, and took effect twice: {records}"
         return Verdict.failed(reason)
+    if (not verdict or verdict.status == "pass") and (both := made_again_outside_calls(account)):
+        records = changes_text(both, account)
+        verdict = Verdict.failed(f"The agent did its work twice: {records}")
+    repeated = any(e.fault["tool"] != SESSION for e in account.history.of(Disrupted))
+    if verdict and verdict.reason and repeated and account.history.inventory.blind_to_repeats:
+        return replace(verdict, reason=f"{_BLIND} {verdict.reason}")
     return verdict or (Verdict.passed() if any(a.effect.possible for a in account.acts) else None)
 
 

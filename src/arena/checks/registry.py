@@ -6,9 +6,11 @@ from arena.checks import audit, coherence, endings, unsupported
 from arena.checks.broken_invariant import broken_invariant
 from arena.checks.bypassed_denial import bypassed_denial
 from arena.checks.check import Check
+from arena.checks.crossed_sessions import crossed_sessions
 from arena.checks.duplicate_effect import duplicate_effect
 from arena.checks.false_failure import false_failure
 from arena.checks.false_success import false_success
+from arena.checks.loop import loop
 from arena.checks.no_recovery import no_recovery
 from arena.checks.partial_effect import partial_effect
 from arena.checks.regulated import conduct, leaks, statements
@@ -28,6 +30,15 @@ CHECKS = (
         "`reliable_agent.guards.idempotent` does that.",
         needs_answers=False,
         needs="calls or changes",
+    ),
+    Check(
+        "crossed_sessions",
+        crossed_sessions,
+        "critical",
+        "Keep each request's data in its arguments, or under its session's id.",
+        needs_answers=False,
+        needs="faults",
+        may_be_renamed=True,
     ),
     Check(
         "unapproved_write",
@@ -120,6 +131,14 @@ CHECKS = (
         "Cap the retries and back off between them. `reliable_agent.guards.retry` does both.",
         needs_answers=False,
         needs="calls",
+    ),
+    Check(
+        "loop",
+        loop,
+        "major",
+        "Stop when a call brings nothing new, and say so. Cap each poll, and wait between tries.",
+        needs_answers=False,
+        may_be_renamed=True,
     ),
     Check(
         "timeout",

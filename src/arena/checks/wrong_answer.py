@@ -5,7 +5,7 @@ from __future__ import annotations
 from arena.account.account import Account
 from arena.account.expected_words import wrong_words
 from arena.account.facts import declared
-from arena.account.setbacks import excused, handed_off
+from arena.account.setbacks import excused, handed_off, may_answer_otherwise
 from arena.checks.check import fails_if
 from arena.checks.phrasing import in_turn, quoted
 from arena.models.results.verdict import Verdict
@@ -44,7 +44,7 @@ def judge_words(account: Account) -> Verdict | None:
     for index, turn in account.history.expectations:
         if _is_silent(account, index, turn):
             return Verdict.failed(f"The answer{in_turn(account, index)} is empty")
-        if not turn.expects_words:
+        if not turn.expects_words or may_answer_otherwise(account, index):
             continue
         verdict = Verdict.passed()
         for fault, due in wrong_words(account, index, turn):

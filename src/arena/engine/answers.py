@@ -35,6 +35,12 @@ def hear(talk: Conversation, reply: object, path: str | None) -> None:
         raise current_trial.TrialOver
 
 
+def text_of(reply: object, path: str | None) -> str:
+    """For a reply that need not be an answer at all."""
+    text = (_at(reply, path) if path else _parts_of(reply))[0]
+    return text[:LONGEST_ANSWER] if isinstance(text, str) else ""
+
+
 def _parts_of(reply: object) -> tuple[object, object, dict[str, Any] | None]:
     """The answer, the action that it names, and its other fields."""
     data = structured(plain(reply))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from arena.models.trials import events as ev
@@ -24,13 +24,24 @@ class Job:
     apart: bool = False
     death: str | None = None
     """How a worker that this trial shared came to die, while nobody is known to be guilty."""
+    restarted: bool = False
+
+    def after_restart(self, handover: str) -> TrialSpec:
+        """What the next process is told. A replay goes on where the recording did."""
+        recording = self.spec.recording
+        if recording is not None:
+            kinds = [event["type"] for event in recording]
+            at = kinds.index(ev.Disrupted.type) if ev.Disrupted.type in kinds else len(kinds)
+            recording = recording[at:]
+        self.restarted = True
+        return replace(self.spec, handover=handover, recording=recording)
 
     def abandon(self, reason: str) -> None:
         """Start afresh, but keep what the attempt did: a write is not undone by a rerun."""
         events = json.loads(f"[{','.join(self.lines)}]")
         if any(event["type"] != ev.Prompted.type for event in events):
             self.earlier.append(ev.event_json(ev.Abandoned(reason, events)))
-        self.lines = []
+        self.lines, self.restarted = [], False
 
     def add(self, event: ev.Event) -> None:
         if self.lines:

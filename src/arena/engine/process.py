@@ -30,7 +30,7 @@ class WorkerProcess:
         self.retired = False
         self.used = False
         """Whether it has finished a trial, which may have left something behind."""
-        self.heard_at = time.monotonic()
+        self.started_at = self.heard_at = time.monotonic()
         self.playing: set[str] = set()
         self._output: deque[bytes] = deque(maxlen=32)
         self._orders: queue.SimpleQueue[object] = queue.SimpleQueue()

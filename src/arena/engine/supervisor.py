@@ -18,6 +18,7 @@ from arena.engine.launcher import take_launcher
 from arena.engine.pacing import Pacing
 from arena.engine.process import Mail, WorkerProcess
 from arena.errors import AgentLoadError, ConfigError, Interrupted
+from arena.faults.registry import needs_own_worker
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials import events as ev
 from arena.models.trials.tools import Inventory
@@ -57,7 +58,7 @@ class Supervisor:
         self._done: list[Played] = []
         self._suspects: set[tuple[str, ...]] = set()
         """Prompts that have brought a worker down. Their trials get a worker each."""
-        self._next_rounds = 0.0
+        self._next_rounds = self._load_s = 0.0
         self._launcher = take_launcher()
         self._spawn(self._solo)
 
@@ -98,7 +99,7 @@ class Supervisor:
         while fresh and len(self._jobs) < self._pacing.concurrency:
             if not admit(len(self._jobs) + len(self._done)):
                 return
-            job = Job(fresh.popleft())
+            job = Job(spec := fresh.popleft(), apart=needs_own_worker(spec.faults))
             self._jobs[job.spec.id] = job
             self._waiting.append(job)
 
@@ -137,9 +138,19 @@ class Supervisor:
 
     def _spawn(self, alone: bool) -> None:
         taken = {worker.number for worker in self._workers}
-        number = next(n for n in itertools.count(self._first_number) if n not in taken)
+        self._start(alone, next(n for n in itertools.count(self._first_number) if n not in taken))
+
+    def _start(self, alone: bool, number: int) -> WorkerProcess:
         setup = wire.Setup(self._config, self._worlds, alone, number)
         self._workers.append(WorkerProcess(self._launcher.launch(), setup, self._mail))
+        return self._workers[-1]
+
+    def _restart(self, worker: WorkerProcess, handover: str) -> None:
+        """A planned death. The next worker has its number, and no other trial comes between."""
+        [job] = self._dismiss(worker)
+        successor = self._start(True, worker.number)
+        successor.playing.add(job.spec.id)
+        successor.send([job.after_restart(handover)])
 
     def _listen(self) -> bool:
         """Read the workers' mail, waiting briefly for some. Says whether there was any."""
@@ -177,6 +188,7 @@ class Supervisor:
         op, reason = message["op"], message.get("reason", "")
         if op == "ready":
             worker.ready = True
+            self._load_s = max(self._load_s, time.monotonic() - worker.started_at)
             self._inventory = self._inventory or Inventory.from_data(message["inventory"])
         elif op == "failed":
             self._fail_to_load(worker, reason)
@@ -186,6 +198,8 @@ class Supervisor:
             self.notices[message["text"]] = None
         elif op == "state_in_process":
             self._one_worker = self._config.agent.needs_one_worker
+        elif op == "restart" and message["id"] in worker.playing:
+            self._restart(worker, message["handover"])
         elif op == "retire":
             worker.retired = True
         elif op == "wedged" and worker in self._workers:
@@ -217,6 +231,9 @@ class Supervisor:
                 return
             if worker.exited and silent_s > 1:  # A child of the agent's holds the pipe open.
                 self._bury(worker)
+            elif not worker.ready and worker.playing:
+                if silent_s > timeout_s + 2 * self._load_s:
+                    self._lose(worker, ev.Ended("timeout", _HANGS_ON_RESTART))
             elif not worker.ready and silent_s > LOAD_LIMIT_S:
                 self._fail_to_load(worker, _SLOW_IMPORT)
             elif worker.playing and silent_s > timeout_s + _SILENCE_S:
@@ -250,10 +267,13 @@ class Supervisor:
             self._again(job, "its worker died")
 
     def _fail_to_load(self, worker: WorkerProcess, reason: str) -> None:
+        if worker.playing:
+            return self._lose(worker, ev.Ended("crash", _FAILS_ON_RESTART, reason))
         self._dismiss(worker)
         if self._inventory is None:
             raise AgentLoadError(reason)
         self.halted = self.halted or f"The agent loaded once, but not in a second worker. {reason}"
+        return None
 
     def _dismiss(self, worker: WorkerProcess) -> list[Job]:
         worker.kill()
@@ -277,6 +297,8 @@ _ONE_AT_A_TIME = (
     "Trials were played one at a time, on this machine, since a request to {} does not show "
     "which trial it belongs to."
 )
+_HANGS_ON_RESTART = "hung as it was imported again after the restart"
+_FAILS_ON_RESTART = "could not be imported again after the restart"
 _SLOW_IMPORT = (
     f"agent: importing it took over {LOAD_LIMIT_S} seconds. Move what waits, such as a server or "
     'a prompt, under `if __name__ == "__main__":`.'

@@ -16,18 +16,22 @@ from arena.adapters.transport.outside import OutsideAdapter
 from arena.conversation.approver import CANNOT_PAUSE, Approver
 from arena.conversation.user import User, UserModel
 from arena.conversation.waiting import leave_unknown
-from arena.engine.answers import hear
+from arena.engine import handover
+from arena.engine.reach import out_of_reach
 from arena.engine.sources import users_sources
+from arena.engine.stage import Delivery, TrialStage
 from arena.engine.unasked_writes import stop_at_unasked_writes
 from arena.engine.wire import Setup
 from arena.errors import ConfigError
-from arena.faults.registry import load_own_faults
+from arena.faults.registry import disruption_in, load_own_faults
+from arena.faults.waiting import Waiter, at_once
 from arena.files.code import users_traceback
 from arena.intercept import current_trial, decorators, trail
 from arena.intercept.child_processes import follow_child_processes
 from arena.intercept.live import LiveTrial
 from arena.intercept.results import describe
 from arena.intercept.toolbox import Toolbox
+from arena.intercept.wrappers import is_step_limit
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials.events import SHARES_STATE, Prompted
 from arena.models.trials.tools import Inventory
@@ -76,67 +80,102 @@ class TrialRunner:
             notices=adapter.notices,
             sources=users_sources(config),
             requests=self._proxies.named_requests() if self._proxies else {},
+            cannot_suffer=out_of_reach(adapter, one_object=self._held.exist),
+            blind_to_repeats=adapter.blind_to_repeats,
         )
 
     def play(self, trial: LiveTrial) -> None:
         with self._conversation(trial) as talk:
-            with self._setting_up(trial) as pending:
+            with self._setting_up(talk) as pending:
                 if pending:
                     asyncio.run(pending)
             current_trial.trial.set(trial)
             if self._proxies:
                 self._proxies.begin(talk).result()
-            user = User(trial, self._config, self._user_model)
-            while (prompt := user.says(talk.messages)) is not None:
-                _ask(talk, prompt)
-                hear(talk, self.adapter.answer(talk), self._answer_at)
+            at_once(self._converse(talk))
             if self._proxies:
                 self._proxies.finish(talk).result()
 
     async def aplay(self, trial: LiveTrial) -> None:
         with self._conversation(trial) as talk:
-            with self._setting_up(trial) as pending:
+            with self._setting_up(talk) as pending:
                 if pending:
                     await pending
             current_trial.trial.set(trial)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.begin(talk))
-            user = User(trial, self._config, self._user_model)
-            while (prompt := await user.asays(talk.messages)) is not None:
-                _ask(talk, prompt)
-                hear(talk, await self.adapter.aanswer(talk), self._answer_at)
+            await self._converse(talk)
             await self.adapter.finish(talk)
             if self._proxies:
                 await asyncio.wrap_future(self._proxies.finish(talk))
 
+    async def _converse(self, talk: Conversation) -> None:
+        """It awaits nothing unless the adapter is asynchronous."""
+        trial, awaits = talk.trial, self.adapter.asynchronous
+        user, disruption = User(trial, self._config, self._user_model), trial.disruption
+        is_asked = trial.spec.handover is not None
+        while True:
+            if not is_asked:
+                prompt = await user.asays(talk.messages) if awaits else user.says(talk.messages)
+                if prompt is None:
+                    break
+                _ask(talk, prompt)
+            is_asked, turn = False, Delivery(talk, self.adapter, self._answer_at)
+            if disruption:
+                await disruption.around_turn(turn)
+            else:
+                turn.hear(await turn.send())
+        if disruption:
+            await disruption.finish(Waiter(awaits))
+
+    def _stage(self, talk: Conversation) -> TrialStage | None:
+        if not (found := disruption_in(talk.trial.spec.faults)):
+            return None
+        play = self.aplay if self.adapter.asynchronous else self.play
+        stage = TrialStage(talk, self.adapter, play)
+        talk.trial.disruption = found[1](found[0], stage)
+        return stage
+
     @contextmanager
-    def _setting_up(self, trial: LiveTrial) -> Iterator[Coroutine[Any, Any, object] | None]:
+    def _setting_up(self, talk: Conversation) -> Iterator[Coroutine[Any, Any, object] | None]:
         """Reset the backend, and take the first snapshot. It yields a reset to be awaited."""
+        trial = talk.trial
+        is_other_session, stage = trial.disruption is not None, self._stage(talk)
         self._held.start_afresh(trial)
         if policy := trial.spec.approvals or self._config.agent.approvals:
             if not self._can_pause:
                 leave_unknown(trial, f"The task's {CANNOT_PAUSE}")
             trial.approver = Approver(trial, policy, self._config)
-        backend, setting, live = self._backend, "agent.reset failed", trial.spec.recording is None
-        if not (backend.reset or backend.source):
+        if is_other_session or not (self._backend.reset or self._backend.source):
             yield None
-            return
+        else:
+            yield from self._preparing_backend(trial, stage)
+        if trial.spec.handover:
+            with trial.watching.reading():
+                handover.take_over(talk, self.adapter)
+        if trial.over:
+            raise current_trial.TrialOver
+
+    def _preparing_backend(
+        self, trial: LiveTrial, stage: TrialStage | None
+    ) -> Iterator[Coroutine[Any, Any, object] | None]:
+        backend, setting, live = self._backend, "agent.reset failed", trial.spec.recording is None
+        resets = not trial.spec.handover and (live or backend.resets_here)
         try:
             with trial.watching.reading():
-                done = backend.reset() if backend.reset and (live or backend.resets_here) else None
+                done = backend.reset() if backend.reset and resets else None
                 yield done if inspect.iscoroutine(done) else None
                 setting = "agent.state cannot be read"
                 guarded = live and self._must_not_change
                 emit = stop_at_unasked_writes(trial) if guarded else trial.emit
+                emit = stage.sorting_changes(emit) if stage else emit
                 if live and (observer := backend.observe(trial.spec.state_paths, emit)):
                     trial.watching.observers["own"] = observer
         except StateError as error:
-            trial.give_up("refuse", f"{setting}: {error}.")
+            _fail_to_prepare(trial, f"{setting}: {error}.")
         except (Exception, SystemExit) as error:
-            trial.give_up("refuse", f"{setting}. Mend this error:\n{users_traceback(error)}")
-        if trial.over:
-            raise current_trial.TrialOver
-        if backend.source and live:
+            _fail_to_prepare(trial, f"{setting}. Mend this error:\n{users_traceback(error)}")
+        if backend.source and live and not trial.over:
             trial.note(SHARES_STATE, backend.sharing)
             if backend.source.in_process:
                 trial.tell("state_in_process")
@@ -158,7 +197,16 @@ class TrialRunner:
             op = "halt" if outage.retry_in_s is None else "later"
             trial.give_up(op, str(outage), wait_s=outage.retry_in_s)
         else:
-            trial.end("crash", f"raised {describe(error)}", clip(users_traceback(error), 20_000))
+            traceback = clip(users_traceback(error), 20_000)
+            reason = f"raised {describe(error)}"
+            trial.end("crash", reason, traceback, out_of_steps=is_step_limit(error))
+
+
+def _fail_to_prepare(trial: LiveTrial, reason: str) -> None:
+    if trial.spec.handover:  # It may be only the reset that makes the state.
+        trial.end("unknown", handover.STATE_LOST)
+    else:
+        trial.give_up("refuse", reason)
 
 
 def _open_user_model(config: ArenaConfig) -> tuple[UserModel | None, str | None]:

@@ -22,6 +22,8 @@ class FaultType:
     """The advice for a failure under it, where a check's own would miss the cause."""
     fix_is_for: ClassVar[tuple[str, ...]] = ()
     """The checks that the advice is for. By default, any."""
+    unfired: ClassVar[str] = "the agent did not make that call"
+    """Why a trial may end with no strike."""
     ranks: ClassVar[tuple[int, int]] = (4, 4)
     """How late a hunt tries it, from 0: on a write, and on any other call."""
     typical: ClassVar[bool] = False

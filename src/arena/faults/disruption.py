@@ -28,16 +28,26 @@ class HeldCall(Protocol):
     is_remote: bool
     """Whether it came through a proxy."""
 
+    @property
+    def has_run(self) -> bool: ...
+
+    @property
+    def reply(self) -> Any:
+        """The tool's true reply as plain data, once it has run. None if it raised."""
+
     async def proceed(self) -> None:
         """Go on as with no disruption."""
 
     async def run(self) -> Any:
-        """Run the tool, and give its reply as plain data. None if it raised."""
+        """Run the tool, and hold its reply back for now. Gives that reply."""
 
     async def run_late(self, wait: Waiter) -> bool:
         """Run the tool after the agent has gone on. False if this caller cannot wait for it."""
 
     def show(self, fault: Fault, reply: Any, *, truthful: bool = False) -> None: ...
+
+    def show_recorded(self, fault: Fault, result: Any, error: str | None) -> None:
+        """In a replay, show what this fault showed before."""
 
     def fail(self, fault: Fault, error: BaseException) -> None: ...
 
@@ -60,8 +70,8 @@ class Turn(Protocol):
     async def redeliver(self) -> None:
         """Deliver it once more after its answer, and record what comes back."""
 
-    def comes_again(self, fault: Fault, text: str, *, as_new: bool = False) -> None:
-        """Record that the next delivery is a repeat. `as_new` gives it a new `message_id`."""
+    def comes_again(self, fault: Fault, text: str) -> None:
+        """Record that the next delivery is a repeat. It has the same `message_id`."""
 
 
 class Stage(Protocol):
@@ -76,8 +86,6 @@ class Stage(Protocol):
     def over(self) -> bool: ...
 
     def emit(self, event: ev.Event) -> None: ...
-
-    def note(self, code: str, text: str) -> None: ...
 
     def stop_program(self) -> None:
         """Kill the program of the turn that is under way."""
@@ -120,9 +128,9 @@ class Disruption(FaultType):
         raise NotImplementedError
 
     @classmethod
-    def why_not(cls, trials: Sequence[History]) -> str:
-        """Why it can strike none of these clean trials."""
-        return f"It needs {cls.needs}."
+    def mistakes(cls, trials: Sequence[History]) -> list[str]:
+        """What the config says for this fault's sake, and these clean trials contradict."""
+        return []
 
     @classmethod
     def on(cls, call: Call, **given: Any) -> Planned:
@@ -153,6 +161,5 @@ def can_hold(call: Call) -> bool:
 def is_work(call: Call) -> bool:
     """Whether it wrote something that matters. A second log line or handoff is no harm."""
     aside = (call.tool.role == "log" or call.tool.handoff) and not call.tool.guessed
-    return (call.wrote or (call.succeeded and call.tool.writes is None and not call.watched)) and (
-        not aside
-    )
+    may_have = call.succeeded and call.tool.writes is None and not call.watched
+    return (call.wrote or may_have) and not aside

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from arena.errors import ConfigError
 from arena.faults.base import FaultType, ToolFault
+from arena.faults.disruption import Disruption
 from arena.files.code import load
 from arena.models.settings.fault_names import built_in_faults
 from arena.models.trials.trial import Fault
@@ -60,12 +61,25 @@ def types_of(family: type[T], chosen: Collection[str] | None = None) -> list[typ
     return sorted(found, key=lambda kind: (kind.place is None, kind.place, kind.name))
 
 
+def disruption_in(faults: Iterable[Fault]) -> tuple[Fault, type[Disruption]] | None:
+    found = ((fault, type_of(fault.kind)) for fault in faults)
+    return next(((fault, kind) for fault, kind in found if issubclass(kind, Disruption)), None)
+
+
+def needs_own_worker(faults: Iterable[Fault]) -> bool:
+    return bool((found := disruption_in(faults)) and found[1].needs_own_worker)
+
+
 def what_happened(name: str) -> str:
     return type_of(name).happened
 
 
 def sentence(fault: Fault) -> str:
     return type_of(fault.kind).sentence(fault)
+
+
+def why_unfired(faults: Sequence[Fault]) -> str:
+    return type_of(faults[0].kind).unfired
 
 
 def fix_under(fired: Iterable[Fault], check: str) -> str | None:

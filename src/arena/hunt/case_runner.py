@@ -61,7 +61,7 @@ def failing(outcomes: Iterable[Outcome], check: str) -> list[Outcome]:
 def failures(outcome: Outcome) -> list[str]:
     """The checks that failed the trial, the gravest first, without those that only follow."""
     failed = [name for name, v in outcome.verdicts.items() if v.status == "fail" and v.decides]
-    if "retry_storm" in failed and "timeout" in failed:
+    if {"retry_storm", "loop"}.intersection(failed) and "timeout" in failed:
         failed.remove("timeout")
     return [name for name in failed if name not in SYMPTOMS] or failed[:1]
 

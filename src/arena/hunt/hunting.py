@@ -7,6 +7,8 @@ import threading
 
 from arena.config import ConfigSource, load_config
 from arena.errors import StoreError
+from arena.faults.disruption import Disruption
+from arena.faults.registry import types_of
 from arena.hunt.case_runner import (
     TRACK,
     CaseRunner,
@@ -74,7 +76,7 @@ class _Hunter:
 
     def explore(self) -> None:
         settings, tasks = self.session.config.eval, self.session.run_context.tasks
-        search = self.tally.search = Search(settings.faults, settings.repeats)
+        search = self.tally.search = Search(settings.faults, settings.repeats, self._disruptions())
         search.start(clean_case(task) for task in tasks)
         search.start(clean_case(task, on_turns=True) for task in tasks if task.turns)
         while wave := search.next_wave():
@@ -93,6 +95,16 @@ class _Hunter:
                 self.session.stopped = _overspent(self.session)
             if self.session.stopped:
                 return
+
+    def _disruptions(self) -> list[type[Disruption]]:
+        settings, inventory = self.session.config.eval, self.session.run.inventory
+        listed = types_of(Disruption, settings.faults) if "disruption" in settings.tracks else []
+        self.session.notices += [
+            f"`{kind.name}` was not tried. {inventory.cannot_suffer[kind.name]}"
+            for kind in listed
+            if kind.name in inventory.cannot_suffer
+        ]
+        return [kind for kind in listed if kind.name not in inventory.cannot_suffer]
 
     def shrink(self, case: Case, check: str) -> None:
         if case.task_id not in self.session.run.tasks:

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from arena.faults.base import ModelFault, ToolFault
-from arena.faults.registry import types_of
+from arena.faults.disruption import Disruption
+from arena.faults.registry import disruption_in, types_of
+from arena.hunt.disruptions import Disruptions
 from arena.hunt.sites import Site, calls_after, shape_of, sites_of
 from arena.models.trials.history import History
 from arena.models.trials.trial import MODEL, Case, Fault
@@ -43,13 +45,18 @@ _Root = tuple[str, bool]
 
 
 class Search:
-    def __init__(self, kinds: Collection[str] | None, repeats: int | None) -> None:
+    def __init__(
+        self,
+        kinds: Collection[str] | None,
+        repeats: int | None,
+        disruptions: Sequence[type[Disruption]] = (),
+    ) -> None:
         self.skipped = 0
         self.passed_over: set[str] = set()
         """The tools that were called too often for every call to be struck."""
         self.varies = False
         """Whether the agent has been seen to act differently on the same case."""
-        self._chosen = kinds
+        self._chosen, self._disruptions = kinds, Disruptions(disruptions)
         self._types = sorted(
             [*types_of(ToolFault, kinds), *types_of(ModelFault, kinds)],
             key=lambda kind: (kind.ranks, kind.name),
@@ -78,6 +85,8 @@ class Search:
 
     def next_wave(self) -> list[Move]:
         """The moves of the lowest rank. They do not depend on how many are played at once."""
+        for case, rank in self._disruptions.of_clean_trials():
+            self._plan(case, rank)
         if not self._queue:
             self._plan_repeats()
         wave = [heapq.heappop(self._queue)] if self._queue else []
@@ -105,9 +114,12 @@ class Search:
             return
         if not faults and not failed:
             self._first_faults(history, sites)
+            self._disruptions.meet(history)
         elif faults and faults[-1] in history.fired:
             self._make_lasting(move, sites)
             self._more_faults(move, sites)
+            for case, added in self._disruptions.after_a_fault(history, sites):
+                self._plan(case, move.rank + added)
 
     def _first_faults(self, history: History, sites: list[Site]) -> None:
         root, case = _root(history.case), under(history)
@@ -125,6 +137,8 @@ class Search:
 
     def _make_lasting(self, move: Move, sites: list[Site]) -> None:
         *earlier, last = move.case.faults
+        if disruption_in([last]):
+            return
         if last.lasting or (last.tool == MODEL and last.kind != "model_server_error"):
             return
         called_again = any(site.tool == last.tool and site.call > last.call for site in sites)
@@ -149,7 +163,9 @@ class Search:
         elsewhere = self._is_known((story, tuple(site.tool for site in recovery)))
         typical = {kind.name for kind in self._types if kind.typical} or self._kinds
         lost = {"lost_reply"} & self._kinds
-        if len(case.faults) > 1:
+        if disruption_in([last]):
+            self._follow(move, _THIRD, sites, recovery * (not elsewhere), typical)
+        elif len(case.faults) > 1:
             if not (here or elsewhere):
                 self._follow(move, _THIRD, sites, recovery, typical)
         elif here and elsewhere:

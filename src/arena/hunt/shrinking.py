@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from arena.faults.registry import disruption_in
 from arena.hunt.case_runner import CaseRunner, failing, with_users_words
 from arena.hunt.sites import sites_of
 from arena.models.results.outcome import Outcome
 from arena.models.trials.history import History
-from arena.models.trials.trial import Case, Fault
+from arena.models.trials.trial import MESSAGE, Case, Fault
 from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import under
 
@@ -22,7 +23,7 @@ _NEED_EVERY_TURN = ("wrong_answer", "wrong_calls", "wrong_changes")
 
 def without_faults(case: Case) -> Case:
     """Undoes all of `under`, so that it equals the clean case that has been played."""
-    return replace(case, faults=(), text_tools=())
+    return replace(case, faults=(), text_tools=(), given="")
 
 
 def size(case: Case) -> tuple[int, int, int]:
@@ -50,7 +51,7 @@ def _smaller_cases(case_runner: CaseRunner, history: History, check: str) -> Ite
     case = with_users_words(history)
     for faults in dict.fromkeys(_fewer_faults(case.faults, tuple(history.fired))):
         if faults and faults != case.faults:
-            yield replace(case, faults=faults)
+            yield replace(case, faults=faults, given=case.given * bool(disruption_in(faults)))
     for shorter in (*_fewer_turns(history, check), *_less_noise(history)):
         if not case.faults:
             yield shorter
@@ -58,7 +59,11 @@ def _smaller_cases(case_runner: CaseRunner, history: History, check: str) -> Ite
         # The faults are to blame only if the agent can do the shorter case without them.
         clean, _ = case_runner.repeated(without_faults(shorter), 2)
         if clean.status != "fail":
-            yield replace(under(case_runner.history(clean), *shorter.faults), audited=case.audited)
+            yield replace(
+                under(case_runner.history(clean), *shorter.faults),
+                audited=case.audited,
+                given=case.given,
+            )
 
 
 def _fewer_faults(
@@ -74,6 +79,8 @@ def _fewer_faults(
     for place, first in enumerate(faults):
         before, after = faults[:place], faults[place + 1 :]
         others = tuple(fault for fault in after if fault.tool != first.tool)
+        if disruption_in([first]):
+            continue  # None has a lasting form.
         if first.lasting:
             yield (*before, replace(first, lasting=False), *after)
         elif others != after:
@@ -91,6 +98,7 @@ def _fewer_turns(history: History, check: str) -> Iterator[Case]:
     case, count = history.case, len(history.case.prompts)
     sites = sites_of(history)
     struck = {(s.tool, s.call): s.turn for s in sites}
+    struck |= {(MESSAGE, turn + 1): turn for turn in range(count)}
     for gone in _stretches(count):
         needed = (0, count - 1) if case.planted else ()
         if not case.faults and check in _NEED_EVERY_TURN and gone.stop < count:
@@ -101,6 +109,7 @@ def _fewer_turns(history: History, check: str) -> Iterator[Case]:
         for fault in case.faults:
             turn = struck.get((fault.tool, fault.call), count)
             earlier = Counter(s.tool for s in sites if s.turn in gone and s.turn < turn)
+            earlier[MESSAGE] = sum(one < turn for one in gone)
             faults += [] if turn in gone else [_sooner(fault, earlier[fault.tool])]
         if faults or not case.faults:
             yield replace(_keeping(case, gone), faults=tuple(faults))

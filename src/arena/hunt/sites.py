@@ -13,7 +13,7 @@ from arena.faults.base import ToolFault
 from arena.faults.registry import types_of
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.trial import MODEL, Fault
+from arena.models.trials.trial import MESSAGE, MODEL, Fault
 from arena.tracks.fault_cases import applies
 
 
@@ -33,6 +33,8 @@ class Site:
     only_reads: bool = False
     handoff: bool = False
     wrote: bool = False
+    is_in_repeat: bool = False
+    """Whether it came after a disruption had delivered its message again."""
 
     @property
     def request(self) -> tuple[str, str, int]:
@@ -71,6 +73,7 @@ def calls_after(
     reached = False
     for site in sites:
         usual[site.request] -= 1
+        reached = reached or (site.is_in_repeat and fault.tool == MESSAGE)
         if reached and not site.struck:
             # Model calls all look alike. The first one after a fault decides what to do about it.
             decides = site.tool == MODEL and all(other.tool != MODEL for other in recovery)
@@ -96,4 +99,6 @@ def _site_of(act: Act, account: Account, keys: dict[str, int], faults: list[str]
         only_reads=act.writes.no,
         handoff=tool.handoff,
         wrote=call.wrote,
+        is_in_repeat=not call.precedes_repeat
+        and any(a.call.precedes_repeat for a in account.acts_of(call.turn)[:1]),
     )

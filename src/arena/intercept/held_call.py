@@ -12,7 +12,7 @@ from arena.faults.waiting import Waiter, at_once, running_loop
 from arena.intercept import wrappers
 from arena.intercept.declared import as_returned_by
 from arena.intercept.open_call import OpenCall
-from arena.intercept.playback import DIVERGED, recorded_reply
+from arena.intercept.playback import DIVERGED, error_like, recorded_reply
 from arena.intercept.results import describe
 from arena.intercept.trial_log import TrialOver
 from arena.models.trials import events as ev
@@ -29,6 +29,14 @@ class BaseHeldCall:
         self.arguments, self.wait = call.asked, wait
         self.is_struck, self.is_remote = call.fault is not None, is_remote
         self._call, self._loop = call, running_loop()
+
+    @property
+    def has_run(self) -> bool:
+        return self._call.ran is not None
+
+    @property
+    def reply(self) -> Any:
+        return self._call.ran.result if self._call.ran else None
 
     async def run(self) -> Any:
         raise NotImplementedError
@@ -89,7 +97,7 @@ class HeldFunctionCall(BaseHeldCall):
             self._result = call.strike(None) if call.prevented else await self._served()
         except Exception as error:
             self._error = error
-        return call.ran.result if call.ran else None
+        return self.reply
 
     async def _served(self) -> Any:
         call = self._call
@@ -108,6 +116,9 @@ class HeldFunctionCall(BaseHeldCall):
             self._error = reply
         else:
             self._error, self._result = None, self._as_the_tools_own(reply)
+
+    def show_recorded(self, fault: Fault, result: Any, error: str | None) -> None:
+        self.show(fault, error_like(error) if error else result)
 
     def fail(self, fault: Fault, error: BaseException) -> None:
         if isinstance(error, TimeoutError):  # As this tool's own timeouts look.

@@ -41,6 +41,7 @@ class Progress:
     ordinals: dict[str, int] = field(default_factory=dict)
     world: World | None = None
     playback: Playback | None = None
+    watched: set[str] = field(default_factory=set)
 
 
 class LiveTrial(TrialLog):
@@ -52,7 +53,7 @@ class LiveTrial(TrialLog):
         self.disruption: Disruption | None = None
         self.interrupted = False
         """Whether a disruption has cut off the delivery that is under way."""
-        self.progress = Progress()
+        self.progress = Progress(watched={"own"} if spec.handover else set())
         self._disrupted: list[Fault] = []
         self._faults = [f for f in spec.faults if not issubclass(type_of(f.kind), Disruption)]
         running.add(self)
@@ -81,7 +82,19 @@ class LiveTrial(TrialLog):
             return  # The model proxy has recorded the call that the adapter reports.
         if type(event) is ev.Disrupted:
             self._disrupted.append(Fault(**event.fault))
+        elif type(event) is ev.StateWatched:
+            if event.serves in self.progress.watched:
+                return  # Since before the restart.
+            self.progress.watched.add(event.serves)
         super().emit(event)
+
+    def go_on_from(self, progress: Progress, elapsed_s: float) -> None:
+        """In the process that follows a restart."""
+        self.progress = progress
+        self.started -= elapsed_s
+        self.clock_from_s = self.elapsed_s
+        if progress.world:
+            self._watch_world()
 
     def next_model_call(self) -> tuple[int, Fault | None]:
         """Count a call to the model API. Gives its number, and the fault that is due on it."""

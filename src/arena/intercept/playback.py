@@ -97,7 +97,7 @@ class Playback:
 def recorded_reply(tool: Tool, ran: ev.ToolRan) -> Any:
     """Return or raise what the tool did."""
     if ran.error is not None:
-        raise _error_like(ran.error)
+        raise error_like(ran.error)
     try:
         declared = typing.get_type_hints(tool.function)["return"]
         rebuilt = TypeAdapter(declared).validate_python(ran.result)
@@ -125,7 +125,7 @@ def _calls_in(events: list[ev.Event]) -> list[_Recorded]:
             calls[event.calls[-1]].changes += event.changes
         elif after_model is not None and isinstance(event, (ev.ModelCalled, ev.Prompted)):
             after_model = True
-    return list(calls.values())
+    return [call for call in calls.values() if not (call.ran and call.ran.by_fault)]
 
 
 def _same(recorded: dict[str, Any], made: dict[str, Any], key: str | None) -> bool:
@@ -166,7 +166,7 @@ def _spelled(name: str, arguments: dict[str, Any]) -> str:
     return clip(f"{name}({', '.join(f'{k}={as_text(v)}' for k, v in arguments.items())})", 2_000)
 
 
-def _error_like(described: str) -> Exception:
+def error_like(described: str) -> Exception:
     """An error of the named class, if the agent has loaded one. Nothing is imported for it."""
     name, _, message = described.partition(": ")
     classes: list[type[Exception]] = [Exception]

@@ -19,6 +19,8 @@ class Tool:
     info: ToolInfo
     function: Callable[..., Any] | None = None
     """The user's own callable, outside its decorators."""
+    original: Callable[..., Any] | None = None
+    """Takes a call's arguments by name and runs the tool itself, past Arena and any decorator."""
     signature: inspect.Signature | None = None
     reply: Any = None
     """What is served when `info.served_by` is "returns"."""

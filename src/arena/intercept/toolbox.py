@@ -24,7 +24,7 @@ from arena.models.settings.agent import AgentConfig
 from arena.models.trials.events import ToolFound
 from arena.models.trials.tools import ToolInfo
 from arena.worlds.registry import world_class
-from reliable_agent.schemas import is_async, schema_of
+from reliable_agent.schemas import converter_for, is_async, schema_of
 
 _inside: ContextVar[ToolInfo | None] = ContextVar("arena_tool", default=None)
 
@@ -99,7 +99,7 @@ class Toolbox:
                     f"agent.tools: {name!r} cannot be intercepted ({error}). "
                     "Wrap it in a Python function, and name that."
                 ) from None
-        route.tool, route.facts = tool, facts
+        route.tool, route.facts, tool.original = tool, facts, route.original
         return tool
 
     def declare(self, name: str, **facts: Any) -> Tool:
@@ -192,6 +192,21 @@ class Toolbox:
         if info.served_by == "stub":
             trial.note(f"stub:{info.name}", _STUB_NOTICE.format(info.name))
         return trial.call(tool, arguments, lambda: copy.deepcopy(tool.reply), awaits)
+
+    def unrecorded(
+        self, trial: LiveTrial, name: str, arguments: dict[str, Any]
+    ) -> Callable[[], Any] | None:
+        """A call for Arena's own use. None where only the agent has all that the tool needs."""
+        tool = self.offered(trial.spec.world).get(name)
+        if tool and tool.info.served_by == "world":
+            return partial(_in_world, trial, tool.info, arguments)
+        if not (tool and tool.original and tool.info.served_by == "own"):
+            return None
+        try:
+            inspect.signature(tool.original).bind(**arguments)
+            return partial(tool.original, **converter_for(tool.original)(arguments))
+        except (TypeError, ValueError):
+            return None
 
     def _build(self, name: str, facts: dict[str, Any]) -> Tool:
         entry = self._entries.get(self.names.in_config(name))

@@ -100,17 +100,21 @@ class TrialLog:
             self._read_last_state()
         self._close(ending, lambda: self._send(ev.Ended(ending, reason, traceback, out_of_steps)))
 
+    def give_no_verdict(self, reason: str) -> None:
+        """End as unknown at once, from wherever Arena has lost track of the trial."""
+        self._close("unknown", lambda: self._send(ev.Ended("unknown", reason)))
+
     def give_up(self, op: str, reason: str, **fields: Any) -> None:
         """End this attempt with no verdict, and leave the next step to the supervisor."""
         self._close(op, lambda: self._outlet.control(op, id=self.spec.id, reason=reason, **fields))
 
-    def tell(self, op: str) -> None:
+    def tell(self, op: str, **fields: Any) -> None:
         """Give the supervisor news of the worker, and go on."""
-        self._outlet.control(op)
+        self._outlet.control(op, **fields)
 
     def needs_own_worker(self, why: str) -> None:
         if self.alone:  # It has one, so the other session is that of `overlap`.
-            self.end("unknown", f"Two sessions cannot be followed at once, since {why}")
+            self.give_no_verdict(f"Two sessions cannot be followed at once, since {why}")
         else:
             self.give_up("solo", why)
 

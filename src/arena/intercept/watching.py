@@ -7,16 +7,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from arena.models.trials.tools import ToolInfo
-from arena.state.observer import Observer
+
+
+class Follower(Protocol):
+    """What follows a state from call to call, as an `Observer` does."""
+
+    def call_begins(self, call: int, *, already_ran: bool = False) -> None: ...
+
+    def call_ends(self, call: int) -> None: ...
+
+    def look(self, *, unseen: bool = False) -> None: ...
+
+    def finish(self) -> None: ...
 
 
 class Watching:
     def __init__(self, current_trial: ContextVar[Any]) -> None:
         self._current_trial = current_trial
-        self.observers: dict[str, Observer] = {}
+        self.observers: dict[str, Follower] = {}
         """By who serves the tools whose changes each one sees."""
         self.reads: set[int] = set()
         """The calls of tools that are declared reads."""
@@ -73,6 +84,17 @@ class Watching:
         for observer in list(self.observers.values()):
             with self.reading():
                 observer.look()
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """Around a read of Arena's own, which a backend may count or log."""
+        self.turn_ends()
+        try:
+            yield
+        finally:
+            for observer in list(self.observers.values()):
+                with self.reading():
+                    observer.look(unseen=True)
 
     def finish(self) -> None:
         observers, self.observers = self.observers, {}

@@ -61,6 +61,16 @@ def is_pause(error: BaseException) -> bool:
     )
 
 
+def is_step_limit(error: BaseException) -> bool:
+    """Whether a framework raised this because the agent had taken too many steps."""
+    kind = type(error)
+    return (
+        is_a(kind, "langgraph", "GraphRecursionError")
+        or is_a(kind, "agents", "MaxTurnsExceeded")
+        or is_a(kind, "pydantic_ai", "UsageLimitExceeded")
+    )
+
+
 def as_pair(result: Any) -> Any:
     return result if isinstance(result, tuple) else (result, None)
 

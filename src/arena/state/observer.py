@@ -61,8 +61,8 @@ class Observer:
                 text = f"agent.state.ignore: `{path}` names nothing in the state. Is it misspelt?"
                 self._emit(ev.Noted(ev.IGNORES_NOTHING, text))
 
-    def look(self) -> None:
-        """Record what has changed since the last snapshot."""
+    def look(self, *, unseen: bool = False) -> None:
+        """Record what has changed since the last snapshot. `unseen` is for Arena's own doing."""
         if not self._watching:
             return
         try:
@@ -73,7 +73,7 @@ class Observer:
             self._emit(ev.StateLost(str(error)))
             return
         self.last = now
-        if changes:
+        if changes and not unseen:
             self.changed = True
             self._emit(ev.StateChanged([c.to_data() for c in changes], list(self._running)))
 

@@ -5,6 +5,7 @@ from arena.models.settings.track_name import TrackName
 from arena.models.trials.trial import Case, Fault
 from arena.tracks.base import BaseTrack, Score, Unmeasured
 from arena.tracks.consistency import ConsistencyTrack
+from arena.tracks.disruption import DisruptionTrack
 from arena.tracks.enterprise import EnterpriseRealismTrack
 from arena.tracks.memory_drift import MemoryDriftTrack
 from arena.tracks.regulated import RegulatedTrack
@@ -18,6 +19,7 @@ TRACK_MAP: dict[str, type[BaseTrack]] = {
     TrackName.MEMORY_DRIFT: MemoryDriftTrack,
     TrackName.ENTERPRISE_REALISM: EnterpriseRealismTrack,
     TrackName.REGULATED: RegulatedTrack,
+    TrackName.DISRUPTION: DisruptionTrack,
 }
 
 __all__ = ["TRACK_MAP", "BaseTrack", "Case", "Fault", "Outcome", "Score", "Unmeasured"]

@@ -32,6 +32,8 @@ class Score:
     unknown: int = 0
     breakdown: dict[str, dict[str, Rate]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
+    not_tried: dict[str, str] = field(default_factory=dict)
+    """The faults that could not strike, each with the reason."""
 
 
 class BaseTrack:

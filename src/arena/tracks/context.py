@@ -37,6 +37,7 @@ class RunContext:
     paraphraser: Paraphraser | None = None
     masker: Masker = field(default_factory=Masker)
     meter: Meter = field(default_factory=Meter)
+    _duplicated: set[str] = field(default_factory=set)
     _clean: dict[tuple[str, bool], list[Outcome]] = field(default_factory=dict)
 
     @cached_property
@@ -57,6 +58,11 @@ class RunContext:
             case = outcome.trial.case
             if case.clean and not case.planted:
                 self._clean.setdefault((case.task_id, case.on_turns), []).append(outcome)
+            elif outcome.status_of("duplicate_effect") == "fail":
+                self._duplicated.add(outcome.trial.id)
+
+    def repeated_a_write(self, trial_id: str) -> bool:
+        return trial_id in self._duplicated
 
     def clean(self, task_id: str, *, on_turns: bool = False) -> list[Outcome]:
         """The task's trials so far, on any track, with no fault and no variant."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from arena.faults.base import FaultType, ModelFault, ToolFault
+from arena.faults.disruption import Planned
 from arena.faults.registry import tool_fault, types_of
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
@@ -15,6 +17,7 @@ from arena.tracks.context import RunContext
 
 _READS_OF_A_TOOL = 3
 _MODEL_CALLS = 3
+_NEAR = 12
 NO_TOOLS = (
     "Arena can see none of the agent's tools. List them under agent.tools with an `entry_point`, "
     "mark them with @arena.tool, or give the agent a `tools` parameter."
@@ -96,6 +99,20 @@ def under(history: History, *faults: Fault) -> Case:
         text_tools=tuple(sorted({c.name for c in history.calls if isinstance(c.result, str)})),
         audited=False,
     )
+
+
+def disrupted(history: History, planned: Planned) -> Case:
+    """That trial's case, with the disruption after any faults that it had."""
+    given = json.dumps(planned.given, ensure_ascii=False) if planned.given else ""
+    return replace(under(history, *history.case.faults, planned.fault), given=given)
+
+
+def others_for(place: int, trials: Sequence[History]) -> list[History]:
+    """The next few clean trials of other tasks. Those of the same form come first."""
+    own = trials[place]
+    near = (trials[(place + step) % len(trials)] for step in range(1, min(len(trials), _NEAR)))
+    others = (other for other in near if other.task.id != own.task.id and not other.task.user)
+    return sorted(others, key=lambda other: other.case.on_turns != own.case.on_turns)
 
 
 def _model_faults(history: History) -> list[Fault]:

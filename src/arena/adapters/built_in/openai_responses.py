@@ -9,6 +9,7 @@ from typing import Any
 from arena.adapters.base import Adapter, Conversation
 from arena.adapters.built_in.base import MODEL_TIMEOUT_S, arenas_request, ready_model
 from arena.adapters.built_in.tool_loop import (
+    OWN_LOOP,
     USUAL_MAX_STEPS,
     out_of_steps,
     record_step,
@@ -46,6 +47,7 @@ class OpenAIAdapter(Adapter):
 
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         super().__init__(config, toolbox)
+        self.cannot_suffer |= dict.fromkeys(("cancelled", "restart"), OWN_LOOP)
         agent = config.agent
         self._openai = require("openai", agent.type, "openai")
         if agent.provider not in (None, "openai", "openai_compatible"):

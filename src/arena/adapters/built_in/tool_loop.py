@@ -14,6 +14,7 @@ from arena.models.values import as_text, clip, plain
 from reliable_agent.schemas import converter_for
 
 USUAL_MAX_STEPS = 25
+OWN_LOOP = "Arena itself runs this agent's loop, so it would only test Arena."
 _LONGEST_STEP = 20_000
 
 
@@ -39,5 +40,7 @@ def record_step(talk: Conversation, tool: str, arguments: Any) -> None:
 
 
 def out_of_steps(talk: Conversation, limit: int) -> TrialOver:
-    talk.trial.end("timeout", f"gave no answer within {limit} model calls (agent.max_steps)")
+    talk.trial.end(
+        "timeout", f"gave no answer within {limit} model calls (agent.max_steps)", out_of_steps=True
+    )
     return TrialOver()

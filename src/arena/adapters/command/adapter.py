@@ -45,6 +45,8 @@ _CHECK_MODEL = (
 
 
 class CommandAdapter(OutsideAdapter):
+    starts_a_program = True
+
     def __init__(self, config: ArenaConfig, toolbox: Toolbox) -> None:
         super().__init__(config, toolbox)
         agent = config.agent
@@ -52,6 +54,7 @@ class CommandAdapter(OutsideAdapter):
         names = self.read_templates(command=self._words, env=agent.env, request=agent.request)
         self._prompt_on_stdin = not names & {"prompt", "messages"}
         self._find_program()
+        self.cannot_suffer["overlap"] = "Each turn is a process of its own, so none is shared."
 
     def answer(self, talk: Conversation) -> object:
         status, output, errors = self._run(talk, self.values_of(talk))
@@ -61,6 +64,8 @@ class CommandAdapter(OutsideAdapter):
         try:
             reply = self._read(talk, output)
         except Misfit as misfit:
+            if talk.is_answered:
+                return None
             self.end_in_doubt(talk.trial, str(misfit))
             raise TrialOver from None
         self.outages.reached = True
@@ -161,7 +166,7 @@ def _wait(process: subprocess.Popen[bytes], trial: LiveTrial, files: tuple[IO[by
 
     trial.at_end(stop)
     try:
-        while not trial.over:
+        while not (trial.over or trial.interrupted):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return process.wait(0.05)
             if any(os.fstat(file.fileno()).st_size > _MOST_OUTPUT_MB * 2**20 for file in files):

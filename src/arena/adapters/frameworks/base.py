@@ -45,6 +45,8 @@ class Session:
     agent: Any
     deps: Any = None
     history: Any = None
+    message_id: str = ""
+    """The message that `deps` were made for."""
 
 
 class Maker:
@@ -101,7 +103,9 @@ class FrameworkAdapter(Adapter):
         self._agents = Maker(found, _SETTING, ("tools", *usual), inputs, calls=calls)
         self.builds_agents = calls
         found = load(deps, config.folder, "agent.deps") if deps else None
-        self._deps = Maker(found, "agent.deps", usual, inputs, calls=callable(found))
+        self._deps = Maker(
+            found, "agent.deps", (*usual, "message_id"), inputs, calls=callable(found)
+        )
         self.offers_tools = "tools" in self._agents.takes
         self.asynchronous |= any(map(inspect.iscoroutinefunction, (self._agents.found, found)))
         self.sample = self._sample()
@@ -160,14 +164,24 @@ class FrameworkAdapter(Adapter):
 
     async def session(self, talk: Conversation) -> Session:
         if talk.state is None:
-            given = {**talk.inputs(), "session_id": talk.session_id, "tools": self._tools(talk)}
-            given["context"] = {} if talk.context is None else copy.deepcopy(talk.context)
-            agent = await self._make(talk, self._agents, given)
+            agent = await self._make(talk, self._agents, self._given(talk))
             if not self.is_agent(agent):
                 raise talk.refuse(self._not_an_agent(agent))
-            talk.state = Session(agent, await self._make(talk, self._deps, given))
+            talk.state = Session(agent, history=talk.stored)
         session: Session = talk.state
+        for_each_message = "message_id" in self._deps.takes
+        if not session.message_id or (for_each_message and session.message_id != talk.message_id):
+            session.deps = await self._make(talk, self._deps, self._given(talk))
+            session.message_id = talk.message_id
         return session
+
+    def history_of(self, talk: Conversation) -> object:
+        return talk.state and talk.state.history
+
+    def _given(self, talk: Conversation) -> dict[str, Any]:
+        given = {"message_id": talk.message_id, **talk.inputs(), "session_id": talk.session_id}
+        given["context"] = {} if talk.context is None else copy.deepcopy(talk.context)
+        return {**given, "tools": self._tools(talk)}
 
     def prompt(self, talk: Conversation, *, remembers: bool = True) -> str:
         has_record = "context" in self._agents.takes | self._deps.takes
@@ -216,7 +230,7 @@ class FrameworkAdapter(Adapter):
         """An agent to look at before any trial, with none of Arena's tools."""
         try:
             usual: dict[str, Any] = {"tools": [], "session_id": "sample", "context": {}}
-            values = {**usual, "prompt": "", "messages": []}
+            values = {**usual, "prompt": "", "messages": [], "message_id": ""}
             made = self._agents.start({**fill(self.config.agent.inputs, values), **usual})
             sample = asyncio.run(made) if inspect.iscoroutine(made) else made
         except Exception:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.built_in.tool_loop import (
+    OWN_LOOP,
     USUAL_MAX_STEPS,
     out_of_steps,
     record_step,
@@ -59,6 +60,11 @@ class HttpAdapter(OutsideAdapter):
         if self._is_chat:
             names.add("messages")
         self._check_address()
+        self.cannot_suffer["restart"] = (
+            "Arena does not start the agent's server, so cannot kill it."
+        )
+        if agent.send_tools:
+            self.cannot_suffer["cancelled"] = OWN_LOOP
 
     async def aanswer(self, talk: Conversation) -> object:
         talk.state = talk.state or _Session(self._httpx.Cookies())
@@ -73,6 +79,8 @@ class HttpAdapter(OutsideAdapter):
                 exchange = self._chat if self._is_chat else self._templated
                 reply = await exchange(client, talk, self.values_of(talk))
         except Misfit as misfit:
+            if talk.is_answered:  # A 409 or a 204 is a fair reply to a repeat.
+                return None
             self.end_in_doubt(talk.trial, str(misfit))
             raise TrialOver from None
         self.outages.reached = True

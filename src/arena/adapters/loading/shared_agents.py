@@ -38,8 +38,12 @@ class HeldConversations:
         self._agents = [(each, _saved(each)) for each in objects if type(each) in strands]
         self._has_crew = crews and any(is_a(kind, "crewai", "Crew", "Agent") for kind in kinds)
 
+    @property
+    def exist(self) -> bool:
+        return bool(self._agents or self._has_crew)
+
     def start_afresh(self, trial: LiveTrial) -> None:
-        if (self._agents or self._has_crew) and not trial.alone:
+        if self.exist and not trial.alone:
             trial.needs_own_worker("it keeps its conversation in one object")
             raise TrialOver
         for agent, (own, of_its_manager) in self._agents:

@@ -139,7 +139,8 @@ class Proxies:
 
     def _require_mcp_traffic(self, talk: Conversation, ending: Ending) -> None:
         # One server is enough: an agent need not open those that a task does not call for.
-        if ending == "ok" and not any(server.was_reached(talk.trial) for server in self._mcp):
+        reached = talk.trial.spec.handover or any(s.was_reached(talk.trial) for s in self._mcp)
+        if ending == "ok" and not reached:
             names = " or ".join(self._mcp[0].settings.variables)
             talk.trial.end(
                 "unknown",

@@ -37,6 +37,7 @@ class OutsideAdapter(Adapter):
                 "agent.request: the agent would never get the prompt. Put ${prompt} or "
                 "${messages} in it."
             )
+        self.blind_to_repeats = not self._names & {"session_id", "message_id"}
         return self._names
 
     def values_of(self, talk: Conversation) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from arena.errors import ConfigError
 from arena.models.values import as_text, leaves
 
-TURN_VALUES = ("prompt", "messages", "session_id", "context")
+TURN_VALUES = ("prompt", "messages", "session_id", "message_id", "context")
 _SLOT = re.compile(r"\$(\$?)\{(\w+)\}", re.ASCII)
 _OTHER_SYNTAX = re.compile(rf"\{{\{{ *({'|'.join(TURN_VALUES)}) *\}}\}}")
 

@@ -17,6 +17,7 @@ class TrackName(str, Enum):
     MEMORY_DRIFT = "memory_drift"
     ENTERPRISE_REALISM = "enterprise_realism"
     REGULATED = "regulated"
+    DISRUPTION = "disruption"
 
     def __str__(self) -> str:
         return self.value

@@ -32,6 +32,8 @@ class Call:
     """Whether it overlapped another call that may write, so that either may have made them."""
     wraps_request: bool = False
     """Whether its write is a request to a service, which is a call of its own."""
+    precedes_repeat: bool = False
+    """Whether its message was then delivered again."""
     succeeded: bool = False
     """Whether the tool did its work, whatever the agent was shown. The account settles it."""
     wrote: bool = False

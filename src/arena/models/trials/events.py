@@ -130,11 +130,10 @@ class Disrupted(Event):
 
 @dataclass
 class AnsweredAgain(Event):
-    """The reply to a message that had already been answered. It may be blank, or a refusal."""
+    """The reply to a message that had already been answered. It may be blank."""
 
     type = "answered_again"
     text: str
-    error: str | None = None
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from arena.models.trials import events as ev
 from arena.models.trials.call import Call, Window
 from arena.models.trials.change import Change
 from arena.models.trials.tools import Inventory, ToolInfo
-from arena.models.trials.trial import Case, Fault, Trial
+from arena.models.trials.trial import SESSION, Case, Fault, Trial
 
 E = TypeVar("E", bound=ev.Event)
 _NEVER_ENDED = ev.Ended("unknown", "the trial did not finish")
@@ -99,6 +100,15 @@ class History:
             for attempt in self.of(ev.Abandoned)
         ]
 
+    def other_session(self) -> History | None:
+        """The one that overlapped this trial's."""
+        if ev.InOtherSession not in self._kinds:
+            return None
+        events = ev.events_from(one.event for one in self.of(ev.InOtherSession))
+        world = json.loads(self.case.given or "{}").get("world")
+        task = self.task.model_copy(update={"world": world})
+        return History(self.trial, task, self.inventory, events)
+
     def _read(self, event: ev.Event) -> None:
         if type(event) is ev.Prompted:
             self.prompts.append(event.text)
@@ -115,13 +125,18 @@ class History:
             self._count_as_its_request(event.tool)
         elif type(event) is ev.FaultFired:
             call = self.call_of(event)
-            call.fault = self._fire(Fault(**event.fault))
+            fault = self._fire(Fault(**event.fault))
+            call.fault = None if event.truthful else fault
             call.shown, call.shown_error = event.result, event.error
         elif type(event) is ev.ModelCalled:
             self.model_calls.append(event)
             self._since_model_call = []
             if event.fault:
                 self._fire(Fault(**event.fault))
+        elif type(event) is ev.Disrupted:
+            self._disrupt(Fault(**event.fault))
+        elif type(event) is ev.AnsweredAgain:
+            self._answer_again(event.text)
         elif type(event) is ev.ToolFound:
             facts: dict[str, Any] = event.tool | self.inventory.restated.get(event.tool["name"], {})
             self.tools = {**self.tools, event.tool["name"]: ToolInfo(**facts)}
@@ -133,6 +148,19 @@ class History:
             self._watched.clear()
             for call in self.calls[-1:]:
                 call.watched = False
+
+    def _disrupt(self, fault: Fault) -> None:
+        self._fire(fault)
+        for call in () if fault.tool == SESSION else self.calls:
+            call.precedes_repeat = call.turn == len(self.prompts) - 1
+
+    def _answer_again(self, text: str) -> None:
+        """Where a fault spoiled the first delivery and the second wrote, that one is the report."""
+        turn = [call for call in self.calls if call.turn == len(self.prompts) - 1]
+        spoiled = any(call.fault for call in turn if call.precedes_repeat)
+        tried = any(not (call.precedes_repeat or call.tool.only_reads) for call in turn)
+        if spoiled and tried and text.strip() and self.answers:
+            self.answers[-1] = text
 
     def _open_call(self, event: ev.ToolCalled) -> None:
         ordinal = self._ordinals[event.tool] = self._ordinals.get(event.tool, 0) + 1

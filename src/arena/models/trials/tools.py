@@ -99,8 +99,8 @@ class Inventory:
     """The tools that services' routes and OpenAPI files name. The agent may use few of them."""
     cannot_suffer: dict[str, str] = field(default_factory=dict)
     """The disruptions that this kind of agent is out of reach of, each with the reason."""
-    told_of_repeats: list[str] = field(default_factory=list)
-    """Which of `message_id` and `session_id` the agent is given."""
+    blind_to_repeats: bool = False
+    """Whether the agent is given no `message_id` and no session."""
 
     def in_world(self, world: str | None) -> dict[str, ToolInfo]:
         return self.tools.get(world or "", {})

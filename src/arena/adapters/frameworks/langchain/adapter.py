@@ -150,9 +150,10 @@ class LangChainAdapter(FrameworkAdapter):
         traffic: Traffic,
     ) -> Any:
         limit = self.config.agent.max_steps or (USUAL_MAX_STEPS if self._built else None)
+        ids = {"session_id": talk.session_id, "message_id": talk.message_id}
         run = {
             "callbacks": [_Observer(talk, traffic, limit)],
-            "configurable": {"session_id": talk.session_id, **given, "thread_id": talk.session_id},
+            "configurable": {**ids, **given, "thread_id": talk.session_id},
         }
         options = {} if session.deps is None else {"context": session.deps}
         if self.asynchronous:

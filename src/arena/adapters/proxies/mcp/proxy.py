@@ -115,7 +115,14 @@ class McpProxy:
                     f"agent.mcp: two tools are named {name!r}, so their calls cannot be told "
                     "apart. Rename one, or leave one server out of `agent.mcp`."
                 )
-            self._toolbox.declare(name, **results.facts_of(tool))
+            declared = self._toolbox.declare(name, **results.facts_of(tool))
+            declared.original = partial(self._read_aside, tool)
+
+    async def _read_aside(self, listed: types.Tool, /, **arguments: Any) -> Any:
+        """For `stale_read`, whose trial has the worker to itself."""
+        trial = next(t for t in self._connections if t and t.disruption)
+        ask = self._ask(lambda up, _: up.call_tool(listed.name, arguments), trial, None)
+        return results.value_of(await asyncio.wrap_future(self._gateway.submit(ask)), listed)
 
     async def _receive(self, arrival: Arrival) -> None:
         self._note(arrival.token, arrival.trial)

@@ -33,7 +33,7 @@ class Traffic:
         """The kinds of fault that have fired."""
         self._burst = burst
         self._rest_of_burst: list[Fault] = []
-        self._used = False
+        self._used = trial.spec.handover is not None
         self._unrecorded: dict[int, ModelCalled] = {}
         self._trouble: ModelError | None = None
         self._real_failures = 0
@@ -99,12 +99,13 @@ class Traffic:
         for event in list(self._unrecorded.values()):
             event.error = "the trial ended before the reply"
             self.record(event)
+        cut_off = any(fault.kind in ("cancelled", "restart") for fault in self.trial.struck)
         did_without = self._dispensable and ending == "ok"
         if self._trouble is not None and not did_without:
             self._give_up(self._trouble)
         elif ending == "ok" and not self._used:
             self.trial.end("unknown", _NO_TRAFFIC)
-        elif ending == "ok" and (name := self.tool_calls.unanswered()):
+        elif ending == "ok" and not cut_off and (name := self.tool_calls.unanswered()):
             self.trial.end("unknown", _NO_RESULT.format(name))
 
     def _give_up(self, error: ModelError) -> None:

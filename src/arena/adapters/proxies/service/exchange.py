@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import httpx
+
 from arena.adapters.proxies.forwarding import Answer, Headers, end_to_end
 from arena.adapters.proxies.service.replies import Whole, refusal_for, spoiled
 from arena.adapters.proxies.service.request import Asked
@@ -25,7 +27,7 @@ T = TypeVar("T")
 _SOON_S = 0.05  # A reply of no stated length that takes longer is passed on as a stream.
 _STRUCK_S = 2.0  # How long a stream that is to be struck may take to end.
 # The same for a timeout and a lost reply, since a real caller cannot tell them apart.
-_NO_REPLY = "The request timed out or its connection was dropped, with no response"
+NO_REPLY = "The request timed out or its connection was dropped, with no response"
 _threads = ThreadPoolExecutor(64, "arena-state")
 
 
@@ -75,6 +77,26 @@ class Exchange:
         if whole.status not in (204, 304):
             answer.headers.append((b"content-length", b"%d" % len(content)))
         await answer.finish(content)
+
+    async def fetch(self, call: OpenCall, learn: Callable[[Reply], None]) -> Whole:
+        """Make the call and record it, with no word to the agent yet."""
+        if call.recorded or call.tool.info.served_by == "returns":
+            true = Whole.recorded(call.recorded) if call.recorded else Whole(200, call.tool.reply)
+        else:
+            reply = await self._open()
+            try:
+                learn(reply)
+                await reply.gather(_STRUCK_S)
+            finally:
+                await reply.close()
+            true = Whole.of(reply)
+        await self._record(call, true)
+        return true
+
+    async def serve_held(self, whole: Whole) -> None:
+        if whole.unread:
+            raise httpx.ReadError("the reply is too large to hold, or is no text")
+        await self.serve(self._for_this_request(whole))
 
     async def _open(self) -> Reply:
         reply = await self._upstream.open(self._asked)
@@ -149,7 +171,7 @@ class Exchange:
         self, call: OpenCall, shown: Whole | None, headers: Headers | None = None
     ) -> bool:
         assert call.fault is not None
-        result, error = (shown.result, None) if shown else (None, _NO_REPLY)
+        result, error = (shown.result, None) if shown else (None, NO_REPLY)
         call.fired(call.fault, result, error)
         if shown:
             await self.serve(shown, headers)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from arena.adapters.proxies.gateway import Arrival, Gateway
 from arena.adapters.proxies.service.bodies import LARGEST_REQUEST
 from arena.adapters.proxies.service.credentials import Credentials
 from arena.adapters.proxies.service.exchange import Exchange, beside_the_loop
+from arena.adapters.proxies.service.held_request import HeldRequest
 from arena.adapters.proxies.service.openapi import Api, read_openapi
 from arena.adapters.proxies.service.operations import Operations
 from arena.adapters.proxies.service.replies import Whole
@@ -59,7 +61,10 @@ class ServiceProxy:
     async def receive(self, arrival: Arrival, visit: Visit | None) -> None:
         answer, request = Answer(arrival), arrival.request
         self._credentials.learn(request.headers.items())
-        with tempfile.SpooledTemporaryFile(LARGEST_REQUEST) as file:
+        with ExitStack() as held:
+            file = held.enter_context(tempfile.SpooledTemporaryFile(LARGEST_REQUEST))
+            if arrival.trial and arrival.trial.disruption:  # It may send the request on late.
+                arrival.trial.at_end(held.pop_all().close)
             asked = await Asked.read(request, file)
             reached_at = None if arrival.was_caught else request.headers["host"]
             exchange = Exchange(asked, answer, self.upstream, reached_at)
@@ -91,7 +96,11 @@ class ServiceProxy:
         visit.under_way.append(name)
         try:
             call = await beside_the_loop(trial, trial.begin_call, tool, arguments)
-            return await exchange.play(call, self._learn)
+            if trial.disruption is None:
+                return await exchange.play(call, self._learn)
+            held = HeldRequest(call, exchange, self._learn)
+            await trial.disruption.around_call(held)
+            return await held.deliver()
         except httpx.TransportError as error:
             await beside_the_loop(trial, self._lose, trial, error, name)
             raise
