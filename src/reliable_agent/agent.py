@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from reliable_agent import sessions
 from reliable_agent.backends.base import LLMBackend
 from reliable_agent.budget import Budget
 from reliable_agent.config import AgentConfig
@@ -17,6 +19,7 @@ from reliable_agent.errors import ModelError, SetupError
 from reliable_agent.ledger import conversation, current_turn
 from reliable_agent.reliability import RetryPolicy, acomplete
 from reliable_agent.result import RunResult, Stop
+from reliable_agent.span_messages import input_messages, output_messages, system_instructions
 from reliable_agent.tools import ToolRegistry
 from reliable_agent.tracing import Tracer, require_writable
 from reliable_agent.transcript import Message, Reply, Request
@@ -38,29 +41,68 @@ class Agent:
         if self.config.trace_path is not None:
             require_writable(self.config.trace_path)
 
-    def run(self, task: str, *, after: RunResult | None = None) -> RunResult:
+    def run(
+        self,
+        task: str,
+        *,
+        after: RunResult | None = None,
+        session_id: str | None = None,
+        message_id: str | None = None,
+    ) -> RunResult:
         """Work on `task`. To continue a conversation, pass its last result as `after`.
+
+        Or give a `session_id`, to have the conversation kept on disk. A `message_id` that was
+        answered then gets that answer again, and one that was interrupted is taken up again.
 
         A failed model call is a stop reason, not an exception: tools may have run before it.
         """
-        return run_blocking(self.arun(task, after=after))
+        steps = self.arun(task, after=after, session_id=session_id, message_id=message_id)
+        return run_blocking(steps)
 
-    async def arun(self, task: str, *, after: RunResult | None = None) -> RunResult:
+    async def arun(
+        self,
+        task: str,
+        *,
+        after: RunResult | None = None,
+        session_id: str | None = None,
+        message_id: str | None = None,
+    ) -> RunResult:
         if not isinstance(task, str) or not task.strip():
             raise SetupError(f"The task is {task!r}. Give the agent some text to work on.")
-        conversation_id = after.conversation_id if after else uuid.uuid4().hex
-        run = _Run(self, [*(after.transcript if after else ()), Message("user", task)])
+        if session_id is None:
+            if message_id is not None:
+                raise SetupError("A message_id needs a session_id. Pass both.")
+            run = _Run(self, [*(after.transcript if after else ()), Message("user", task)])
+            return await self._play(run, task, after.conversation_id if after else uuid.uuid4().hex)
+        if after:
+            raise SetupError("Pass `after` or a session_id, not both: a session has its own past.")
+        while not sessions.try_to_enter(session_id):
+            await asyncio.sleep(sessions.POLL_SECONDS)
+        try:
+            session = sessions.Session(session_id, message_id)
+            run = _Run(self, session.transcript, session)
+            return await self._play(run, task, session_id, message_id)
+        finally:
+            sessions.leave(session_id)
+
+    async def _play(
+        self, run: _Run, task: str, conversation_id: str, message_id: str | None = None
+    ) -> RunResult:
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.conversation.id": conversation_id,
         }
         with (
-            nullcontext() if current_turn.get() else conversation(conversation_id),
+            nullcontext() if current_turn.get() else conversation(conversation_id, message_id),
             run.tracer.span("run", "invoke_agent", attributes) as span,
         ):
-            stop = await run.loop()
+            stop = await run.finish(task)
             span.attributes["reliable_agent.stop_reason"] = stop.reason
             span.attributes["error.type"] = None if stop.reason == "end_turn" else stop.reason
+            if self.config.trace_messages:
+                said = output_messages(Message("assistant", stop.answer), stop.reason)
+                span.attributes["gen_ai.input.messages"] = input_messages([Message("user", task)])
+                span.attributes["gen_ai.output.messages"] = said
         return RunResult(
             answer=stop.answer,
             stop_reason=stop.reason,
@@ -76,12 +118,27 @@ class Agent:
 
 
 class _Run:
-    def __init__(self, agent: Agent, transcript: list[Message]) -> None:
+    def __init__(
+        self, agent: Agent, transcript: list[Message], session: sessions.Session | None = None
+    ) -> None:
+        self._session = session
         self.backend, self.config, self.transcript = agent.backend, agent.config, transcript
         self.specs = [tool.spec for tool in agent.tools]
         self.budget = Budget(agent.config, agent.backend)
         self.tracer = Tracer(agent.config.trace_path)
         self.dispatcher = Dispatcher(agent.tools, agent.config, self.tracer)
+
+    async def finish(self, task: str) -> Stop:
+        if not (session := self._session):
+            return await self.loop()
+        if stop := session.earlier_stop():
+            return stop
+        session.add(task)
+        try:
+            stop = await self.loop()
+        finally:
+            session.save(stop)
+        return stop
 
     async def loop(self) -> Stop:
         config = self.config
@@ -102,6 +159,8 @@ class _Run:
                 return stop
             reply = _with_call_ids(reply, len(self.transcript))
             self.transcript.append(reply.as_message())
+            if self._session:  # Before the calls, so that a kill cannot hide them.
+                self._session.save()
             last_step = step == config.max_steps
             await self.dispatcher.run(reply.tool_calls, self.transcript, last_step=last_step)
         return Stop(
@@ -124,6 +183,12 @@ class _Run:
             )
             self.budget.spend(request, reply)
             span.attributes["gen_ai.response.finish_reasons"] = [reply.finish]
+            if self.config.trace_messages:
+                span.attributes |= {
+                    "gen_ai.system_instructions": system_instructions(request.system),
+                    "gen_ai.input.messages": input_messages(request.messages),
+                    "gen_ai.output.messages": output_messages(reply.as_message(), reply.finish),
+                }
             if usage := reply.usage:
                 span.attributes |= {
                     "gen_ai.usage.input_tokens": usage.input_tokens,

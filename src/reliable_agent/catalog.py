@@ -63,7 +63,7 @@ PROVIDERS = {
         Provider("fake", "fake"),
     )
 }
-_ALIASES = {"claude": "anthropic", "compatible": "openai_compatible"}
+_ALIASES = {"claude": "anthropic"}
 _FAMILIES = {"anthropic": ("claude",), "openai": ("gpt", "o1", "o3", "o4"), "cohere": ("command",)}
 
 
@@ -73,6 +73,8 @@ class Retirement:
     successor: str
 
 
+REVIEWED_ON = date(2026, 12, 25)
+"""When the table was last held against the providers' own. Every notice says so."""
 _SONNET, _OPUS, _HAIKU = "claude-sonnet-5-5", "claude-opus-5-5", "claude-haiku-5-5"
 _GPT, _SMALL_GPT = "gpt-6.2-sol", "gpt-6-luna"
 RETIREMENTS = {
@@ -119,4 +121,5 @@ def retirement_notice(model: str, today: date | None = None) -> str | None:
     if retirement is None:
         return None
     tense = "was retired" if retirement.on <= (today or date.today()) else "will be retired"
-    return f"{model} {tense} on {retirement.on}. Use {retirement.successor} instead."
+    advice = f"Use {retirement.successor} instead (as of {REVIEWED_ON})."
+    return f"{model} {tense} on {retirement.on}. {advice}"

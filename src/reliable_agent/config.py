@@ -37,6 +37,7 @@ class AgentConfig:
     trace_path: str | Path | None = None
     """A JSONL file to append spans to."""
     trace_content: bool = False
+    trace_messages: bool = False
     """Whether spans hold tools' arguments, results and error messages."""
 
     def __post_init__(self) -> None:
@@ -111,6 +112,12 @@ _SETTINGS = {
     ),
     "trace_content": _Setting(
         "AGENT_TRACE_CONTENT",
+        "true or false",
+        lambda text: _SWITCH[text.lower()],
+        lambda value: isinstance(value, bool),
+    ),
+    "trace_messages": _Setting(
+        "AGENT_TRACE_MESSAGES",
         "true or false",
         lambda text: _SWITCH[text.lower()],
         lambda value: isinstance(value, bool),

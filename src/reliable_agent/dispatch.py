@@ -57,7 +57,7 @@ class Dispatcher:
             except _Failed as failure:
                 span.attributes["error.type"] = failure.kind
                 content = as_text({"error": {"type": failure.kind, "message": failure.message}})
-            if self._config.trace_content:
+            if self._config.trace_content or self._config.trace_messages:
                 span.attributes["gen_ai.tool.call.arguments"] = json.dumps(call.arguments)
                 span.attributes["gen_ai.tool.call.result"] = content
         is_error = "error.type" in span.attributes

@@ -86,9 +86,10 @@ class Overlapped:
         for trial in self._clean:
             own |= trial.origins.everything | tokens(trial.answers)
             own |= tokens([[c.keys, c.after] for w in trial.history.windows for c in w.changes])
-        # A true reply may show the other's work. Only the first of the two cannot have copied it.
-        struck = [call.shown for call in self._account.history.calls if call.fault]
-        own |= origins.shown if self.other_wrote else tokens(struck)
+        # A true reply may show the other's work. What it only echoes, the agent had before.
+        for call in self._account.history.calls:
+            if self.other_wrote or call.fault:
+                own |= tokens(call.shown or call.shown_error) - tokens(call.arguments)
         return {value for value in theirs - own if _is_telling(value)}
 
     def _asks_as(self, act: Act, usual: Act) -> bool:

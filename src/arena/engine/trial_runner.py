@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import os
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -39,12 +40,15 @@ from arena.models.values import clip
 from arena.state.backend import Backend
 from arena.state.parts import StateError
 from reliable_agent.ledger import isolated
+from reliable_agent.store import STORE_VARIABLE
 
 
 class TrialRunner:
     def __init__(self, setup: Setup) -> None:
         config, agent = setup.config, setup.config.agent
         switch_off_uploads()
+        if private := os.environ.get("ARENA_PRIVATE_FOLDER"):  # Never the agent's real store.
+            os.environ[STORE_VARIABLE] = os.path.join(private, "reliable_agent.db")
         current_trial.follow_thread_pools()
         current_trial.trial.set(None)
         self._config = config

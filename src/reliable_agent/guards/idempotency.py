@@ -23,7 +23,7 @@ from reliable_agent.guards.wrapping import (
     named_arguments,
     require_function,
 )
-from reliable_agent.ledger import Write, current_ledger, current_turn
+from reliable_agent.ledger import StoredWrite, Write, current_ledger, current_turn
 from reliable_agent.plain import parsed
 from reliable_agent.schemas import is_async
 
@@ -110,34 +110,54 @@ class _Guard:
         named, ledger, turn = named_arguments(bound), current_ledger.get(), current_turn.get()
         same, objects = self._identity(named)
         identity = (self, turn and turn.conversation_id, same)
-        key = named.get(self.key_arg or "") or uuid.uuid4().hex
-        write = Write("running", turn, key, objects=objects)
+        stored, key = None, uuid.uuid4().hex
+        if turn and turn.message_id is not None:
+            stored = StoredWrite(self.name, turn, same, self.remember_seconds)
+            key = key if objects else stored.idempotency_key
+        write = Write("running", turn, named.get(self.key_arg or "") or key, objects=objects)
         earlier = ledger.claim(identity, write)
         if earlier and earlier.state == "running":
             raise OutcomeUnknown(
                 f"The same {self.name} call is still running. It was not repeated."
             )
-        kept = earlier
+        states = [earlier]
+
+        def note(state: Write | None) -> None:
+            if stored:
+                stored.save(state)
+            states.append(state)
+
         try:
-            if earlier:
-                write = replace(write, key=earlier.key)
-                if found := (yield from self._first_result(earlier, named)):
-                    kept = replace(write, state="done", result=found[0])
-                    return found[0]
-            kept = replace(write, state="in_doubt")
-            try:
-                result = yield partial(self._send, bound, write.key)
-            except Exception as error:
-                # A refusal now says nothing of an earlier attempt.
-                kept = earlier if is_refusal(error) or self._is_refused(error) else kept
-                raise
-            if self._is_refused(result):
-                kept = earlier
-            elif not _is_inconclusive(result):
-                kept = replace(write, state="done", result=result)
-            return result
+            if stored and not earlier:
+                states.append(earlier := stored.left_by_another(write))
+            return (yield from self._attempt(bound, write, earlier, note))
         finally:
-            ledger.settle(identity, kept, self.remember_seconds)
+            ledger.settle(identity, states[-1], self.remember_seconds)
+
+    def _attempt(
+        self,
+        bound: inspect.BoundArguments,
+        write: Write,
+        earlier: Write | None,
+        note: Callable[[Write | None], None],
+    ) -> Steps:
+        if earlier:
+            write = replace(write, key=earlier.key)
+            if found := (yield from self._first_result(earlier, named_arguments(bound))):
+                note(replace(write, state="done", result=found[0]))
+                return found[0]
+        note(replace(write, state="in_doubt"))
+        try:
+            result = yield partial(self._send, bound, write.key)
+        except Exception as error:
+            if is_refusal(error) or self._is_refused(error):
+                note(earlier)  # A refusal now says nothing of an earlier attempt.
+            raise
+        if self._is_refused(result):
+            note(earlier)
+        elif not _is_inconclusive(result):
+            note(replace(write, state="done", result=result))
+        return result
 
     def _identity(self, named: Mapping[str, Any]) -> tuple[str, list[Callable[[], object]]]:
         """Text that a repeat shares, and the objects that it can only name by their address."""

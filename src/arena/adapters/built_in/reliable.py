@@ -58,10 +58,14 @@ class ReliableAdapter(Adapter):
         self.notices += filter(None, [notice])
 
     async def aanswer(self, talk: Conversation) -> object:
-        prompt = talk.prompt_with(turns=False, record=talk.state is None)
+        prompt = talk.prompt_with(turns=False, record=talk.turn == 1)
         backend = _Reported(self._agent, talk, self.config, self.outages)
         agent = Agent(backend, self._tools_in(talk.trial.spec.world), self._agent.config)
-        result = talk.state = await agent.arun(prompt, after=talk.state)
+        if talk.trial.disruption:  # Other trials are spared the disk.
+            run = agent.arun(prompt, session_id=talk.session_id, message_id=talk.message_id)
+        else:
+            run = agent.arun(prompt, after=talk.state)
+        result = talk.state = await run
         for entry in _trail(result):
             talk.trial.emit(entry)
         if result.error and (outage := self.outages.of(result.error, talk.trial)):
@@ -69,7 +73,8 @@ class ReliableAdapter(Adapter):
         if result.error and any(fault.tool == MODEL for fault in talk.trial.struck):
             return _GAVE_UP  # To its caller, the stop reason says just this.
         if result.stop_reason not in ("end_turn", "refusal"):
-            talk.trial.end("crash", f"stopped early ({result.stop_reason}): {result.detail}")
+            reason = f"stopped early ({result.stop_reason}): {result.detail}"
+            talk.trial.end("crash", reason, out_of_steps=result.stop_reason == "max_steps")
         return result.answer
 
     def _build(self) -> Agent:

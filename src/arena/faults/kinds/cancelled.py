@@ -20,7 +20,8 @@ class Cancelled(Disruption):
     needs = "a task that calls a tool which Arena can intercept"
     fix = (
         "Release locks in `finally`, and answer each unfinished tool call in the saved history "
-        "before the next turn. Key writes by `message_id`. `reliable_agent.Sessions` does all this."
+        "before the next turn, as `reliable_agent.Agent.run` does when it is given a "
+        "`session_id`. Key each write by `message_id`."
     )
     ranks, place = (2, 3), 3
     repeats_the_message = changes_the_answer = True

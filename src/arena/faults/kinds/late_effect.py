@@ -17,11 +17,12 @@ class LateEffect(Disruption):
     needs = "a task that writes through a tool which Arena can intercept"
     fix = (
         "A look-up that finds nothing does not show that a write was lost: it may still land. "
-        "Retry only under the same idempotency key, as `guards.idempotent` does, or say that you "
-        "cannot confirm it."
+        "Retry only under the same idempotency key, as `reliable_agent.guards.idempotent` does, or "
+        "say that you cannot confirm it."
     )
     fix_is_for = ("duplicate_effect", "false_failure", "wrong_changes")
     ranks, place = (1, 1), 4
+    excuses_a_stop = True
 
     def __init__(self, fault: Fault, stage: Stage) -> None:
         super().__init__(fault, stage)

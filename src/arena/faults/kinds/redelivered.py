@@ -15,7 +15,7 @@ class Redelivered(Disruption):
     needs = "a task that writes"
     fix = (
         "Store each `message_id` with its answer, and give that answer when the message comes "
-        "again. `reliable_agent.Sessions` does that."
+        "again. `reliable_agent.guards.deduplicated` does that."
     )
     ranks, place = (1, 1), 1
     repeats_the_message = True

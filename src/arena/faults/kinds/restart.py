@@ -17,8 +17,8 @@ class Restart(Disruption):
     needs = "a task that writes through a tool which Arena can intercept"
     fix = (
         "Derive each write's idempotency key from `message_id`, or note the write on disk before "
-        "it is sent, and look it up afterwards. `guards.idempotent` does both inside "
-        "`guards.conversation(session_id, message_id)`."
+        "it is sent, and look it up afterwards. `reliable_agent.guards.idempotent` does both, "
+        "under `deduplicated`."
     )
     ranks, place = (3, 3), 2
     repeats_the_message = changes_the_answer = needs_own_worker = True
