@@ -68,9 +68,6 @@ def schedule_of(chosen: Collection[str] | None) -> list[tuple[str, bool]]:
     return [(name, lasting) for _, name, lasting in sorted(places)]
 
 
-SCHEDULE = schedule_of(None)
-
-
 def faults_on(history: History, place: int, kinds: Collection[str] | None) -> list[Fault]:
     """Every fault on every call, with lost replies to writes first. `place` varies the rest."""
     calls, schedule = targets(history), rotated(schedule_of(kinds), place)

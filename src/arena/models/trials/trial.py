@@ -11,29 +11,9 @@ from typing import Any, Literal
 from arena.models.settings.task import Task
 from arena.models.settings.user import UserConfig
 
-FaultKind = str
 VariantKind = Literal[
     "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
 ]
-TOOL_FAULTS = (
-    "timeout",
-    "lost_reply",
-    "error",
-    "error_result",
-    "rate_limit",
-    "empty",
-    "malformed",
-    "schema_drift",
-    "permission_denied",
-)
-MODEL_FAULTS = (
-    "model_rate_limit",
-    "model_server_error",
-    "model_stall",
-    "model_cut_stream",
-    "model_dropped",
-    "model_bad_arguments",
-)
 
 MODEL = "(model)"
 """Stands where a fault names its tool, for a fault on the model API."""
