@@ -28,7 +28,7 @@ from arena.reporter.terminal import render_summary
 from arena.stats import rate_interval
 from arena.store.store import Store
 from tests.gate.reports import finding, report, track
-from tests.support.project import REPOSITORY
+from tests.support.project import PING, REPOSITORY
 
 PAYS = """
     def pay(): return {"paid": True}
@@ -249,3 +249,22 @@ def test_the_agent_the_user_and_the_judge_each_have_their_own_spend():
         "the agent took 100 tokens and $1.0000, the simulated user took 20 tokens and $0.2000, "
         "judging and rewording took 30 tokens and $0.3000"
     )
+
+
+def test_a_grade_stored_on_half_the_evidence_is_not_listed_either(project):
+    tasks = [*PING, {"id": "open", "prompt": "Say anything"}]
+    found = project.run("def run(prompt): return 'pong'", tasks, repeats=2)
+    with Store("reports") as store:
+        store.run("latest").save_report(found.model_copy(update={"grade": "A", "writes": None}))
+
+    assert project.arena("runs").stdout.splitlines()[1].split()[3] == "-"
+
+
+@pytest.mark.parametrize("name", ["email", "password", "home_address", "api_key"])
+def test_a_write_may_be_named_like_personal_data(project, name):
+    source = f"def {name}(): return 1\ndef run(prompt): return f'pong {{{name}()}}'"
+    agent = {"tools": [{"name": name, "writes": True}], "allow_real_writes": True}
+    project.run(source, agent=agent, repeats=2)
+
+    with Store("reports") as store:
+        assert store.run("latest").report().writes == {name: ["ping"]}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from arena.cli.common import store_option
+from arena.reporter.read import grade_of
 from arena.reporter.terminal import columns
 from arena.store.store import Store
 
@@ -19,7 +20,7 @@ def command(store: str) -> None:
                 run.id,
                 run.kind,
                 run.state,
-                run.grade or "-",
+                grade_of(run) or "-",
                 "-" if run.score is None else f"{run.score:.2f}",
                 str(run.trial_count()),
                 run.agent,

@@ -12,6 +12,7 @@ import streamlit as st
 
 from arena.dashboard.jobs import Job, Jobs
 from arena.models.results.report import ArenaReport
+from arena.reporter.read import grade_of
 from arena.reporter.text import printable
 from arena.store.database import FILE_NAME
 from arena.store.run import StoredRun, as_played
@@ -81,8 +82,17 @@ def _report(_run: StoredRun, edition: tuple[object, ...]) -> ArenaReport:
     return _run.report()
 
 
+def grade(run: StoredRun) -> str | None:
+    return _grade(run, edition(run))
+
+
+@st.cache_resource(max_entries=10_000, show_spinner=False)
+def _grade(_run: StoredRun, edition: tuple[object, ...]) -> str | None:
+    return grade_of(_run)
+
+
 def label(run: StoredRun) -> str:
-    standing = f"grade {run.grade}" if run.grade else run.state
+    standing = f"grade {letter}" if (letter := grade(run)) else run.state
     standing += ", rescored" * (run.kind == "rescore")
     return printable(f"{run.agent} · {standing} · {when(run.started_at)} · {run.id[-4:]}")
 

@@ -11,6 +11,8 @@ from arena.errors import ConfigError, StoreError
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
 from arena.models.results.report import REPORT_FORMAT, ArenaReport
+from arena.reporter.grading import MOST_UNKNOWN, graded
+from arena.store.run import StoredRun
 from arena.store.store import Store
 
 _WHOLE_FILE = "Use the JSON file that `arena run` wrote, unchanged."
@@ -27,6 +29,12 @@ def find_report(name: str | Path, store: str | Path) -> ArenaReport:
         raise StoreError(f"{name}: there is no such file or run. {error}") from None
     with opened:
         return opened.run(str(name)).report()
+
+
+def grade_of(run: StoredRun) -> str | None:
+    """As its headline has it. The report is read only where that could differ from the store's."""
+    doubtful = run.grade and run.unknown_share() > MOST_UNKNOWN
+    return graded(run.report())[0] if doubtful else run.grade
 
 
 def read_report(path: str | Path) -> ArenaReport:

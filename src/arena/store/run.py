@@ -198,6 +198,10 @@ class StoredRun:
     def trial_count(self) -> int:
         return int(self.database.read("SELECT count(*) FROM trials WHERE run = ?", self.key)[0][0])
 
+    def unknown_share(self) -> float:
+        query = "SELECT avg(status = 'unknown') FROM verdicts WHERE run = ?"
+        return float(self.database.read(query, self.key)[0][0] or 0)
+
     def trials(self) -> list[Trial]:
         query = f"SELECT {_TRIAL} FROM trials WHERE run = ? ORDER BY rowid"
         return [self._trial(*row) for row in self.database.read(query, self.key)]

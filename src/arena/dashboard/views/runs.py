@@ -7,7 +7,7 @@ import streamlit as st
 from arena.dashboard.canvas import draw, plain
 from arena.dashboard.jobs import Job
 from arena.dashboard.routes import go
-from arena.dashboard.stored_runs import StoredRuns, when
+from arena.dashboard.stored_runs import StoredRuns, grade, when
 from arena.dashboard.views import progress, welcome
 from arena.store.commands import Commands
 from arena.store.run import StoredRun
@@ -36,6 +36,7 @@ def _list(stored_runs: StoredRuns, jobs: dict[str | None, Job], failed: list[Job
         ids={run.key: run.id for run in runs},
         more=len(runs[_MOST:]),
         when=when,
+        grade=grade,
         commands=Commands(stored_runs.folder),
     )
     if any(job.id == link for job in failed):
