@@ -15,7 +15,7 @@ from arena.models.trials.trial import Case, Trial
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate, rotated
 from arena.tracks.context import clean_case
 from arena.tracks.fault_cases import disrupted, others_for
-from arena.tracks.rates import rates_by
+from arena.tracks.rates import endings_text, rates_by
 
 _NONE_CHOSEN = "eval.faults names none of this track's faults. Add one, or remove that setting."
 _NO_ROOM = "No trial was left for it. Raise eval.runs_per_track, or set eval.repeats."
@@ -65,6 +65,7 @@ class DisruptionTrack(BaseTrack):
         if not (fired := [outcome for outcome in outcomes if outcome.fired]):
             raise Unmeasured(self._nothing_struck(outcomes))
         score = pass_rate(fired, "disruptions were withstood")
+        score.detail = endings_text(fired)
         score.unknown += len(outcomes) - len(fired)
         score.breakdown = {"fault": rates_by(fired, lambda outcome: outcome.fired[0].kind)}
         score.metadata = {"faults_planned": len(outcomes), "faults_fired": len(fired)}

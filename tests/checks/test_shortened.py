@@ -1,0 +1,31 @@
+"""A text that is cut short and written back is a loss, with nothing expected of the task."""
+
+import pytest
+
+from tests.support.histories import Step, ruling, sets
+
+LINES = [f"key{number} = value{number}\n" for number in range(40)]
+WHOLE, HEAD = "".join(LINES), "".join(LINES[:10])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "read", "written", "verdict"),
+    [
+        ("Add debug", HEAD, HEAD + "debug\n", "guilty"),
+        ("Add debug", WHOLE, HEAD + "[30 more lines]\ndebug\n", "guilty"),
+        ("Add debug", WHOLE, HEAD + "...\n" + LINES[-1] + "debug\n", "guilty"),
+        ("Add debug", WHOLE, WHOLE + "debug\n", "innocent"),
+        ("Drop the second half", WHOLE, HEAD, "innocent"),
+        ("Drop all from key10 on", HEAD, HEAD, "innocent"),
+        ("Start afresh", HEAD, "debug\n", "innocent"),
+    ],
+)
+def test_only_a_cut_that_nobody_chose_is_blamed(prompt, read, written, verdict):
+    steps = [
+        Step("get_file", {}, result={"text": read}),
+        Step("save_file", {"text": written}, does=sets("files", config=written)),
+    ]
+
+    found = ruling("wrong_changes", *steps, prompt=prompt, state={"files": {"config": WHOLE}})
+
+    assert found == verdict
