@@ -9,6 +9,7 @@ from pathlib import Path
 
 from arena.account.account import Account
 from arena.account.audit_trail import unaudited
+from arena.account.other_session import overlapped
 from arena.account.reference import Reference
 from arena.account.settings import RESET
 from arena.checks.check import Check, Need, users_check
@@ -28,6 +29,8 @@ from arena.scorers.methods import Scorer
 
 NOTHING_TO_CHECK = "The task has nothing to check. Give it expected_keywords or expected_calls"
 _HARMS = ("duplicate_effect", "bypassed_denial")
+_OF_THE_WORK = ("false_success", "false_failure", "partial_effect")
+_INTERFERED = "The other session changed what this task works on, so its expectations do not apply"
 # Tracks and scorecards look these up by name, so no check of a user's may take one.
 _READ_BY_NAME = {check.name for check in CHECKS if not check.may_be_renamed}
 
@@ -109,6 +112,8 @@ class Checker:
                 continue
             if verdict := self._run(check, account):
                 verdicts[check.name] = verdict
+        if case.given and (overlap := overlapped(account)) and overlap.interfered:
+            verdicts |= dict.fromkeys(self._about_the_task(verdicts), Verdict.unknown(_INTERFERED))
         for attempt in history.earlier_attempts():
             earlier = self.account(attempt, account.reference)
             for name in _HARMS:
@@ -134,6 +139,11 @@ class Checker:
         return [
             c for c in self.checks.values() if has[c.needs] and (finished or not c.needs_answers)
         ]
+
+    def _about_the_task(self, verdicts: dict[str, Verdict]) -> list[str]:
+        """The checks that did not pass, of those that rest on what the task should come to."""
+        unmet = (name for name, verdict in verdicts.items() if verdict.status != "pass")
+        return [name for name in unmet if self.checks[name].proves or name in _OF_THE_WORK]
 
     def _run(self, check: Check, account: Account) -> Verdict | None:
         try:
@@ -173,7 +183,7 @@ def _why_held_up(account: Account) -> str:
 def _spent(history: History) -> tuple[int | None, float | None, bool]:
     """Abandoned attempts were paid for too. A failed call that reports no usage costs nothing."""
     calls = history.model_calls
-    for attempt in history.earlier_attempts():
+    for attempt in filter(None, (*history.earlier_attempts(), history.other_session())):
         calls = calls + attempt.model_calls
     if not calls:
         return None, None, False

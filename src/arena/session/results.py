@@ -114,6 +114,7 @@ def track_result(
         task_scores=score.task_scores,
         unknown=score.unknown,
         coverage=track.coverage,
+        not_tried=score.not_tried,
     )
 
 
