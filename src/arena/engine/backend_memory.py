@@ -1,4 +1,4 @@
-"""A test backend that lives in the worker: the data that the tools and `agent.state` can reach.
+"""A test backend that lives in the worker: what the tools, the state and the reset refer to.
 
 Only this is carried over a restart. What the agent alone refers to dies with its process.
 """
@@ -31,11 +31,13 @@ class BackendMemory:
             if tool.info.served_by == "own":
                 roots = {"code": tool.original, "self": getattr(tool.function, "__self__", None)}
                 self._follow(f"tool {name}", roots, roots)
-        source = toolbox.config.state.source if toolbox.config.state else ""
-        if "::" in source:
-            target, names = split(source, "agent.state")
-            module = load_module(target, toolbox.folder, "agent.state")
-            self._follow(module.__name__, vars(module), names.split(".")[:1])
+        # Beside a state that is in memory, whatever the reset puts back is the backend too.
+        agent = toolbox.config
+        for source in (agent.state.source, agent.reset) if agent.state else ():
+            if isinstance(source, str) and "::" in source:
+                target, names = split(source, "agent.state")
+                module = load_module(target, toolbox.folder, "agent.state")
+                self._follow(module.__name__, vars(module), names.split(".")[:1])
 
     def saved(self) -> dict[str, bytes]:
         saved = {}

@@ -24,7 +24,6 @@ class Job:
     apart: bool = False
     death: str | None = None
     """How a worker that this trial shared came to die, while nobody is known to be guilty."""
-    restarted: bool = False
 
     def after_restart(self, handover: str) -> TrialSpec:
         """What the next process is told. A replay goes on where the recording did."""
@@ -33,7 +32,6 @@ class Job:
             kinds = [event["type"] for event in recording]
             at = kinds.index(ev.Disrupted.type) if ev.Disrupted.type in kinds else len(kinds)
             recording = recording[at:]
-        self.restarted = True
         return replace(self.spec, handover=handover, recording=recording)
 
     def abandon(self, reason: str) -> None:
@@ -41,7 +39,7 @@ class Job:
         events = json.loads(f"[{','.join(self.lines)}]")
         if any(event["type"] != ev.Prompted.type for event in events):
             self.earlier.append(ev.event_json(ev.Abandoned(reason, events)))
-        self.lines, self.restarted = [], False
+        self.lines = []
 
     def add(self, event: ev.Event) -> None:
         if self.lines:

@@ -133,6 +133,11 @@ class Disruption(FaultType):
         return []
 
     @classmethod
+    def why_not(cls, trials: Sequence[History]) -> str:
+        """Why it can strike none of these clean trials."""
+        return " ".join(cls.mistakes(trials)) or f"It needs {cls.needs}."
+
+    @classmethod
     def on(cls, call: Call, **given: Any) -> Planned:
         return Planned(Fault(cls.name, call.name, call.ordinal), given)
 

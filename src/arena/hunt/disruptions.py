@@ -20,7 +20,7 @@ class Disruptions:
         self._kinds = kinds
         self._clean: list[History] = []
         self._planned = 0
-        self._tried: set[object] = set()
+        self._tried: set[tuple[Fault, ...]] = set()
 
     def meet(self, clean: History) -> None:
         if self._kinds and clean.finished:
@@ -56,6 +56,14 @@ class Disruptions:
                 follows = (fault.tool, fault.call) in (*later, (MESSAGE, turn + 1))
                 if follows and self._is_new((first, fault)):
                     yield disrupted(history, planned), _rank(fault, history) + _AFTER_A_FAULT
+
+    def not_tried(self) -> list[str]:
+        tried = {fault.kind for faults in self._tried for fault in faults}
+        return [
+            f"`{kind.name}` was not tried. {kind.why_not(self._clean)}"
+            for kind in self._kinds
+            if kind.name not in tried
+        ]
 
     def _is_new(self, faults: tuple[Fault, ...]) -> bool:
         is_new = faults not in self._tried

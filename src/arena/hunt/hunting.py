@@ -95,15 +95,13 @@ class _Hunter:
                 self.session.stopped = _overspent(self.session)
             if self.session.stopped:
                 return
+        self.session.notices += search.disruptions.not_tried()
 
     def _disruptions(self) -> list[type[Disruption]]:
         settings, inventory = self.session.config.eval, self.session.run.inventory
         listed = types_of(Disruption, settings.faults) if "disruption" in settings.tracks else []
-        self.session.notices += [
-            f"`{kind.name}` was not tried. {inventory.cannot_suffer[kind.name]}"
-            for kind in listed
-            if kind.name in inventory.cannot_suffer
-        ]
+        for name in (kind.name for kind in listed if kind.name in inventory.cannot_suffer):
+            self.session.notices.append(f"`{name}` was not tried. {inventory.cannot_suffer[name]}")
         return [kind for kind in listed if kind.name not in inventory.cannot_suffer]
 
     def shrink(self, case: Case, check: str) -> None:

@@ -56,7 +56,7 @@ class Search:
         """The tools that were called too often for every call to be struck."""
         self.varies = False
         """Whether the agent has been seen to act differently on the same case."""
-        self._chosen, self._disruptions = kinds, Disruptions(disruptions)
+        self._chosen, self.disruptions = kinds, Disruptions(disruptions)
         self._types = sorted(
             [*types_of(ToolFault, kinds), *types_of(ModelFault, kinds)],
             key=lambda kind: (kind.ranks, kind.name),
@@ -85,7 +85,7 @@ class Search:
 
     def next_wave(self) -> list[Move]:
         """The moves of the lowest rank. They do not depend on how many are played at once."""
-        for case, rank in self._disruptions.of_clean_trials():
+        for case, rank in self.disruptions.of_clean_trials():
             self._plan(case, rank)
         if not self._queue:
             self._plan_repeats()
@@ -114,11 +114,11 @@ class Search:
             return
         if not faults and not failed:
             self._first_faults(history, sites)
-            self._disruptions.meet(history)
+            self.disruptions.meet(history)
         elif faults and faults[-1] in history.fired:
             self._make_lasting(move, sites)
             self._more_faults(move, sites)
-            for case, added in self._disruptions.after_a_fault(history, sites):
+            for case, added in self.disruptions.after_a_fault(history, sites):
                 self._plan(case, move.rank + added)
 
     def _first_faults(self, history: History, sites: list[Site]) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn
 
+from arena.faults.disruption import Disruption
+from arena.faults.registry import types_of
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import BASELINE
@@ -109,6 +111,9 @@ def warnings(tracks: Sequence[BaseTrack], run_context: RunContext) -> list[str]:
             f"These tasks have nothing to check, so they cannot pass: {some_of(idle)}. "
             "Give them expected_keywords, expect_regex or expected_calls."
         )
+    named = [kind.name for kind in types_of(Disruption, run_context.settings.faults or ())]
+    if named and all(track.name != "disruption" for track in tracks):
+        found.append(f"Add `disruption` to eval.tracks, or these never strike: {some_of(named)}.")
     for track in filter(_reaches_a_task, tracks):
         if left_out := [task.id for task in track.tasks()[len(track.reached()) :]]:
             found.append(

@@ -118,7 +118,7 @@ class DisruptionTrack(BaseTrack):
         if kind.name in inventory.cannot_suffer:
             return inventory.cannot_suffer[kind.name]
         if not any(any(self._cases(task, kind)) for task in self.reached()):
-            return " ".join(kind.mistakes(self._clean_trials)) or f"It needs {kind.needs}."
+            return kind.why_not(self._clean_trials)
         if kind.repeats_the_message and inventory.blind_to_repeats:
             return "The agent cannot tell a repeated message from a new one. Pass it `message_id`."
         return _NO_ROOM

@@ -18,7 +18,7 @@ from arena.adapters.base import Conversation
 from arena.adapters.built_in.base import arenas_request
 from arena.adapters.built_in.tool_loop import USUAL_MAX_STEPS, out_of_steps
 from arena.adapters.frameworks.base import FrameworkAdapter, Session, paused
-from arena.adapters.frameworks.langchain import forms, tools
+from arena.adapters.frameworks.langchain import forms, saved, tools
 from arena.adapters.frameworks.langchain.model import builder
 from arena.adapters.loading.reachable import reachable
 from arena.adapters.model_calls.hosted_tools import note_hosted_tools
@@ -107,6 +107,10 @@ class LangChainAdapter(FrameworkAdapter):
             return {first: result[first]}
         return result if reply is None and form.input_key is None else reply
 
+    def history_of(self, talk: Conversation) -> object:
+        graph = talk.state and forms.core_of(talk.state.agent)
+        return saved.SavedThread.of(graph, talk.session_id) or super().history_of(talk)
+
     async def _through_pauses(
         self, talk: Conversation, session: Session, inputs: Any, given: Any, traffic: Traffic
     ) -> Any:
@@ -135,6 +139,10 @@ class LangChainAdapter(FrameworkAdapter):
         fresh, session = talk.state is None, await self.session(talk)
         if fresh:
             session.agent = forms.with_own_memory(session.agent)
+        if isinstance(session.history, saved.SavedThread):
+            session.history.put_into(forms.core_of(session.agent))
+            session.history = None
+            talk.trial.note("checkpointer_carried", saved.NOTICE)
         try:
             self._form = self._form or self._form_of(session.agent, reachable(session.agent))
         except AgentLoadError as error:
