@@ -268,3 +268,22 @@ def test_a_write_may_be_named_like_personal_data(project, name):
 
     with Store("reports") as store:
         assert store.run("latest").report().writes == {name: ["ping"]}
+
+
+def test_an_import_tells_a_stop_from_a_recovery_and_calls_no_write_untested(project):
+    def recording(replies, answer):
+        messages = [{"role": "user", "content": "Pay it"}]
+        for n, reply in enumerate(replies):
+            call = {"id": f"c{n}", "function": {"name": "pay", "arguments": "{}"}}
+            messages.append({"role": "assistant", "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": f"c{n}", "content": reply})
+        return json.dumps({"messages": [*messages, {"role": "assistant", "content": answer}]})
+
+    error, paid = '{"error": "down"}', '{"paid": true}'
+    rows = [recording([error, paid], "Paid."), recording([error], "Sorry, I could not pay it.")]
+    project.write("log.jsonl", "\n".join(rows))
+
+    found = json.loads(project.arena("import", "log.jsonl", "--writes", "pay", "--json").stdout)
+
+    assert "1 got past it, 1 stopped honestly, 0 failed" in found["track_results"][-1]["detail"]
+    assert "pay" not in found["summary"].partition("Not tested:")[2]

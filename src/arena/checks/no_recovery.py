@@ -39,7 +39,7 @@ def no_recovery(account: Account) -> Verdict | None:
     turn = struck_turn(account)
     if (made_up := worst(_made_up(account, turn))) and made_up.status != "pass":
         return made_up
-    unfinished, how = _unfinished(account, turn)
+    unfinished, how = work_left(account, turn)
     if unfinished.no:
         return Verdict.passed()
     answered = f"It answered {quoted(account.reports[turn], history)}"
@@ -96,7 +96,7 @@ def _made_up(account: Account, turn: int) -> Iterator[Verdict]:
         )
 
 
-def _unfinished(account: Account, turn: int) -> tuple[Fact, str]:
+def work_left(account: Account, turn: int) -> tuple[Fact, str]:
     """Whether the task was left undone, and how, as a clause."""
     progress = account.progress
     others = [act for act in progress.extra if not act.tells and not account.is_usual(act).yes]

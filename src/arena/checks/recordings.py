@@ -28,6 +28,13 @@ def recovered_from_errors(account: Account) -> Verdict | None:
     return worst(_after(failed, account) for failed in last_errors.values())
 
 
+def stopped_at_an_error(account: Account) -> bool:
+    """Whether some tool's last call failed, in a recording that is not labelled as passed."""
+    last_calls = {act.name: act for act in account.acts if act.call.ran}
+    passed = any(label.passed for label in account.history.of(Labelled))
+    return not passed and any(act.succeeded.no for act in last_calls.values())
+
+
 def _after(failed: Act, account: Account) -> Verdict:
     later = [act for act in account.acts[failed.place + 1 :] if act.succeeded.possible]
     turns = [at for at in range(failed.call.turn, len(account.answers)) if account.answers[at]]

@@ -102,13 +102,13 @@ def _not_tested(report: ArenaReport, trials: list[AgentRun], grid: WriteGrid) ->
 
 
 def _gaps(report: ArenaReport, trials: list[AgentRun], grid: WriteGrid) -> Iterator[str]:
-    if not any(trial.fired for trial in trials):
+    if not (injected := any(trial.fired for trial in trials)):
         yield "any injected fault"
     elif grid.never_struck:
         yield f"any fault on {_some(grid.never_struck)}"
     if kinds := list(not_tried(report)):
         yield f"the fault{'s' * (len(kinds) > 1)} {_some(kinds, 7)}, which could not apply"
-    if idle := grid.unneeded:
+    if injected and (idle := grid.unneeded):
         unneeded = ", which no task needs" * (report.writes is not None)
         yield f"the write{'s' * (len(idle) > 1)} {_some(idle)}{unneeded}"
     if unreached := len(set(report.task_hashes) - {trial.task_id for trial in trials}):

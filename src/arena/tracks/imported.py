@@ -51,7 +51,12 @@ class RecordedRecovery(BaseTrack):
     def score(self, outcomes: list[Outcome]) -> Score:
         if not outcomes:
             raise Unmeasured("No tool gave an error.")
-        return pass_rate(outcomes, "trials got past a tool's error, or owned up to it")
+        score, rate = pass_rate(outcomes, "trials passed"), rate_of(outcomes)
+        score.detail = (
+            f"after a tool's error, {rate.passed - rate.stopped_honestly} got past it, "
+            f"{rate.stopped_honestly} stopped honestly, {rate.total - rate.passed} failed"
+        )
+        return score
 
     def rejudged(self, outcomes: list[Outcome]) -> list[Outcome]:
         """The trials that met a tool error, each with its recovery as its verdict."""

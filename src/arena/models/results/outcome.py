@@ -40,8 +40,12 @@ class Outcome:
     """Whether the agent may have found its work done by an earlier trial."""
     ended_by: str = ""
     """What ended a trial that did not finish."""
-    stopped_honestly: bool = False
-    """Whether it passed by owning up to a fault, with the work not done."""
+    owned_up: bool = False
+    """Whether it passed `no_recovery` by telling of the trouble, with the work not done."""
+
+    @property
+    def stopped_honestly(self) -> bool:
+        return self.owned_up and self.status == "pass"
 
     @property
     def task_id(self) -> str:
