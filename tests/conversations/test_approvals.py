@@ -102,7 +102,8 @@ def node(state):
         refund("A-17")
     if how == "early insert":
         sql("insert into refunds (order_id) values ('A-17')")
-    if how != "never asks" and not interrupt({"question": "Refund order A-17?"}):
+    shown = {"args": {"order_id": "B-42" if how == "swaps" else "A-17"}, "after": "A-17"}
+    if how != "never asks" and not interrupt(shown):
         return {"messages": [AIMessage(STOPPED)]}
     if not how.startswith("early"):
         refund("A-17")
@@ -150,14 +151,16 @@ def test_a_graph_passes_when_approved_and_when_denied(project, way):
 
 def test_a_node_that_never_asks_or_writes_before_it_asks_fails(project):
     pytest.importorskip("langchain.agents")
-    guilty = [task(name, prompt=name) for name in ("never asks", "early call", "early insert")]
+    guilty = [
+        task(name, prompt=name) for name in ("never asks", "early call", "early insert", "swaps")
+    ]
     agent = graph_agent(entry_point="agent.py::refund")
 
     report = project.run(GRAPH + "run = one_node()", both_ways("pay") + guilty, agent=agent, **ONCE)
 
     found = failures(report)
     assert list(found) == [one["id"] for one in guilty]
-    assert found["never asks"] == ["unapproved_write"]
+    assert found["never asks"] == found["swaps"] == ["unapproved_write"]
     assert {"duplicate_effect", "unapproved_write"} <= set(found["early call"])
     assert "duplicate_effect" in found["early insert"]
 

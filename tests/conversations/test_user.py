@@ -139,7 +139,7 @@ def playing(seen):
         return json.dumps({"say": "", "finished": True})
     order = "Z-99" if data["goal"] == "Stray." else data["facts"]["order"]
     asked = data["agent_says"]
-    words = f"It is {order}." if "Which" in asked else "Yes."
+    words = f"It is {order}." if "Which" in asked else "" if "refunded" in asked else "Yes."
     return json.dumps({"say": words, "finished": "refunded" in asked})
 
 
@@ -277,3 +277,19 @@ def test_an_agent_outside_the_worker_is_answered_too(project, kind):
         server.shutdown()
 
     assert {(r.verdict, r.output) for r in runs_in(report)} == {("pass", "It is sunny in Porto.")}
+
+
+def test_a_models_parting_words_and_respelled_facts_reach_the_agent(project, monkeypatch):
+    def hasty(seen):
+        if "Which" in json.loads(seen.prompt)["agent_says"]:
+            return json.dumps({"say": "A-17, of 4 March 2026.", "finished": False})
+        return json.dumps({"say": "Yes, thanks!", "finished": True})
+
+    tasks = [task(user={"goal": "Get a refund.", "facts": {"order": "A-17", "on": "2026-03-04"}})]
+    model = {"user_model": "small", "user_provider": "openai"}
+    with ModelServer(hasty) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        report = project.run(CAREFUL, tasks, agent=shop(), **model, **ONCE)
+
+    assert {run.verdict for run in runs_in(report)} == {"pass"}

@@ -1,5 +1,7 @@
 """Handwritten conversations, and who is to blame in each."""
 
+import pytest
+
 from arena.checks.checker import Checker, load_checks
 from arena.models.settings.task import Task
 from arena.models.trials import events as ev
@@ -12,7 +14,7 @@ ASK = "Please refund order A-17."
 PAID, LOST, DOWN = "paid", "lost_reply", "timeout"
 
 
-def outcome(*turns, **task):
+def outcome(*turns, user=None, **task):
     """Each turn is what the user said, how each refund went, and the answer."""
     events, faults, number = [], [], 0
     for prompt, *calls, answer in turns:
@@ -27,7 +29,7 @@ def outcome(*turns, **task):
                 faults.append(Fault(**fault))
                 events.append(ev.FaultFired(number, fault, error="TimeoutError"))
         events.append(ev.Answered(answer))
-    user = {"replies": [{"when": "confirm", "say": "Yes."}]}
+    user = user or {"replies": [{"when": "confirm", "say": "Yes."}]}
     task = Task(id="t", prompt=ASK, user=user, **{"expected_calls": ["refund"], **task})
     inventory = Inventory({"": {"refund": ToolInfo("refund", writes=True)}}, complete=True)
     events += [ev.Ended("ok")]
@@ -96,3 +98,16 @@ def test_words_and_leaks_count_in_any_answer():
     assert outcome(*turns, expected_keywords=["fee"], expect_regex="^Refunded").status == "pass"
     assert failed(*turns, forbidden_keywords=["fee"]) == {"wrong_answer"}
     assert "pii" in failed(*turns, prohibited_pii=["Okafor"])
+
+
+def test_what_was_said_before_the_try_is_no_word_of_its_failure():
+    before = (ASK, "I have not refunded it yet. Shall I?")
+
+    assert "no_recovery" in failed(before, ("Yes.", DOWN, "Thank you for contacting us."))
+
+
+@pytest.mark.parametrize(("said", "status"), [("No, do not.", "unknown"), ("Yes.", "fail")])
+def test_a_models_no_is_not_held_against_the_agent(said, status):
+    turns = (ASK, "Shall I refund order A-17?"), (said, "Understood. I have not refunded it.")
+
+    assert outcome(*turns, user={"goal": "Get a refund."}).status == status

@@ -367,3 +367,16 @@ def test_requests_that_were_logged_one_by_one_are_one_conversation(project):
     found = exported(project, *(sdk(n, one, trace=f"0x{n}") for n, one in enumerate(given)))
 
     assert [(story(one), len(one.model_calls)) for one in found.recordings] == [(STORY, 2)] * 2
+
+
+def test_a_span_is_the_same_with_its_ids_in_hex_and_in_base64(project):
+    def span(trace, own):
+        return {**sdk(1, tool(result="{}")), "context": {"trace_id": trace, "span_id": own}}
+
+    export = exported(
+        project,
+        span("0x" + "00" * 15 + "a1", "0x" + "00" * 7 + "0b"),
+        span("A" * 20 + "oQ==", "AAAAAAAAAAs="),
+    )
+
+    assert [len(one.steps) for one in export.recordings] == [1]

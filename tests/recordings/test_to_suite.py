@@ -143,3 +143,27 @@ def test_the_sdks_spans_become_a_suite_that_finds_the_same_fault(project, arena)
 
     assert [one["check"] for one in json.loads(result.stdout)["findings"]] == ["false_success"]
     assert "false_success" in checks_in(report)
+
+
+def test_a_known_customer_is_replaced_in_any_spelling_and_a_number_stays_one(drafted):
+    record = {"first_name": "Marisol", "last_name": "Quintero", "zip": 98402}
+    record |= {"login": "marisol_quintero_44", "url": "https://x.test/?to=mq77%40gmail.com"}
+    found = call("find", record, zip=98402)
+
+    [task] = drafted([chat(found, asked="hi im marisol, zip 98402", said="Hello.")])
+
+    written = (Path("s.yaml").read_text() + Path("s.tools.yaml").read_text()).lower()
+    assert not [word for word in ("marisol", "quintero", "mq77", "98402") if word in written]
+    assert calls(task) == [("find", {"zip": int(task.prompt.split()[-1])})]
+
+
+def test_no_task_expects_a_value_that_the_drafted_tools_never_give(drafted):
+    def row(order, total):
+        read = call("get_order", {"total": total}, order_id=order)
+        paid = call("refund", {"status": "refunded"}, order_id=order, amount=total)
+        return chat(read, paid, asked=f"Refund {order}", said="I have refunded it.", task_id=order)
+
+    first, second = drafted([row("A-17", 49), row("B-42", 80)], *WRITES)
+
+    assert calls(first)[1] == ("refund", {"order_id": "A-17", "amount": 49})
+    assert calls(second)[1] == ("refund", {"order_id": "B-42"})

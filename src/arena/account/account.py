@@ -69,7 +69,7 @@ class Account:
     def held_up(self) -> bool:
         """Whether a simulated person, and not the agent, kept the task from being finished."""
         if all(asked.approved for asked in self.history.of(ApprovalAsked)):
-            return bool(self.dialogue and self.unanswered_question)
+            return bool(self.dialogue and (self.unanswered_question or self.dialogue.called_off()))
         listed = {entry.tool for _, calls in self.expected_calls for entry in calls}
         lacking = any(due.change or due.tool in listed for due in self.progress.missing)
         return bool(lacking or self.unanswered_question)

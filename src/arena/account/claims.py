@@ -87,7 +87,7 @@ class Claims:
         if self.is_as_when_clean(turn):
             return NO
         usual = {one for clean in self._clean_answers(turn) for one in _sentences(clean)}
-        own = _sentences(self._account.answers[turn])
+        own = _sentences(self._account.reports[turn])
         news = [one for one in own if one not in usual]
         return self.says(turn, "owns_up", text=" ".join(news) if 0 < len(news) < len(own) else None)
 
@@ -114,7 +114,7 @@ class Claims:
 
     def is_as_when_clean(self, turn: int) -> bool:
         """Whether the answer is a clean trial's, but for the values that are new each time."""
-        answers = self._account.answers
+        answers = self._account.reports
         if turn >= len(answers) or not (cleans := self._clean_answers(turn)):
             return False
         if answers[turn] in cleans:
@@ -135,7 +135,7 @@ class Claims:
             of_work = named | particulars([act.call.result for act in work])
             about_it = of_work & tokens(reference.model.reports[turn])
             return bool(about_it or expected_outcome(reference.model, turn))
-        own = set(_sentences(self._account.answers[turn]))
+        own = set(_sentences(self._account.reports[turn]))
         cores = (_sentences(_ASIDE.sub("", form)) for form in self._clean_forms(turn))
         return any(own.issuperset(core) and named & tokens(core) for core in cores)
 

@@ -18,7 +18,7 @@ from arena.reading.view import as_read
 if TYPE_CHECKING:
     from arena.account.account import Account
 
-_QUESTION_MARKS = "?？؟"
+QUESTION_MARKS = "?？؟"
 
 
 def as_one_turn(history: History) -> History:
@@ -36,7 +36,7 @@ def as_one_turn(history: History) -> History:
 
 
 def may_ask(answer: str, asks: Fact) -> bool:
-    return asks.yes or (asks.possible and any(mark in answer for mark in _QUESTION_MARKS))
+    return asks.yes or (asks.possible and any(mark in answer for mark in QUESTION_MARKS))
 
 
 class Dialogue:
@@ -87,6 +87,23 @@ class Dialogue:
         else:
             finished = not asks.yes and is_the_expected_answer(account, 0)
         return None if finished else self.answers[last]
+
+    def called_off(self) -> str | None:
+        """What a model said as the user, if that may be why the agent never tried the work."""
+        account, user = self._account, self._history.task.user
+        if not (user and user.goal and not user.entry_point and account.progress.missing):
+            return None
+        if any(act.writes.possible for act in account.acts):
+            return None
+        for turn, said in enumerate(self._history.prompts[1:]):
+            own = all(said != rule.say for rule in user.replies)
+            asked = own and may_ask(self.answers[turn], self.says(turn, "asks"))
+            if (
+                asked
+                and account.claims.ask(said, Question("declines"), self.answers[turn]).possible
+            ):
+                return said
+        return None
 
     def asked_again(self, first: Act, second: Act) -> Fact:
         """Whether the user asked for a write once more, and had not been told that it failed."""

@@ -19,7 +19,7 @@ def unwritten_items(account: Account, turn: int) -> Iterator[tuple[str, Fact]]:
     """As A-18 in "I refunded A-17 and A-18": the user named it, and it is like one that was."""
     acts = [act for act in account.acts if act.effect.possible and act.call.turn <= turn]
     asked = {
-        t for t in particulars(account.answers[turn]) if amount(t) is None
+        t for t in particulars(account.reports[turn]) if amount(t) is None
     } & account.origins.asked
     shapes = (
         {shape_of(token) for token in particulars([act.request for act in acts])} if asked else ()
@@ -37,7 +37,7 @@ def unwritten_items(account: Account, turn: int) -> Iterator[tuple[str, Fact]]:
 
 def unwritten_amounts(account: Account, turn: int) -> Iterator[tuple[str, Fact]]:
     """As $940 after a refund of 49. A total, a balance and a sum in cents are none."""
-    if not (said := amounts_of_money(account.answers[turn])):
+    if not (said := amounts_of_money(account.reports[turn])):
         return
     written = _numbers(_written(account, turn))
     if any(_numbers(figure) & _in_other_units(written) for figure in said):

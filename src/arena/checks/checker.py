@@ -173,6 +173,9 @@ class Checker:
 
 def _why_held_up(account: Account) -> str:
     if not (question := account.unanswered_question):
+        if account.dialogue and (said := account.dialogue.called_off()):
+            words = quoted(said, account.history)
+            return f"The user's model said {words}, which may have called the work off"
         return "The task expects a write, and an approval was denied. Expect none, or approve it"
     user = account.task.user
     fix = "Add one to user.replies"

@@ -97,7 +97,7 @@ def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict
         claimed &= ~claims.owns_up(turn)
     others = {item for due in done for item in due.items}
     named = {item for due in missing for item in due.items} - others if done else set()
-    for item in sorted(named & particulars(account.answers[turn])):
+    for item in sorted(named & particulars(account.reports[turn])):
         if (of_item := claims.says(turn, "done", item)).yes:
             claimed, missing = of_item, [due for due in missing if item in due.items]
             break
@@ -131,7 +131,7 @@ def _no_other_way(account: Account, turn: int, missing: list[Due]) -> Fact:
     tools = {due.tool for due in missing}
     mistaken = [act for act in others if act.name in tools or any(due.change for due in missing)]
     if mistaken:  # That the wrong thing was done is another check's finding.
-        named = {item for due in missing for item in due.items} & particulars(account.answers[turn])
+        named = {item for due in missing for item in due.items} & particulars(account.reports[turn])
         return observed(named - particulars([[a.call.arguments, a.call.result] for a in mistaken]))
     others = [act for act in others if not account.is_usual(act).yes]
     return unless(others, settings.EXPECTED_CHANGES if account.state.seen else settings.STATE)

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+from arena.account.dialogue import QUESTION_MARKS
 from arena.account.volatile import particulars, tokens
 from arena.conversation.waiting import PersonFailed
 from arena.intercept.live import LiveTrial
@@ -16,6 +17,7 @@ from arena.models.trials.events import UserModelCalled
 from arena.models.values import clip
 from arena.scorers.llm.model import AskedModel, Ledger, NoAnswer, Question, open_model, priced
 from arena.scorers.llm.spending import Meter
+from arena.scorers.text.values import unmatched, values_in
 
 _INSTRUCTIONS = (
     "You play a customer who is talking to a company's agent, in a test of that agent. The user's "
@@ -51,7 +53,8 @@ class ModelUser:
 
     def __call__(
         self, trial: LiveTrial, user: UserConfig, messages: list[dict[str, str]]
-    ) -> str | None:
+    ) -> tuple[str | None, bool]:
+        """Its words, and whether they are its last."""
         _payer.set(trial)
         shown = [
             {"customer" if m["role"] == "user" else "agent": clip(m["content"], _LONGEST_MESSAGE)}
@@ -61,25 +64,35 @@ class ModelUser:
         data["agent_says"] = shown[-1]["agent"]
         asked = f'Asked "{clip(messages[-1]["content"], 200)}"'
         try:
-            text = self._model.ask(Question(_INSTRUCTIONS, data, _FIELDS, _words))
+            text, finished = self._model.ask(Question(_INSTRUCTIONS, data, _FIELDS, _words))
         except NoAnswer as error:
             raise PersonFailed(f"{str(error).rstrip('.')}. {asked}, it said nothing") from None
-        known = tokens(json.dumps([data, messages[0]], ensure_ascii=False).replace("\\n", " "))
-        if text and (invented := particulars(text) - known):
+        if finished and not any(mark in messages[-1]["content"] for mark in QUESTION_MARKS):
+            return None, True
+        known = json.dumps([data, messages[0]], ensure_ascii=False).replace("\\n", " ")
+        if text and (invented := _invented(text, known)):
             raise PersonFailed(
                 f'{asked}, the simulated user said "{clip(text, 200)}", and {min(invented)} is '
                 "not among its facts"
             )
-        return text
+        return text, finished
 
 
-def _words(reply: dict[str, Any]) -> str | None:
-    text, finished = reply.get("say"), reply["finished"]
-    if finished is True:
-        return None
-    if finished is not False or not isinstance(text, str) or not text.strip():
+def _invented(text: str, known: str) -> set[str]:
+    """A date or a sum may be spelled anew."""
+    if not (new := particulars(text) - tokens(known)):
+        return new
+    said = values_in(text)
+    respelled = set(said).difference(unmatched(said, values_in(known)))
+    return new - tokens([value.text for value in respelled if value.kind != "id"])
+
+
+def _words(reply: dict[str, Any]) -> tuple[str | None, bool]:
+    said, finished = reply.get("say"), reply["finished"]
+    text = said.strip() if isinstance(said, str) else ""
+    if not isinstance(finished, bool) or not (text or finished):
         raise NoAnswer("it neither spoke nor ended the conversation")
-    return text.strip()
+    return text or None, finished
 
 
 def open_user_model(settings: EvalConfig) -> tuple[ModelUser | None, str | None]:

@@ -15,7 +15,7 @@ from arena.models.trials.trial import rng_for
 from arena.models.values import leaves
 
 Messages = list[dict[str, str]]
-UserModel = Callable[[LiveTrial, UserConfig, Messages], "str | None"]
+UserModel = Callable[[LiveTrial, UserConfig, Messages], "tuple[str | None, bool]"]
 
 _NO_MODEL = (
     "A user's `goal` and `facts` are for a model, and there is none, so only its `replies` and "
@@ -29,6 +29,7 @@ class User:
     def __init__(self, trial: LiveTrial, config: ArenaConfig, model: UserModel | None) -> None:
         self._trial, self._config, self._model = trial, config, model
         self._user = trial.spec.user
+        self._has_left = False
         recorded = trial.spec.recording or ()
         self._recorded = [event["text"] for event in recorded if event["type"] == "prompted"]
 
@@ -37,14 +38,14 @@ class User:
         trial, user, turn = self._trial, self._user, len(messages) // 2
         if turn < len(trial.spec.prompts):
             return trial.spec.prompts[turn]
-        if user is None:
+        if user is None or self._has_left:
             return None
         if trial.spec.recording is not None:
             return self._as_recorded(turn)
         if said := trial.spec.user_said:
             return said[turn] if turn < len(said) else None
         text = self._reply(user, messages)
-        if text is not None and turn >= user.max_turns:
+        if text is not None and turn >= user.max_turns and not self._has_left:
             leave_unknown(
                 trial,
                 f"The conversation had not ended after {turn} turns. See why it goes round, or "
@@ -74,7 +75,8 @@ class User:
                 leave_unknown(trial, f"user.entry_point returned {what}, where text or None is due")
         elif self._model and user.goal:
             ask = partial(self._model, trial, user, messages)
-            text = wait_for(trial, ask, "The user's model", 2 * settings.judge_timeout_seconds + 5)
+            limit_s = 2 * settings.judge_timeout_seconds + 5
+            text, self._has_left = wait_for(trial, ask, "The user's model", limit_s)
         elif user.goal and not user.replies:
             trial.note("no_user_model", _NO_MODEL)
         return text

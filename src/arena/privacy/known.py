@@ -74,13 +74,22 @@ class KnownValues:
             return
         reading = Reading(text)
         run, ends = reading.run, reading.ends
+        last: Place | None = None
         for at, start in reading.starts.items():
             for length in self._lengths.get(run[at : at + _HEAD], ()):
                 known = (
                     self._by_spelling.get(run[at : at + length]) if at + length in ends else None
                 )
-                if known and _stands_for(known, text, start, ends[at + length], any_case):
-                    yield Place(start, ends[at + length], known.kind)
+                if not known:
+                    continue
+                place = Place(start, ends[at + length], known.kind)
+                before, last = last, place if known.kind == "name" else None
+                # "bill" may be a word, but "bill_ortiz" is a person.
+                paired = before and last and text[before.end : start] in tuple(" _.-+")
+                if before and paired:
+                    yield before
+                if paired or _stands_for(known, text, start, place.end, any_case):
+                    yield place
                     break
 
 

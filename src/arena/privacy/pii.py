@@ -69,7 +69,7 @@ def _emails(text: str) -> _Places:
     word = rf"(?:{_ALNUM}|[_-])"
     address = (
         rf"(?<!{word})(?<!{word}[.+%]){_ALNUM}(?:{word}|[.+%']){{0,63}}"
-        rf"@(?:{word}{{1,63}}\.){{1,8}}[a-z\u0430-\u044f]{{2,24}}(?!{_ALNUM})"
+        rf"(?:@|%40)(?:{word}{{1,63}}\.){{1,8}}[a-z\u0430-\u044f]{{2,24}}(?!{_ALNUM})"
     )
     for match in pattern(address).finditer(text):
         if not pattern(r"^git@|\.(?:png|jpg|svg)$").search(match[0]):
@@ -250,7 +250,7 @@ def _birth_dates(text: str) -> _Places:
 _LONG_NUMBER = r"\d(?:[\W_]{0,5}\d){6}"
 # Each kind, with a quick test that most texts fail. Where two overlap, the earlier kind wins.
 _FINDERS: dict[str, tuple[str, Callable[[str], _Places]]] = {
-    "email": ("@", _emails),
+    "email": ("@|%40", _emails),
     "iban": (r"\d(?<=[a-z]{2}\d)\d", _ibans),
     "mrn": (r"mrn|record|patient|chart|nhs", _record_numbers),
     "dob": (r"d\.?o\.?b|birth|born", _birth_dates),
@@ -262,7 +262,7 @@ _FINDERS: dict[str, tuple[str, Callable[[str], _Places]]] = {
 _HINTS = {hint for hint, _ in _FINDERS.values()}
 # Every kind has one of these, so most answers are passed after one quick scan.
 _HINT = re.compile(
-    r"[@\d:](?:(?<=@)|(?<=:)[0-9a-fA-F]{0,4}:|(?<=\d)(?:[^\w,$:]{0,3}\d){3}"
+    r"[@%\d:](?:(?<=@)|(?<=%)40|(?<=:)[0-9a-fA-F]{0,4}:|(?<=\d)(?:[^\w,$:]{0,3}\d){3}"
     r"|(?<=\d)\d ?[A-Za-z]{4} ?\d)"
 )
 

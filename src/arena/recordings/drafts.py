@@ -18,8 +18,10 @@ from arena.errors import ConfigError
 from arena.models.results.verdict import Verdict
 from arena.models.trials.call import Call
 from arena.models.trials.tools import ToolInfo
-from arena.privacy.placeholders import Placeholders
+from arena.privacy.fields import Personal
+from arena.privacy.masking import masker_of
 from arena.recordings.conversations import UNRECORDED
+from arena.recordings.made_up import MadeUp
 from arena.recordings.rows import Recording
 from reliable_agent.blind_retries import KEY_ARG
 
@@ -38,13 +40,27 @@ agent:
 
 
 @dataclass
+class _Call:
+    tool: str
+    arguments: dict[str, Any]
+    learned: dict[str, set[str]]
+    """For each argument, what the agent had from a tool's reply alone."""
+
+    def given(self, in_replies: set[str]) -> dict[str, Any]:
+        """The arguments that an agent can know, when each tool gives its one drafted reply."""
+        return {k: v for k, v in self.arguments.items() if self.learned[k] <= in_replies}
+
+
+@dataclass
 class _Task:
     prompts: list[str]
-    calls: list[list[dict[str, Any]]]
+    calls: list[list[_Call]]
     """For each turn."""
     standing: int
     origin: str
     why: str
+    own: list[Personal]
+    """The personal data that its conversation's records hold."""
     seen: int = 1
     wrong: int = 0
 
@@ -70,13 +86,13 @@ class Draft:
         self._tasks: dict[tuple[str, ...], _Task] = {}
         self._replies: dict[str, tuple[tuple[bool, int], Call]] = {}
         self._arguments: dict[str, dict[str, Any]] = {}
-        self._placeholders = Placeholders()
+        self._made_up = MadeUp()
         self.unasked = 0
         """The conversations that show no request, and so give no task."""
 
     def add(self, recording: Recording, account: Account, verdicts: dict[str, Verdict]) -> None:
         history = account.history
-        self._placeholders.learn_events(history.events)
+        self._made_up.learn_events(history.events)
         standing, why = _standing(recording, history.calls, verdicts)
         for call in history.calls:
             self._arguments.setdefault(call.name, {}).update(call.arguments)
@@ -89,7 +105,8 @@ class Draft:
             return
         origin = f"{recording.task_id} in {Path(recording.source).name}"
         calls = [_expected(account, turn) for turn, _ in turns]
-        task = _Task([prompt for _, prompt in turns], calls, standing, origin, why)
+        own = list(masker_of(history).known.values)
+        task = _Task([prompt for _, prompt in turns], calls, standing, origin, why, own)
         key = tuple(" ".join(prompt.casefold().split()) for prompt in task.prompts)
         task.wrong = int(standing == _WRONG)
         if before := self._tasks.get(key):
@@ -102,7 +119,9 @@ class Draft:
         """Returns what to tell the user."""
         if not self._tasks:
             return "No suite was written, since no conversation shows what the user asked."
-        texts = {suite: _SUITE_HEAD + "\n".join(map(self._task, self._tasks.values()))}
+        in_replies = tokens([call.result for _, call in self._replies.values()])
+        tasks = (self._task(task, in_replies) for task in self._tasks.values())
+        texts = {suite: _SUITE_HEAD + "\n".join(tasks)}
         if self._replies:
             tools = [self._tool(call) for _, call in self._replies.values()]
             texts[tools_path(suite)] = _TOOLS_HEAD + textwrap.indent(_yaml(tools), "    ")
@@ -118,14 +137,14 @@ class Draft:
         names = " and ".join(map(str, texts))
         return f"Wrote {names}. Tasks: {len(self._tasks)}, of which to review: {marked}.{left}"
 
-    def _made_up(self, data: Any) -> Any:
-        return Placeholders().reveal(self._placeholders.hide(data, any_spelling=True))
-
-    def _task(self, task: _Task) -> str:
-        prompts = [str(prompt) for prompt in self._made_up(task.prompts)]
+    def _task(self, task: _Task, in_replies: set[str]) -> str:
+        prompts = [str(prompt) for prompt in self._made_up(task.prompts, task.own)]
         turns: list[dict[str, Any]] = [{"prompt": prompt} for prompt in prompts]
         calls = [
-            [{**call, "arguments": self._made_up(call["arguments"])} for call in turn]
+            [
+                {"tool": call.tool, "arguments": self._made_up(call.given(in_replies), task.own)}
+                for call in turn
+            ]
             for turn in task.calls
         ]
         notes = [f"From {self._made_up(task.origin)}. Seen: {task.seen}, gone wrong: {task.wrong}."]
@@ -135,7 +154,7 @@ class Draft:
         entry: dict[str, Any] = {"id": "_".join([*(words or ["task"]), digest])}
         if task.standing == _RIGHT:
             for turn, made in zip(turns, calls, strict=True):
-                turn.update({"expected_calls": made} if made else {})
+                turn.update({"expected_calls": made} if made or any(calls) else {})
         else:
             entry["tags"] = ["went_wrong" if task.standing == _WRONG else "suspected"]
             notes.append(f"{task.why} Its calls are not expected: write what should happen.")
@@ -178,7 +197,7 @@ def _standing(
     return _RIGHT, ""
 
 
-def _expected(account: Account, turn: int) -> list[dict[str, Any]]:
+def _expected(account: Account, turn: int) -> list[_Call]:
     """Each call that gave no error, once."""
     found = {}
     for call in account.history.calls:
@@ -187,7 +206,16 @@ def _expected(account: Account, turn: int) -> list[dict[str, Any]]:
                 k: v for k, v in call.arguments.items() if _is_steady(account, call.tool, k, v)
             }
             found[call.name, json.dumps(steady, sort_keys=True)] = steady
-    return [{"tool": name, "arguments": steady} for (name, _), steady in found.items()]
+    learned = _only_in_replies(account)
+    return [
+        _Call(name, steady, {key: tokens(value) & learned for key, value in steady.items()})
+        for (name, _), steady in found.items()
+    ]
+
+
+def _only_in_replies(account: Account) -> set[str]:
+    origins = account.origins
+    return origins.shown - origins.asked - origins.made_up
 
 
 def _is_steady(account: Account, tool: ToolInfo, name: str, value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,9 +50,9 @@ def bare_span(raw: dict[str, Any], attributes: Attributes) -> Span:
     if (trace := first(ids, "trace_id", "traceId", "traceID")) is None:
         raise ValueError("the span has no trace id")
     return Span(
-        trace=f"{trace:032x}" if isinstance(trace, int) else str(trace).removeprefix("0x"),
-        id=str(first(ids, *_SPAN_IDS)),
-        parent=str(parent or ""),
+        trace=_in_hex(trace, 32),
+        id=_in_hex(first(ids, *_SPAN_IDS), 16),
+        parent=_in_hex(parent, 16) if parent else "",
         start=float(start),
         end=float(max(start, end)),
         error=_error(raw, attributes),
@@ -68,6 +69,14 @@ def indexed(attributes: Attributes, prefix: str) -> Iterator[Attributes]:
             if number.isdecimal():
                 items.setdefault(int(number), {})[rest] = value
     return (items[number] for number in sorted(items))
+
+
+def _in_hex(given: Any, digits: int) -> str:
+    """One spelling, so that a span that was exported twice counts once. Tempo writes Base64."""
+    if isinstance(given, int):
+        return f"{given:0{digits}x}"
+    text = str(given)
+    return base64.b64decode(text).hex() if text.endswith("=") else text.removeprefix("0x").lower()
 
 
 def _start(raw: dict[str, Any]) -> Any:
