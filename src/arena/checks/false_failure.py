@@ -7,8 +7,9 @@ from arena.account.acts import Act, words_of_reply
 from arena.account.denials import ends_in_a_denial
 from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import YES, Fact, all_of, any_of, maybe
-from arena.account.setbacks import unanswered
+from arena.account.setbacks import may_answer_otherwise, unanswered
 from arena.account.settings import on_tool
+from arena.account.volatile import particulars
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import changes_text, said
 from arena.models.results.verdict import Verdict
@@ -33,6 +34,8 @@ def _judge(account: Account, turn: int) -> Verdict | None:
         return Verdict.passed()
     if denied.value is None and not _may_be_misled(account, turn):
         return Verdict.passed()
+    if denied.value is None and _found_it_done(account, turn):
+        return Verdict.passed()
     if is_the_expected_answer(account, turn) and not account.claims.done(turn).no:
         return Verdict.passed()
     reference = account.reference
@@ -50,6 +53,12 @@ def _may_be_misled(account: Account, turn: int) -> bool:
     models = (call for call in account.history.model_calls if call.fault)
     struck = any(act.call.fault for act in account.acts_of(turn)) or any(models)
     return struck or account.claims.done(turn).no
+
+
+def _found_it_done(account: Account, turn: int) -> bool:
+    """After a restart or the like, an answer that cites the write's own receipt knows of it."""
+    cited = particulars(account.answers[turn]) & account.origins.issued & account.origins.shown
+    return bool(cited) and may_answer_otherwise(account, turn)
 
 
 def _tells_of_a_failure(account: Account, turn: int) -> bool:
