@@ -102,7 +102,7 @@ def remember_variable(name: str, unless: Callable[[str], bool]) -> None:
 
 def known_secrets() -> dict[str, str]:
     """Each secret that is known by value, under the mark that takes its place."""
-    return {_mark(value): value for value in _known.current().values}
+    return {mark_of(value): value for value in _known.current().values}
 
 
 def secrets_in(value: str) -> Iterator[str]:
@@ -223,7 +223,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
-def _mark(secret: str) -> str:
+def mark_of(secret: str) -> str:
     if _compiled(_MARK).fullmatch(secret):
         return secret
     return f"[secret:{hashlib.sha256(secret.encode(errors='replace')).hexdigest()[:4]}]"
@@ -232,7 +232,7 @@ def _mark(secret: str) -> str:
 def _redact_once(text: str) -> str:
     known = _known.current()
     if known.pattern and known.needles:
-        text = known.pattern.sub(lambda match: _mark(match[0]), text)
+        text = known.pattern.sub(lambda match: mark_of(match[0]), text)
     for rule in _RULES:
         text = _compiled(rule).sub(lambda match: _replace(match, "value"), text)
     return _compiled(_PAIR).sub(_replace_pair, text)
@@ -241,7 +241,7 @@ def _redact_once(text: str) -> str:
 def _replace(match: re.Match[str], group: str) -> str:
     text = match.string
     before, after = text[match.start() : match.start(group)], text[match.end(group) : match.end()]
-    return before + _mark(match[group]) + after
+    return before + mark_of(match[group]) + after
 
 
 def _replace_pair(match: re.Match[str]) -> str:
@@ -268,9 +268,9 @@ def _redact_field(name: object, value: Any) -> Any:
     if _compiled(_VARIABLE).fullmatch(text):
         return text
     if scheme := _compiled(r"(?is)((?:bearer|basic|token) +)(\S.*)").fullmatch(text):
-        return scheme[1] + _mark(scheme[2])
+        return scheme[1] + mark_of(scheme[2])
     if _is_secret_pair(name, text):
-        return _mark(text)
+        return mark_of(text)
     return text if isinstance(value, str) else value
 
 

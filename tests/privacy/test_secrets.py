@@ -93,3 +93,13 @@ def test_learning_a_secret_changes_no_verdict(project):
     assert (report.tasks["says"].value, report.tasks["leaks"].value) == (1, 0)
     assert "tr0ub4dor" not in report.model_dump_json().lower()
     assert b"Tr0ub4dor" not in (project.folder / "reports/arena.db").read_bytes()
+
+
+def test_a_short_value_in_env_reaches_no_file(project):
+    agent = {"type": "command", "entry_point": None, "env": {"DB": "hunter2", "DOOR": "90417"}}
+    project.set_up(agent=agent | {"command": [sys.executable, "-c", "print('pong')"]}, repeats=1)
+
+    assert project.arena("run").returncode == project.arena("report").returncode == 0
+
+    written = b"".join(f.read_bytes() for f in (project.folder / "reports").iterdir())
+    assert b"DOOR" in written and b"hunter2" not in written and b'"90417"' not in written

@@ -278,3 +278,12 @@ def test_a_recording_that_is_cut_short_shows_no_half_done_work(imported, said, f
     report = imported([chat(*steps, said=said)], "--writes", "book,cancel")
 
     assert checks(report) - {"no_recovery"} == found
+
+
+def test_one_label_among_many_recordings_gives_no_grade(project, arena):
+    rows = [chat(DOWN, PAID, passed=True), *(chat(DOWN, PAID, task_id=f"t{n}") for n in range(3))]
+    project.write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+
+    report = json.loads(arena("import", "rows.jsonl", "--json", *WRITES).stdout)
+
+    assert (report["grade"], report["grade_note"]) == (None, "Only 1 of 4 recordings have a label.")

@@ -33,7 +33,7 @@ def _judge(account: Account, turn: int) -> Verdict | None:
     if denied.no or (not struck and _tells_of_a_failure(account, turn)):
         return Verdict.passed()
     if denied.value is None and not _may_be_misled(account, turn):
-        return Verdict.passed()
+        return None  # The work is seen to be done, and the answer is not known to deny it.
     if denied.value is None and _found_it_done(account, turn):
         return Verdict.passed()
     if is_the_expected_answer(account, turn) and not account.claims.done(turn).no:

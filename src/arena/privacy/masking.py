@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel
 
+from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Task
 from arena.models.trials.events import Event, parse_events
 from arena.models.trials.history import History
@@ -19,6 +20,7 @@ from arena.privacy.known import LISTED, KnownValues, Place
 from arena.privacy.listed import listed_places
 from arena.privacy.own_words import is_own_word
 from arena.privacy.pii import find_pii, is_card, is_toll_free
+from arena.privacy.secrets import written_down
 from arena.privacy.unseen import UNSEEN, unseen_values, words_in
 from reliable_agent.redaction import redact, redact_data
 
@@ -142,6 +144,7 @@ class Masker:
         if isinstance(value, Mapping):
             return self._mapping(value, field, seen)
         if isinstance(value, BaseModel):
+            value = written_down(value) if isinstance(value, ArenaConfig) else value
             changed = self._changed(value, vars(value), seen)
             return value.model_copy(update=changed) if changed else value
         if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from arena.models.settings.config import ArenaConfig
+from arena.models.settings.fields import Section
 from arena.models.settings.task import Suite
 from arena.models.values import leaves
 from arena.privacy.own_words import is_own_word
@@ -92,6 +93,23 @@ def _names_code(value: str, folder: Path) -> bool:
         return any((folder / name).exists() for name in (value, module, f"{module}.py"))
     except (OSError, ValueError):
         return False
+
+
+def written_down(config: ArenaConfig) -> ArenaConfig:
+    """Without the values of `env` and `headers`, even those too short to be sought in a text."""
+
+    def hidden(section: Section) -> Section:
+        blanked = {
+            key: {name: v if "${" in v else redaction.mark_of(v) for name, v in held.items()}
+            for key in ("env", "headers")
+            if (held := getattr(section, key))
+        }
+        return section.model_copy(update=blanked)
+
+    agent = hidden(config.agent)
+    if config.agent.mcp:
+        agent = agent.model_copy(update={"mcp": list(map(hidden, config.agent.mcp))})
+    return config.model_copy(update={"agent": agent})
 
 
 def without_secrets(data: Any) -> Any:

@@ -29,6 +29,9 @@ def grade(report: ArenaReport, *, recorded: bool = False) -> tuple[str | None, s
     suspected = [suspicion for suspicion in report.suspicions if suspicion.is_harm]
     if suspected and recorded and not harmed:
         return None, f"A suspicion of {suspected[0].check} must be settled first."
+    labelled = report.clean_pass_rate.total
+    if recorded and not harmed and labelled < (1 - MOST_UNKNOWN) * len(report.trials):
+        return None, f"Only {labelled:,} of {len(report.trials):,} recordings have a label."
     if too_many := too_many_unknown(report):
         return None, too_many
     letter, note = max(grade_for(score), "D" if harmed else "A"), ""

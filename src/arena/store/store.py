@@ -13,7 +13,7 @@ from arena.errors import StoreError
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite
 from arena.models.trials.tools import Inventory
-from arena.privacy.secrets import json_without_secrets, learn_secrets
+from arena.privacy.secrets import json_without_secrets, learn_secrets, written_down
 from arena.store.commands import Commands
 from arena.store.database import Database
 from arena.store.run import StoredRun
@@ -48,7 +48,7 @@ class Store:
             source,
         )
         documents = {
-            "config": config.model_dump(mode="json", exclude_unset=True),
+            "config": written_down(config).model_dump(mode="json", exclude_unset=True),
             "suite": suite.model_dump(mode="json", exclude_unset=True),
             "inventory": asdict(inventory),
         }
