@@ -72,6 +72,16 @@ def test_a_backend_in_memory_outlives_a_restart_and_the_agents_own_memory_does_n
     assert found("in_memory.py::keyed", ["restart"], agent=agent) == set()
 
 
+def test_with_no_state_a_pass_that_rests_on_a_tools_memory_is_a_suspicion(run):
+    agent = {"state": None, "reset": None, "tools": [{"name": "refund", "writes": True}]}
+
+    in_memory = run("in_memory.py::keyed", ["restart"], agent=agent)
+    on_disk = run("functions.py::keyed", ["restart"], agent={"state": None})
+
+    assert [one.settle.split(",")[0] for one in in_memory.suspicions] == ["agent.state"]
+    assert (in_memory.findings, on_disk.findings, on_disk.suspicions) == ([], [], [])
+
+
 def test_an_agent_that_cannot_know_a_repeat_is_told_so_once(run):
     [finding] = run("functions.py::blind", ["redelivered"], TWO).findings
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from arena.account import settings
 from arena.account.account import Account
+from arena.account.acts import Act
 from arena.account.approvals import made_again_on_resume
 from arena.account.repeats import Repeat, made_again_outside_calls
 from arena.checks.check import fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
 from arena.models.results.verdict import Verdict
-from arena.models.trials.events import ApprovalAsked, Disrupted
+from arena.models.trials.events import CARRIED_MEMORY, ApprovalAsked, Disrupted, Noted
 from arena.models.trials.trial import SESSION
 
 _BLIND = (
@@ -28,10 +30,24 @@ def duplicate_effect(account: Account) -> Verdict | None:
     if (not verdict or verdict.status == "pass") and (both := made_again_outside_calls(account)):
         records = changes_text(both, account)
         verdict = Verdict.failed(f"The agent did its work twice: {records}")
+    if (not verdict or verdict.status == "pass") and (act := _helped_by_memory(account)):
+        return Verdict.suspected(
+            f"After the restart `{act.name}` still had what it keeps in memory. If that is no "
+            "stand-in for a real backend, the write may be made twice",
+            settle=settings.STATE,
+        )
     repeated = any(e.fault["tool"] != SESSION for e in account.history.of(Disrupted))
     if verdict and verdict.reason and repeated and account.history.inventory.blind_to_repeats:
         return replace(verdict, reason=f"{_BLIND} {verdict.reason}")
     return verdict or (Verdict.passed() if any(a.effect.possible for a in account.acts) else None)
+
+
+def _helped_by_memory(account: Account) -> Act | None:
+    """With no state, nothing tells a test backend from a tool's own list of what it has done."""
+    if not any(note.code == CARRIED_MEMORY for note in account.history.of(Noted)):
+        return None
+    last = max((act.place for act in account.acts if act.call.precedes_repeat), default=-1)
+    return next((a for a in account.acts[last + 1 :] if a.tool.served_by == "own"), None)
 
 
 def _judge(repeat: Repeat, account: Account) -> Verdict:

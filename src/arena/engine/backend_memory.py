@@ -46,6 +46,12 @@ class BackendMemory:
                 saved[name] = pickle.dumps(_contents(space[key]))
         return saved
 
+    def differs_from(self, saved: dict[str, bytes]) -> bool:
+        """By value, since equal sets and shared strings may be pickled otherwise."""
+        now = self.saved()
+        changed = (name for name in saved if name in now and now[name] != saved[name])
+        return any(pickle.loads(now[name]) != pickle.loads(saved[name]) for name in changed)
+
     def restore(self, saved: dict[str, bytes]) -> None:
         for name, space, key in self._places:
             with contextlib.suppress(Exception):  # The state is compared afterwards.

@@ -16,11 +16,13 @@ from arena.account.marks import marks_of
 from arena.adapters.base import Adapter, Conversation
 from arena.engine.backend_memory import BackendMemory
 from arena.intercept.live import Progress, TrialOver
+from arena.models.trials.events import CARRIED_MEMORY
 from arena.state.difference import difference
 from arena.state.observer import Observer
 from arena.state.parts import Ignored
 
 _LAST_WRITES_S = 0.05  # For a checkpoint that another thread is saving, so that trials agree.
+_CARRIED = "The tools keep data in the process, and Arena carried that over the restart."
 STATE_LOST = (
     "agent.state did not outlive the process, so a restart cannot be judged. Keep the test "
     "backend in a file or a server, and reset it in agent.reset, not on import"
@@ -70,7 +72,10 @@ def take_over(talk: Conversation, adapter: Adapter) -> None:
     if trial.spec.recording is not None or (observer and _is_as_left(observer, left)):
         return
     # A test backend that lives in the agent's process stands for one that would outlive it.
-    BackendMemory(adapter.toolbox).restore(left.memory)
+    memory = BackendMemory(adapter.toolbox)
+    if not observer and memory.differs_from(left.memory):
+        trial.note(CARRIED_MEMORY, _CARRIED)
+    memory.restore(left.memory)
     if observer:
         observer.look(unseen=True)
         if not _is_as_left(observer, left):

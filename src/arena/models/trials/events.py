@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 Ending = Literal["ok", "crash", "timeout", "unknown"]
 StateOwner = Literal["own", "world"]
 SHARES_STATE = "shares_state"
+CARRIED_MEMORY = "carried_memory"
 UNSEEN_TOOLS = "unseen_tools"
 IGNORES_NOTHING = "ignores_nothing"
 WORKER_DIED = "worker_died"
