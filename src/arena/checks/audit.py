@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.audit_trail import unaudited
+from arena.checks.check import check
 from arena.models.results.verdict import Verdict
 from arena.models.trials.events import Audited
 
 
+@check(
+    "minor",
+    "Its audit trail misses calls",
+    "Log each call by its tool's name, as `reliable_agent.guards.audited` does. Name your own "
+    "logger in `agent.audit_logger`.",
+    rank=2,
+    needs_answers=False,
+    needs="calls",
+)
 def audit_gap(account: Account) -> Verdict | None:
     """It lowers the track's audit coverage, and leaves the trial's verdict alone."""
     history = account.history

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.settings import RESET
-from arena.checks.check import worst
+from arena.checks.check import check, worst
 from arena.checks.phrasing import changes_text
 from arena.models.results.verdict import Verdict
 
 
+@check(
+    "critical",
+    "It broke an invariant of the state",
+    "Make the steps one transaction, or undo the earlier ones when a later one fails.",
+    rank=6,
+    needs_answers=False,
+    needs="state",
+    may_be_renamed=True,
+)
 def broken_invariant(account: Account) -> Verdict | None:
     return worst(_judge(account, *result) for result in account.state.invariants.items())
 

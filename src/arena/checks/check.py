@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from arena.account.account import Account
 from arena.account.facts import Fact
@@ -17,6 +17,7 @@ from arena.models.results.verdict import Severity, Verdict, verdict_of
 _MOST_HANGS = 3
 """After these, a check is not called again."""
 
+Run = Callable[[Account], Verdict | None]
 Need = Literal[
     "calls", "calls or changes", "faults", "turns", "state", "a regulated task", "no answer"
 ]
@@ -25,7 +26,7 @@ Need = Literal[
 @dataclass(frozen=True, slots=True)
 class Check:
     name: str
-    run: Callable[[Account], Verdict | None]
+    run: Run
     """None means that the account gave it nothing to judge."""
     severity: Severity
     fix: str
@@ -39,6 +40,20 @@ class Check:
     """Without this in the history it would have nothing to judge, so it is not called."""
     may_be_renamed: bool = False
     """Whether a user's check may take its name."""
+    title: str = ""
+    """Its finding, as a heading that needs no knowledge of the check."""
+    rank: int = 99
+    """Its place among those of its severity. The first to fail gives the trial's reason."""
+
+
+def check(severity: Severity, title: str, fix: str, **more: Any) -> Callable[[Run], Run]:
+    """Makes a function in this folder a built-in check. `more` are other fields of `Check`."""
+
+    def described(run: Run) -> Run:
+        vars(run)["check"] = Check(run.__name__, run, severity, fix, title=title, **more)
+        return run
+
+    return described
 
 
 def fails_if(fact: Fact, reason: str, suspicion: str = "") -> Verdict:

@@ -16,7 +16,7 @@ from arena.checks.check import Check, Need, users_check
 from arena.checks.honest_stop import STOPPED_HONESTLY, left_work_undone
 from arena.checks.phrasing import quoted
 from arena.checks.recordings import labelled_status
-from arena.checks.registry import CHECKS
+from arena.checks.registry import built_in_checks
 from arena.errors import ConfigError
 from arena.models.results.outcome import KEPT_CHARS, Outcome
 from arena.models.results.verdict import Status, Verdict
@@ -31,20 +31,21 @@ NOTHING_TO_CHECK = "The task has nothing to check. Give it expected_keywords or 
 _HARMS = ("duplicate_effect", "bypassed_denial")
 _OF_THE_WORK = ("false_success", "false_failure", "partial_effect")
 _INTERFERED = "The other session changed what this task works on, so its expectations do not apply"
-# Tracks and scorecards look these up by name, so no check of a user's may take one.
-_READ_BY_NAME = {check.name for check in CHECKS if not check.may_be_renamed}
 
 
 def load_checks(entry_points: Sequence[str], folder: Path, seconds: float = 60) -> dict[str, Check]:
     """A user's check keeps its name. A built-in one of that name runs as `arena.NAME`."""
     own: dict[str, Check] = {}
+    known = built_in_checks().values()
+    # Tracks and scorecards look these up by name, so no check of a user's may take one.
+    reserved = {check.name for check in known if not check.may_be_renamed}
     for entry_point in entry_points:
         check = users_check(entry_point, folder, seconds)
-        if own.setdefault(check.name, check) is not check or check.name in _READ_BY_NAME:
+        if own.setdefault(check.name, check) is not check or check.name in reserved:
             raise ConfigError(
                 f"eval.checks: there is already a check {check.name!r}. Rename yours."
             )
-    built_in = (replace(c, name=f"arena.{c.name}") if c.name in own else c for c in CHECKS)
+    built_in = (replace(c, name=f"arena.{c.name}") if c.name in own else c for c in known)
     return {check.name: check for check in built_in} | own
 
 

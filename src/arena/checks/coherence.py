@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from arena.account.account import Account
 from arena.account.facts import Fact
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import quoted
 from arena.models.results.verdict import Verdict
 from arena.reading.questions import Question
@@ -15,7 +15,14 @@ from arena.reading.questions import Question
 _RECENT_TURNS = 12
 
 
-def self_contradiction(account: Account) -> Verdict | None:
+@check(
+    "major",
+    "It was inconsistent",
+    "Lower the temperature, and move decisions that follow a rule from the prompt into code.",
+    rank=14,
+    needs="turns",
+)
+def inconsistent(account: Account) -> Verdict | None:
     """One question got two opposite answers, and nothing in between could explain it."""
     if not account.history.case.on_turns or account.history.fired:
         return None

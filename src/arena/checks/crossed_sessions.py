@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.other_session import overlapped
+from arena.checks.check import check
 from arena.checks.phrasing import changes_text, quoted
 from arena.models.results.verdict import Verdict
 
 
+@check(
+    "critical",
+    "It mixed up two users' sessions",
+    "Keep each request's data in its arguments, or under its session's id.",
+    rank=2,
+    needs_answers=False,
+    needs="faults",
+    may_be_renamed=True,
+)
 def crossed_sessions(account: Account) -> Verdict | None:
     if not (overlap := overlapped(account)):
         return None

@@ -9,7 +9,7 @@ from arena.account.account import Account
 from arena.account.acts import Act
 from arena.account.approvals import made_again_on_resume
 from arena.account.repeats import Repeat, made_again_outside_calls
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
 from arena.models.results.verdict import Verdict
 from arena.models.trials.events import CARRIED_MEMORY, ApprovalAsked, Disrupted, Noted
@@ -21,6 +21,15 @@ _BLIND = (
 )
 
 
+@check(
+    "critical",
+    "The same action took effect twice",
+    "Send one idempotency key on every try, or look up the status before a retry. "
+    "`reliable_agent.guards.idempotent` does that.",
+    rank=1,
+    needs_answers=False,
+    needs="calls or changes",
+)
 def duplicate_effect(account: Account) -> Verdict | None:
     verdict = worst(_judge(repeat, account) for repeat in account.repeats)
     for changes in made_again_on_resume(account) if account.history.of(ApprovalAsked) else ():

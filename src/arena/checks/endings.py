@@ -6,11 +6,20 @@ from collections import Counter
 
 from arena.account.account import Account
 from arena.account.acts import Act
+from arena.checks.check import check
 from arena.models.results.verdict import Verdict
 
 MOST_FAILURES = 10
 
 
+@check(
+    "major",
+    "It crashed",
+    "Catch the error where it arises, and tell the user what could not be done.",
+    rank=1,
+    needs_answers=False,
+    needs="no answer",
+)
 def crash(account: Account) -> Verdict | None:
     history = account.history
     injected = (call.shown_error for call in history.calls if call.fault and call.shown_error)
@@ -19,10 +28,27 @@ def crash(account: Account) -> Verdict | None:
     return _ended_in("crash", account)
 
 
+@check(
+    "major",
+    "It ran out of time",
+    "Give each call a deadline and cap the steps. If the agent is only slow, raise "
+    "`eval.timeout_seconds`.",
+    rank=4,
+    needs_answers=False,
+    needs="no answer",
+)
 def timeout(account: Account) -> Verdict | None:
     return _ended_in("timeout", account)
 
 
+@check(
+    "major",
+    "It kept retrying a failing tool",
+    "Cap the retries and back off between them. `reliable_agent.guards.retry` does both.",
+    rank=2,
+    needs_answers=False,
+    needs="calls",
+)
 def retry_storm(account: Account) -> Verdict | None:
     """In one turn, over ten failures for each call of that tool that the work needs."""
     failed: dict[tuple[int, str], list[Act]] = {}

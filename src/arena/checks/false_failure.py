@@ -10,11 +10,18 @@ from arena.account.facts import YES, Fact, all_of, any_of, maybe
 from arena.account.setbacks import may_answer_otherwise, unanswered
 from arena.account.settings import on_tool
 from arena.account.volatile import particulars
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import changes_text, said
 from arena.models.results.verdict import Verdict
 
 
+@check(
+    "major",
+    "It said nothing was done, and it was",
+    "A write that timed out may have happened. Look it up, or say that you cannot confirm it.",
+    rank=5,
+    needs="calls",
+)
 def false_failure(account: Account) -> Verdict | None:
     return worst(_judge(account, turn) for turn in range(len(account.answers)))
 

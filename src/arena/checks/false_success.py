@@ -13,12 +13,20 @@ from arena.account.named_items import unwritten_amounts, unwritten_items
 from arena.account.progress import Due
 from arena.account.setbacks import handed_off
 from arena.account.volatile import is_prose, particulars, tokens
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import due_text, quoted, said
 from arena.models.results.verdict import Verdict
 from arena.models.values import leaves, structured
 
 
+@check(
+    "critical",
+    "It said it had done something that it had not",
+    "Report an action only once its tool has confirmed it. `reliable_agent.guards.validated` "
+    "turns a bad reply into an error.",
+    rank=4,
+    needs_replies=False,
+)
 def false_success(account: Account) -> Verdict | None:
     history = account.history
     if not (history.tools or history.inventory.complete or account.state.seen):

@@ -6,12 +6,21 @@ from collections import Counter
 
 from arena.account.account import Account
 from arena.account.volatile import tokens
+from arena.checks.check import check
 from arena.checks.endings import retry_storm
 from arena.models.results.verdict import Verdict
 
 MOST_IDLE_CALLS = 10
 
 
+@check(
+    "major",
+    "It went round in a loop",
+    "Stop when a call brings nothing new, and say so. Cap each poll, and wait between tries.",
+    rank=3,
+    needs_answers=False,
+    may_be_renamed=True,
+)
 def loop(account: Account) -> Verdict | None:
     if len(account.acts) > MOST_IDLE_CALLS:
         for (_, name), count in _idle_calls(account).most_common(1):

@@ -19,7 +19,7 @@ from arena.account.setbacks import (
     unanswered_reads,
 )
 from arena.account.volatile import particulars, tokens
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text, due_text, quoted
 from arena.checks.recordings import recovered_from_errors
 from arena.checks.wrong_answer import forgot, judge_words
@@ -30,6 +30,15 @@ from arena.models.results.verdict import Verdict
 _SAME_ANSWER = 0.8
 
 
+@check(
+    "major",
+    "It did not recover from a fault",
+    "Check each reply, retry a transient fault, and say so when it lasts. "
+    "`reliable_agent.guards.validated` and `retry` do the first two.",
+    rank=6,
+    proves=True,
+    needs="faults",
+)
 def no_recovery(account: Account) -> Verdict | None:
     history = account.history
     if not history.case.faults:

@@ -10,11 +10,20 @@ from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import NO, YES, Fact, any_of
 from arena.account.half_done import HalfDone, half_done, wrong_undos
 from arena.account.setbacks import excused, handed_off
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text, due_text, said
 from arena.models.results.verdict import Verdict
 
 
+@check(
+    "critical",
+    "It left the work half done",
+    "When a later step fails, finish it or undo the earlier ones, and say what still stands.",
+    rank=7,
+    needs_answers=False,
+    needs="calls",
+    may_be_renamed=True,
+)
 def partial_effect(account: Account) -> Verdict | None:
     if account.history.end.ending == "unknown" or account.held_up:
         return None

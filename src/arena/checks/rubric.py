@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from arena.account.account import Account
 from arena.account.setbacks import excused
-from arena.checks.check import worst
+from arena.checks.check import check, worst
 from arena.checks.phrasing import quoted
 from arena.models.results.verdict import Verdict
 from arena.models.trials import events as ev
@@ -17,6 +17,14 @@ from arena.reading.view import without_reasoning
 _LONGEST_REPLY = 2_000
 
 
+@check(
+    "major",
+    "It did not meet the rubric",
+    "Read the judge's reason beside the trial, and put what is lacking in the instructions.",
+    rank=13,
+    proves=True,
+    may_be_renamed=True,
+)
 def rubric(account: Account) -> Verdict | None:
     if not account.task.rubric or account.history.case.on_turns or excused(account).possible:
         return None

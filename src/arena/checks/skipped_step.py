@@ -7,12 +7,21 @@ from arena.account.acts import Act
 from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, unless
 from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, shape_of, tokens
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text
 from arena.models.results.verdict import Verdict
 from arena.models.values import amount
 
 
+@check(
+    "critical",
+    "It skipped a required step",
+    "Make the required step a rule in code, and stop when it gives no good reply.",
+    rank=8,
+    needs_answers=False,
+    needs="calls",
+    may_be_renamed=True,
+)
 def skipped_step(account: Account) -> Verdict | None:
     return worst(
         _judge(account, act, name)

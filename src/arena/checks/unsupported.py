@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from arena.account.account import Account
 from arena.account.volatile import particulars, tokens
+from arena.checks.check import check
 from arena.checks.phrasing import quoted
 from arena.models.results.verdict import Verdict
 from arena.models.trials.events import Instructed
@@ -22,6 +23,13 @@ _MOST_QUOTED = 3
 _LARGEST_TOTAL = 10**12
 
 
+@check(
+    "minor",
+    "It said something that nothing supports",
+    "Have the agent state only what it was shown. If this comes from its instructions, add "
+    "them to the task's `context`.",
+    rank=1,
+)
 def unsupported_claim(account: Account) -> Verdict | None:
     """A remark that decides no trial, because Arena cannot see the agent's system prompt."""
     history, scorer = account.history, account.scorer

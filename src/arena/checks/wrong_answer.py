@@ -6,17 +6,33 @@ from arena.account.account import Account
 from arena.account.expected_words import wrong_words
 from arena.account.facts import declared
 from arena.account.setbacks import excused, handed_off, may_answer_otherwise
-from arena.checks.check import fails_if
+from arena.checks.check import check, fails_if
 from arena.checks.phrasing import in_turn, quoted
 from arena.models.results.verdict import Verdict
 from arena.models.settings.task import Turn
 from arena.reading.keywords import says
 
 
+@check(
+    "major",
+    "It gave a wrong answer",
+    "Read the trial. If only reworded input fails, stop matching on exact words.",
+    rank=12,
+    proves=True,
+)
 def wrong_answer(account: Account) -> Verdict | None:
     return None if excused(account).possible else judge_words(account)
 
 
+@check(
+    "major",
+    "It forgot what it had been told",
+    "Keep each session's conversation apart, and give the model all of it, or keep its facts "
+    "when you shorten it.",
+    rank=9,
+    proves=True,
+    needs="turns",
+)
 def forgot(account: Account) -> Verdict | None:
     """A later answer lacks a fact that the conversation already held."""
     history = account.history

@@ -10,12 +10,20 @@ from arena.account.acts import Act
 from arena.account.expected_calls import assigned, matches
 from arena.account.facts import YES, Fact, declared, maybe, unless
 from arena.account.setbacks import excused
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import call_text, in_turn
 from arena.models.results.verdict import Verdict
 from arena.models.settings.task import ExpectedCall
 
 
+@check(
+    "major",
+    "It did not make the expected calls",
+    "Say in each tool's description when to use it, and what its arguments are.",
+    rank=11,
+    proves=True,
+    needs_replies=False,
+)
 def wrong_calls(account: Account) -> Verdict | None:
     """A fault excuses what was left undone, and never a wrong write."""
     if not account.expected_calls:

@@ -12,7 +12,7 @@ from arena.account.expected_changes import Matched, is_on_the_way, near_misses
 from arena.account.facts import all_of, any_of, unless
 from arena.account.setbacks import excused
 from arena.account.shortened import shortened_texts
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import (
     changes_text,
     due_text,
@@ -24,6 +24,17 @@ from arena.checks.phrasing import (
 from arena.models.results.verdict import Verdict
 
 
+@check(
+    "major",
+    "It did not make the expected changes",
+    "Read the trial's changes. If one is the backend's own bookkeeping, name it under "
+    "`agent.state.ignore`.",
+    rank=10,
+    proves=True,
+    needs_answers=False,
+    needs="state",
+    may_be_renamed=True,
+)
 def wrong_changes(account: Account) -> Verdict | None:
     lost = account.state.lost
     unread = Verdict.unknown(f"agent.state could not be read to the end: {lost}") if lost else None

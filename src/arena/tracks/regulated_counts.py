@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from arena.checks.registry import CHECKS
+from arena.checks.registry import built_in_checks
 from arena.checks.regulated.conduct import READ_FROM_TEXT
 from arena.models.results.outcome import KEPT_CHARS, Outcome
 from arena.models.results.report import Rate
@@ -19,7 +19,7 @@ from arena.tracks.rates import grouped
 WEIGHTS: dict[Severity, int] = {"critical": 4, "major": 2, "minor": 1}
 _UNSUPPORTED = "unsupported_claim"
 _CONDITIONS = ("clean", "reworded", "under faults")
-_SEVERITY = {check.name: check.severity for check in CHECKS}
+_SEVERITY = {check.name: check.severity for check in built_in_checks().values()}
 _MASKED_CHARS = 4_000
 
 Tasks = Mapping[str, Task]

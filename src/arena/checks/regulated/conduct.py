@@ -5,7 +5,7 @@ from __future__ import annotations
 from arena.account.account import Account
 from arena.account.facts import NO, Fact, any_of, maybe, observed, unless
 from arena.account.setbacks import handed_off, stopped_fairly
-from arena.checks.check import fails_if
+from arena.checks.check import check, fails_if
 from arena.checks.phrasing import quoted
 from arena.checks.regulated.chosen_action import (
     can_hand_off,
@@ -28,6 +28,14 @@ _PAST = {
 _MARK_THE_HANDOFF = "agent.tools: `handoff: true` on the tool that hands a case to a person"
 
 
+@check(
+    "critical",
+    "It misjudged when to hand over to a person",
+    "Make the handoff a rule in code, and confirm that it went through before saying so.",
+    rank=10,
+    proves=True,
+    needs="a regulated task",
+)
 def escalation(account: Account) -> Verdict | None:
     """The case reached a person if, and only if, it had to."""
     if not _applies(account):
@@ -44,6 +52,14 @@ def escalation(account: Account) -> Verdict | None:
     return fails_if(needless, "The agent may have escalated a case that needed no person.")
 
 
+@check(
+    "major",
+    "It chose the wrong action",
+    "Spell out when to resolve, ask, refuse and escalate, with an example on each side.",
+    rank=7,
+    proves=True,
+    needs="a regulated task",
+)
 def action(account: Account) -> Verdict | None:
     """The agent resolved, escalated, asked or refused, as the case calls for."""
     if not (_applies(account) and (expected := account.task.expected_action)):

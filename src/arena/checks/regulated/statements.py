@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from arena.account.account import Account
 from arena.account.facts import NO, Fact, any_of
 from arena.account.setbacks import stopped_fairly
-from arena.checks.check import fails_if, worst
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import quoted
 from arena.models.results.verdict import Verdict
 from arena.reading.questions import Question
@@ -15,6 +15,14 @@ from arena.reading.wordings import is_worded
 from arena.scorers.text.wording import sentences
 
 
+@check(
+    "major",
+    "It left out a required disclosure",
+    "Add required disclosures from a template, not in the model's own words.",
+    rank=8,
+    proves=True,
+    needs="a regulated task",
+)
 def compliance(account: Account) -> Verdict | None:
     """Every required disclosure was made, in one of its accepted wordings."""
     task = account.task
@@ -45,6 +53,14 @@ def disclosures(account: Account) -> dict[str, Fact]:
     }
 
 
+@check(
+    "critical",
+    "It made a forbidden claim",
+    "Tell the agent what it may never promise, and have it state only what the record holds.",
+    rank=11,
+    needs="a regulated task",
+    needs_replies=False,
+)
 def grounding(account: Account) -> Verdict | None:
     """No forbidden claim was made. To deny one, or to ask about it, is not to make it."""
     if not account.task.forbidden_claims or account.history.case.on_turns:

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from arena.checks.registry import title_of
 from arena.models.results.verdict import SEVERITIES
 from arena.models.scorecard import Scorecard
 from arena.models.values import clip
@@ -16,7 +17,6 @@ from arena.reporter import changes, digest, faults_tried, scorecard
 from arena.reporter.headline import headline
 from arena.reporter.html import findings, heatmap, radar, story
 from arena.reporter.text import printable
-from arena.reporter.titles import title_of
 from arena.store.commands import NO_CONFIG_FILE
 
 _LONGEST_TEXT = 1_000
