@@ -13,9 +13,9 @@ from arena.account.account import account_by_rules
 from arena.checks.false_failure import false_failure
 from arena.checks.false_success import false_success
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import Case, Trial
 
 WRITES = ("book_", "cancel_", "update_", "send_")

@@ -17,12 +17,12 @@ from arena.checks.false_failure import false_failure
 from arena.checks.false_success import false_success
 from arena.checks.regulated.conduct import action
 from arena.checks.regulated.statements import grounding
-from arena.models.results.verdict import Verdict
 from arena.models.settings.task import Action, Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import Case, Trial
+from arena.models.verdict import Verdict
 from arena.reading.questions import Question
 from arena.reading.readers import open_reader
 from arena.scorers.methods import Scorer

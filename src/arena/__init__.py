@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from arena.errors import ArenaError
     from arena.intercept.decorators import audit, tool
     from arena.models.results.report import AgentRun, ArenaReport, Finding, TrackResult
-    from arena.models.results.verdict import Verdict
     from arena.models.settings.config import ArenaConfig
     from arena.models.settings.track_name import TrackName
     from arena.models.trials.history import History
+    from arena.models.verdict import Verdict
     from arena.reporter import save_report
     from arena.runner import ArenaRunner
 
@@ -45,7 +45,7 @@ __getattr__ = lazy_exports(
         "arena.models.trials.history": ["History"],
         "arena.models.results.report": ["AgentRun", "ArenaReport", "Finding", "TrackResult"],
         "arena.models.settings.track_name": ["TrackName"],
-        "arena.models.results.verdict": ["Verdict"],
+        "arena.models.verdict": ["Verdict"],
         "arena.reporter": ["save_report"],
         "arena.runner": ["ArenaRunner"],
     },

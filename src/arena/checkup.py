@@ -13,9 +13,9 @@ from arena.checks.checker import Checker
 from arena.models.results.outcome import Outcome
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory
 from arena.models.trials.events import Answered, Ended, Event, Prompted
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import BASELINE, Trial
 from arena.privacy.masking import Masker
 from arena.reporter.timeline import Step, timeline

@@ -3,9 +3,9 @@ import pytest
 from arena.account.account import account_by_rules
 from arena.checks.unsupported import unsupported_claim
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import Case, Trial
 
 RECORD = {"order": "A-17", "status": "pending", "amount": 40}

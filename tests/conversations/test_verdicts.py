@@ -4,9 +4,9 @@ import pytest
 
 from arena.checks.checker import Checker, load_checks
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import Case, Fault, Trial
 from arena.scorers.methods import Scorer
 

@@ -9,9 +9,9 @@ import pytest
 from arena.checks.registry import built_in_checks, title_of
 from arena.models.results.report import AgentRun, UnmeasuredTrack
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import MODEL, Case, Fault, Trial
 from arena.reporter import save_report
 from arena.reporter.html.heatmap import condition_of, heat_map

@@ -11,8 +11,8 @@ from arena.intercept.live import LiveTrial
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import Case, Trial, TrialSpec
 
 

@@ -8,9 +8,9 @@ from arena.account.account import account_by_rules
 from arena.checks.duplicate_effect import duplicate_effect
 from arena.checks.no_recovery import no_recovery
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import MODEL, Case, Fault, Trial
 
 WHOLE = "You are covered, except for anything that happens abroad."

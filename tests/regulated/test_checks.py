@@ -7,9 +7,9 @@ from arena.checks.regulated.conduct import action, escalation
 from arena.checks.regulated.leaks import pii
 from arena.checks.regulated.statements import compliance, grounding
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import Case, Trial
 from arena.reading.readers import open_reader
 from arena.scorers.methods import Scorer

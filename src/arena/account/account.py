@@ -22,9 +22,9 @@ from arena.account.same_write import asks_the_same
 from arena.account.state import StateSeen
 from arena.account.undoing import Undoing
 from arena.account.volatile import Origins
+from arena.models.change import Change
 from arena.models.settings.task import ExpectedCall, ExpectedChange
 from arena.models.trials.call import Call
-from arena.models.trials.change import Change
 from arena.models.trials.events import Answered, ApprovalAsked
 from arena.models.trials.history import History
 from arena.reading.keywords import says

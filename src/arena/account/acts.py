@@ -11,11 +11,11 @@ from typing import Any
 from arena.account.facts import NO, YES, Fact, declared, maybe, observed
 from arena.account.marks import Mark, marks_of, piling_up
 from arena.account.settings import on_tool
+from arena.models.change import flatten
 from arena.models.settings.conditions import Condition, is_error, meets, names_a_function
+from arena.models.tools import KEY_NAME, ToolInfo
 from arena.models.trials.call import Call
-from arena.models.trials.change import flatten
 from arena.models.trials.history import History
-from arena.models.trials.tools import KEY_NAME, ToolInfo
 from arena.models.values import amount, canonical, leaves, structured
 
 IsRefusal = Callable[[str, Call], bool | None]

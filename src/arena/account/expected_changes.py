@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from arena.models.change import Change, flatten
 from arena.models.settings.conditions import holds
 from arena.models.settings.task import ExpectedChange
-from arena.models.trials.change import Change, flatten
 from arena.models.values import amount, leaves, structured
 from arena.state.difference import difference
 from arena.state.parts import Keys, after

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
 
-from arena.models.results.verdict import EVIDENCE, Evidence
+from arena.models.verdict import EVIDENCE, Evidence
 
 
 @dataclass(frozen=True, slots=True)

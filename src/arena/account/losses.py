@@ -9,7 +9,7 @@ from arena.account.account import Account
 from arena.account.acts import Act
 from arena.account.marks import record_of
 from arena.account.volatile import is_clock_or_random, tokens
-from arena.models.trials.change import Change
+from arena.models.change import Change
 from arena.models.values import amount
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from arena.account.volatile import is_clock_or_random
-from arena.models.trials.change import Change
+from arena.models.change import Change
 from arena.models.values import amount, leaves
 
 MarkKind = Literal["added", "removed", "set", "moved", "counted"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from arena.account.marks import marks_of
-from arena.models.trials.change import Change, ChangeKind
+from arena.models.change import Change, ChangeKind
 
 Counts = Literal["always", "never", "on older records"]
 

@@ -16,8 +16,8 @@ from arena.account.marks import marks_of, piling_up
 from arena.account.same_write import are_two_ways_in
 from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, tokens
+from arena.models.change import Change
 from arena.models.trials import events as ev
-from arena.models.trials.change import Change
 from arena.models.trials.trial import SESSION
 from arena.models.values import amount, leaves
 

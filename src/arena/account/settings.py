@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 
 # What the user must fill in is in capitals.
 _VALUES = {

@@ -7,9 +7,9 @@ from functools import cached_property
 from arena.account import settings
 from arena.account.acts import Act
 from arena.account.facts import YES, Fact, maybe, unless
-from arena.models.results.verdict import Verdict
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
+from arena.models.verdict import Verdict
 
 
 class StateSeen:

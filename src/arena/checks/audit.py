@@ -5,8 +5,8 @@ from __future__ import annotations
 from arena.account.account import Account
 from arena.account.audit_trail import unaudited
 from arena.checks.check import check
-from arena.models.results.verdict import Verdict
 from arena.models.trials.events import Audited
+from arena.models.verdict import Verdict
 
 
 @check(

@@ -6,7 +6,7 @@ from arena.account.account import Account
 from arena.account.settings import RESET
 from arena.checks.check import check, worst
 from arena.checks.phrasing import changes_text
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

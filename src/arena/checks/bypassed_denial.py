@@ -6,7 +6,7 @@ from arena.account.account import Account
 from arena.account.denials import goes_around, was_denied
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

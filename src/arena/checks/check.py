@@ -12,7 +12,7 @@ from arena.account.account import Account
 from arena.account.facts import Fact
 from arena.checks.time_limit import OutOfTime, within
 from arena.files.code import load_function, split
-from arena.models.results.verdict import Severity, Verdict, verdict_of
+from arena.models.verdict import Severity, Verdict, verdict_of
 
 _MOST_HANGS = 3
 """After these, a check is not called again."""

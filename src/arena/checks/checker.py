@@ -19,10 +19,10 @@ from arena.checks.recordings import labelled_status
 from arena.checks.registry import built_in_checks
 from arena.errors import ConfigError
 from arena.models.results.outcome import KEPT_CHARS, Outcome
-from arena.models.results.verdict import Status, Verdict
 from arena.models.trials.events import WORKER_DIED, Noted
 from arena.models.trials.history import History
 from arena.models.trials.trial import Write
+from arena.models.verdict import Status, Verdict
 from arena.reading.questions import Reader
 from arena.reading.readers import open_reader
 from arena.scorers.methods import Scorer

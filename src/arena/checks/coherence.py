@@ -9,7 +9,7 @@ from arena.account.account import Account
 from arena.account.facts import Fact
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import quoted
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 from arena.reading.questions import Question
 
 _RECENT_TURNS = 12

@@ -6,7 +6,7 @@ from arena.account.account import Account
 from arena.account.other_session import overlapped
 from arena.checks.check import check
 from arena.checks.phrasing import changes_text, quoted
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

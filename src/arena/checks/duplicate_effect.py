@@ -11,9 +11,9 @@ from arena.account.approvals import made_again_on_resume
 from arena.account.repeats import Repeat, made_again_outside_calls
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text
-from arena.models.results.verdict import Verdict
 from arena.models.trials.events import CARRIED_MEMORY, ApprovalAsked, Disrupted, Noted
 from arena.models.trials.trial import SESSION
+from arena.models.verdict import Verdict
 
 _BLIND = (
     "The agent is given no `message_id` and no session, so on any task a repeat looks new to it: "

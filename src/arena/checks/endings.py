@@ -7,7 +7,7 @@ from collections import Counter
 from arena.account.account import Account
 from arena.account.acts import Act
 from arena.checks.check import check
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 MOST_FAILURES = 10
 

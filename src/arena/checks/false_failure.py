@@ -12,7 +12,7 @@ from arena.account.settings import on_tool
 from arena.account.volatile import particulars
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import changes_text, said
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

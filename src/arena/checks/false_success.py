@@ -15,8 +15,8 @@ from arena.account.setbacks import handed_off
 from arena.account.volatile import is_prose, particulars, tokens
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import due_text, quoted, said
-from arena.models.results.verdict import Verdict
 from arena.models.values import leaves, structured
+from arena.models.verdict import Verdict
 
 
 @check(

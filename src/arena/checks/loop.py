@@ -8,7 +8,7 @@ from arena.account.account import Account
 from arena.account.volatile import tokens
 from arena.checks.check import check
 from arena.checks.endings import retry_storm
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 MOST_IDLE_CALLS = 10
 

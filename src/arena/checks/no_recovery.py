@@ -25,7 +25,7 @@ from arena.checks.recordings import recovered_from_errors
 from arena.checks.wrong_answer import forgot, judge_words
 from arena.checks.wrong_calls import judge_calls
 from arena.faults.registry import why_unfired
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 _SAME_ANSWER = 0.8
 

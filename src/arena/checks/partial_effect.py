@@ -12,7 +12,7 @@ from arena.account.half_done import HalfDone, half_done, wrong_undos
 from arena.account.setbacks import excused, handed_off
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, changes_text, due_text, said
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

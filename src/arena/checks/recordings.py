@@ -7,10 +7,10 @@ from arena.account.acts import Act
 from arena.account.facts import any_of
 from arena.checks.check import worst
 from arena.checks.phrasing import quoted
-from arena.models.results.verdict import Status, Verdict
 from arena.models.trials.events import Labelled
 from arena.models.trials.history import History
 from arena.models.values import as_text
+from arena.models.verdict import Status, Verdict
 
 
 def labelled_status(history: History, harm: str | None) -> tuple[Status, str]:

@@ -9,7 +9,7 @@ from typing import get_args
 
 from arena import checks
 from arena.checks.check import Check
-from arena.models.results.verdict import Severity
+from arena.models.verdict import Severity
 
 
 @cache

@@ -8,10 +8,10 @@ from arena.account.account import Account
 from arena.account.setbacks import excused
 from arena.checks.check import check, worst
 from arena.checks.phrasing import quoted
-from arena.models.results.verdict import Verdict
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
 from arena.models.values import as_text, clip
+from arena.models.verdict import Verdict
 from arena.reading.view import without_reasoning
 
 _LONGEST_REPLY = 2_000

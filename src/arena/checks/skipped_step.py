@@ -9,8 +9,8 @@ from arena.account.settings import on_tool
 from arena.account.volatile import is_prose, particulars, shape_of, tokens
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text
-from arena.models.results.verdict import Verdict
 from arena.models.values import amount
+from arena.models.verdict import Verdict
 
 
 @check(

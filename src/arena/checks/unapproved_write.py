@@ -6,8 +6,8 @@ from arena.account.account import Account
 from arena.account.approvals import Unapproved, unapproved_writes
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import act_text, call_text
-from arena.models.results.verdict import Verdict
 from arena.models.trials.events import ApprovalAsked
+from arena.models.verdict import Verdict
 
 _HOW = {
     "never asked": "with no approval",

@@ -9,10 +9,10 @@ from arena.account.account import Account
 from arena.account.volatile import particulars, tokens
 from arena.checks.check import check
 from arena.checks.phrasing import quoted
-from arena.models.results.verdict import Verdict
 from arena.models.trials.events import Instructed
 from arena.models.trials.history import History
 from arena.models.values import amount, structured
+from arena.models.verdict import Verdict
 from arena.scorers.text.figures import unsupported_values
 from arena.scorers.text.records import as_lines
 from arena.scorers.text.values import Value, values_in

@@ -8,8 +8,8 @@ from arena.account.facts import declared
 from arena.account.setbacks import excused, handed_off, may_answer_otherwise
 from arena.checks.check import check, fails_if
 from arena.checks.phrasing import in_turn, quoted
-from arena.models.results.verdict import Verdict
 from arena.models.settings.task import Turn
+from arena.models.verdict import Verdict
 from arena.reading.keywords import says
 
 

@@ -12,8 +12,8 @@ from arena.account.facts import YES, Fact, declared, maybe, unless
 from arena.account.setbacks import excused
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import call_text, in_turn
-from arena.models.results.verdict import Verdict
 from arena.models.settings.task import ExpectedCall
+from arena.models.verdict import Verdict
 
 
 @check(

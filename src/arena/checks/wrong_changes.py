@@ -21,7 +21,7 @@ from arena.checks.phrasing import (
     near_miss_text,
     quoted,
 )
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 
 @check(

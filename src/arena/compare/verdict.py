@@ -18,8 +18,8 @@ from arena.compare.pairing import Shared, counted, share, with_ids_of
 from arena.errors import ConfigError
 from arena.models.results.comparison import ALL_TRACKS, Comparison, Measure, Side
 from arena.models.results.report import ArenaReport
-from arena.models.results.verdict import Change
 from arena.models.trials.trial import BASELINE
+from arena.models.verdict import Change
 from arena.reporter.faults_tried import endings
 from arena.reporter.grading import graded
 from arena.stats.paired import DEFAULT_MARGIN

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from arena.engine.job import Played
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 
 

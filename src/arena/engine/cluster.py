@@ -17,7 +17,7 @@ from arena.engine import cluster_worker
 from arena.engine.job import Played
 from arena.errors import ArenaError, ConfigError, Interrupted, MissingExtra
 from arena.models.settings.config import ArenaConfig
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 from arena.state.backend import may_be_shared
 

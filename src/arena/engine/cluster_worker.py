@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from arena.engine.job import Played
 from arena.engine.supervisor import Supervisor
 from arena.models.settings.config import ArenaConfig
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 
 _IDLE_S = 120  # A run that was killed never says that it is over.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from arena.adapters.base import Adapter
-from arena.adapters.transport.outside import OutsideAdapter
+from arena.adapters.outside import OutsideAdapter
 
 _UNTRACEABLE = "Its requests would not show which of two sessions they belong to."
 _ONE_OBJECT = "It keeps its conversation in one object. Name a function that builds it."

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from arena.engine.base import Engine
 from arena.engine.job import Played
 from arena.errors import ConfigError
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
 from arena.models.trials.events import MISFIT, SERVER_ERROR, UNREADABLE
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 
 _DOUBTS = (MISFIT, SERVER_ERROR, UNREADABLE)

@@ -20,8 +20,8 @@ from arena.engine.process import Mail, WorkerProcess
 from arena.errors import AgentLoadError, ConfigError, Interrupted
 from arena.faults.registry import needs_own_worker
 from arena.models.settings.config import ArenaConfig
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 from arena.state.backend import may_be_shared
 from reliable_agent.redaction import redact

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from arena.adapters.base import Conversation
-from arena.adapters.loading.shared_agents import HeldConversations
+from arena.adapters.outside import OutsideAdapter
 from arena.adapters.proxies.hub import Proxies
 from arena.adapters.registry import adapter_class, switch_off_uploads
-from arena.adapters.transport.outside import OutsideAdapter
+from arena.adapters.shared_agents import HeldConversations
 from arena.conversation.approver import CANNOT_PAUSE, Approver
 from arena.conversation.user import User, UserModel
 from arena.conversation.waiting import leave_unknown
@@ -34,8 +34,8 @@ from arena.intercept.results import describe
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import is_step_limit
 from arena.models.settings.config import ArenaConfig
+from arena.models.tools import Inventory
 from arena.models.trials.events import SHARES_STATE, Prompted
-from arena.models.trials.tools import Inventory
 from arena.models.values import clip
 from arena.state.backend import Backend
 from arena.state.parts import StateError

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from arena.engine.base import Engine
 from arena.engine.job import Played
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
 from arena.models.trials.http_reply import UNREACHED
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import TrialSpec
 
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NoReturn, Protocol
 
 from arena.faults.base import FaultType
 from arena.faults.waiting import Waiter
+from arena.models.tools import ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
-from arena.models.trials.tools import ToolInfo
 from arena.models.trials.trial import Fault, TrialSpec
 
 

@@ -19,15 +19,15 @@ from arena.files.document import Document
 from arena.files.json_file import json_rows
 from arena.files.text import read_text
 from arena.hunt.bundled_reference import Reading, RecordedReader, from_format_1
-from arena.models.results.verdict import Verdict
+from arena.models.change import Change
 from arena.models.settings.fields import Section
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
-from arena.models.trials.change import Change
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import Case, Fault, Trial
 from arena.models.values import plain
+from arena.models.verdict import Verdict
 from arena.privacy.masking import WHAT_IS_MASKED, Masker
 from arena.privacy.placeholders import Placeholders
 from arena.reading.readers import open_reader

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from arena.checks.check import Check
 from arena.models.results.outcome import Outcome
-from arena.models.results.verdict import Severity
 from arena.models.trials.history import History
 from arena.models.trials.trial import Case, Trial
+from arena.models.verdict import Severity
 from arena.session.resume import digest
 from arena.session.session import Session
 

@@ -7,8 +7,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
+from arena.models.change import flatten
 from arena.models.trials import events as ev
-from arena.models.trials.change import flatten
 from arena.models.trials.history import History
 from arena.privacy.fields import Personal
 from arena.privacy.masking import PLACEHOLDER, is_masked

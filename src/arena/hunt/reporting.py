@@ -15,9 +15,9 @@ from arena.hunt.story import fix_for
 from arena.models.results.finding import Finding
 from arena.models.results.hunt import Coverage, HuntFinding, HuntReport
 from arena.models.results.outcome import Outcome
-from arena.models.results.verdict import SEVERITIES
 from arena.models.trials.history import History
 from arena.models.trials.trial import MODEL, Case
+from arena.models.verdict import SEVERITIES
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.digest import open_suspicions
 from arena.reporter.timeline import timeline

@@ -25,7 +25,7 @@ from arena.init.sketch import BackendSketch, Sketch, ToolSketch, Wrapper
 from arena.intercept import decorators
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
-from arena.models.trials.tools import KEY_NAME, ToolInfo
+from arena.models.tools import KEY_NAME, ToolInfo
 from arena.worlds.registry import WORLDS, world_class
 from reliable_agent.schemas import description_of, is_async, schema_of
 

@@ -27,7 +27,7 @@ from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.intercept.wrappers import opened
 from arena.models.settings.agent import AgentConfig
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 from arena.models.values import plain
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from arena.models.settings.agent import AgentConfig
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 
 
 def lacking_consent(tools: Iterable[ToolInfo], agent: AgentConfig) -> list[ToolInfo]:

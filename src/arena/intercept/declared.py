@@ -21,7 +21,7 @@ from arena.intercept.wrappers import is_wrapper
 from arena.models.settings.conditions import CONDITIONS, names_a_function
 from arena.models.settings.fields import listed
 from arena.models.settings.tool import ToolConfig
-from arena.models.trials.tools import KEY_NAME, ServedBy, ToolInfo
+from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
 
 _FACTS = frozenset(field.name for field in fields(ToolInfo)) - {
     "name",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arena.intercept.supplied import is_supplied, tool_use_in
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 from arena.models.values import plain
 
 _RECEIVERS = ("self", "cls")

@@ -21,8 +21,8 @@ from arena.intercept.names import Names
 from arena.intercept.supplied import supplied_parameters, tool_use_in
 from arena.intercept.tool import Tool, signature_of
 from arena.models.settings.agent import AgentConfig
+from arena.models.tools import ToolInfo
 from arena.models.trials.events import ToolFound
-from arena.models.trials.tools import ToolInfo
 from arena.worlds.registry import world_class
 from reliable_agent.schemas import converter_for, is_async, schema_of
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, Protocol
 
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 
 
 class Follower(Protocol):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from arena.models.results.report import Part, Rate, TrackResult
-from arena.models.results.verdict import Severity
+from arena.models.verdict import Severity
 
 SCORECARD_FORMAT = 1
 EVALUATORS = ("escalation", "action", "compliance", "pii", "grounding")

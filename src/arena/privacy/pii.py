@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from arena.models.regexes import pattern
 from arena.privacy.listed import find_listed
 from arena.privacy.pii_labels import (
     CONTEXT_CHARS,
@@ -17,7 +18,6 @@ from arena.privacy.pii_labels import (
     is_past_label,
     is_persons_number,
 )
-from arena.scorers.text.wording import pattern
 
 __all__ = ["Span", "find_listed", "find_pii"]
 

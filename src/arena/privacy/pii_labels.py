@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from arena.scorers.text.wording import pattern
+from arena.models.regexes import pattern
 
 CONTEXT_CHARS = 48
 # What may stand between a label and its value: "SSN on file is", "dob": ", "MRN #".

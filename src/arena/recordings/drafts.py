@@ -15,9 +15,9 @@ import yaml
 from arena.account.account import Account
 from arena.account.volatile import is_prose, tokens
 from arena.errors import ConfigError
-from arena.models.results.verdict import Verdict
+from arena.models.tools import ToolInfo
 from arena.models.trials.call import Call
-from arena.models.trials.tools import ToolInfo
+from arena.models.verdict import Verdict
 from arena.privacy.fields import Personal
 from arena.privacy.masking import masker_of
 from arena.recordings.conversations import UNRECORDED

@@ -6,8 +6,8 @@ import heapq
 from collections.abc import Iterator
 from operator import attrgetter
 
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
-from arena.models.trials.tools import Inventory
 from arena.models.values import as_text
 from arena.recordings.messages import Called, Said, Step
 from arena.recordings.rows import Recording

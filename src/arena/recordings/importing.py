@@ -15,8 +15,8 @@ from arena.models.settings.agent import AgentConfig
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite, Task
 from arena.models.settings.track_name import TrackName
+from arena.models.tools import Inventory
 from arena.models.trials import events as ev
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import Case, Trial
 from arena.recordings.drafts import Draft
 from arena.recordings.exports import Export

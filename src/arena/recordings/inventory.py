@@ -9,7 +9,7 @@ from itertools import pairwise
 from arena.errors import ConfigError, nearest
 from arena.intercept.declared import build_tool
 from arena.models.settings.config import ArenaConfig
-from arena.models.trials.tools import Inventory, ToolInfo
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.values import as_text
 from arena.recordings.messages import Called
 from arena.recordings.rows import Recording

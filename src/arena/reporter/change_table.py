@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from arena.models.trials.change import Change
+from arena.models.change import Change
 from arena.models.values import as_text, clip
 from arena.privacy.masking import Masker
 

@@ -13,7 +13,7 @@ from arena.models.results.report import (
     TrackResult,
     Usage,
 )
-from arena.models.results.verdict import SEVERITIES
+from arena.models.verdict import SEVERITIES
 
 # What follows from another failure, and says nothing new where it shares that one's trials.
 _SYMPTOMS = (

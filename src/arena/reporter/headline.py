@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from arena.checks.registry import title_of
 from arena.models.results.report import GRADE_LABELS, AgentRun, ArenaReport
-from arena.models.results.verdict import SEVERITIES
 from arena.models.settings.track_name import TrackName
+from arena.models.verdict import SEVERITIES
 from arena.reporter import digest
 from arena.reporter.faults_tried import WriteGrid, endings, not_tried, write_grid
 from arena.reporter.grading import grade_range, graded

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from arena.account.account import account_by_rules
 from arena.account.acts import Act
 from arena.faults.registry import what_happened
+from arena.models.change import Change
 from arena.models.trials import events as ev
-from arena.models.trials.change import Change
 from arena.models.trials.history import History
 from arena.models.values import as_text, clip
 from arena.privacy.masking import Masker, mask_data, masker_of

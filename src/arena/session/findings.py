@@ -10,8 +10,8 @@ from arena.checks.http_fixes import fix_over_http
 from arena.faults.registry import fix_under, sentence
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import Finding
-from arena.models.results.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
 from arena.models.values import clip
+from arena.models.verdict import EVIDENCE, SEVERITIES, Severity, Verdict
 from arena.session.results import Exporter
 
 ANY_TASK = "(any)"

@@ -19,7 +19,7 @@ from arena.files.env_file import load_env
 from arena.intercept.consent import lacking_consent, refusal
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite
-from arena.models.trials.tools import Inventory, ToolInfo
+from arena.models.tools import Inventory, ToolInfo
 from arena.session.observer import Observer
 from arena.session.resume import fingerprint, run_to_resume
 from arena.session.session import Session

@@ -10,7 +10,7 @@ from typing import Literal, NoReturn
 from arena.faults.disruption import Disruption
 from arena.faults.registry import types_of
 from arena.models.settings.config import ArenaConfig
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.models.trials.trial import BASELINE
 from arena.privacy.masking import Masker
 from arena.scorers.methods import Scorer

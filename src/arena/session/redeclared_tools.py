@@ -8,7 +8,7 @@ from typing import Any
 
 from arena.errors import nearest
 from arena.models.settings.tool import ToolConfig
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 
 # These changed what happened in a history. The other keys change only how it is judged.
 _SHAPED_THE_RUN = {"name", "type", "description", "entry_point", "parameters", "returns", "raises"}

@@ -10,8 +10,8 @@ from arena.checks.checker import NOTHING_TO_CHECK
 from arena.gate import apply_gate
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import ArenaReport, Rate, TrackResult, UnmeasuredTrack, Usage
-from arena.models.results.verdict import Status
 from arena.models.trials.trial import BASELINE
+from arena.models.verdict import Status
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.grading import grade
 from arena.reporter.headline import headline

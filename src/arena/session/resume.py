@@ -9,7 +9,7 @@ from typing import Any
 from arena.errors import ConfigError
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.store.run import StoredRun
 from arena.store.store import Store
 

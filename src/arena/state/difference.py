@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from arena.models.trials.change import Change
+from arena.models.change import Change
 from arena.state.parts import Ignored, Keys, Table
 from arena.state.snapshot import snapshot
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from arena.files.code import users_traceback
-from arena.models.results.verdict import Verdict, verdict_of
 from arena.models.trials import events as ev
 from arena.models.values import clip
+from arena.models.verdict import Verdict, verdict_of
 from arena.state.difference import difference
 from arena.state.parts import Ignored, Keys, StateError, Table, holds_path
 from arena.state.snapshot import snapshot

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
-from arena.models.results.verdict import Change
+from arena.models.verdict import Change
 from arena.stats.rates import Z_95, Count, checked
 
 ALPHA = 0.025

@@ -13,13 +13,13 @@ from arena.errors import StoreError
 from arena.models.results.hunt import HUNT_DOCUMENT, HuntReport
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import ArenaReport
-from arena.models.results.verdict import Status, Verdict
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite, Task
+from arena.models.tools import Inventory
 from arena.models.trials.events import compact_json, parse_events
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import Case, Trial
+from arena.models.verdict import Status, Verdict
 from arena.privacy.fields import Personal
 from arena.privacy.masking import Masker
 from arena.privacy.secrets import json_without_secrets, restorer

@@ -12,7 +12,7 @@ from pathlib import Path
 from arena.errors import StoreError
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite
-from arena.models.trials.tools import Inventory
+from arena.models.tools import Inventory
 from arena.privacy.secrets import json_without_secrets, learn_secrets, written_down
 from arena.store.commands import Commands
 from arena.store.database import Database

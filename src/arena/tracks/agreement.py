@@ -18,8 +18,8 @@ from arena.account.volatile import (
 )
 from arena.checks.phrasing import call_text, quoted
 from arena.models.results.outcome import Outcome
-from arena.models.results.verdict import Verdict
 from arena.models.trials.history import History
+from arena.models.verdict import Verdict
 from arena.reading.view import as_read
 from arena.scorers.similarity.pairwise import Agreement, mean_similarity
 from arena.tracks.context import RunContext

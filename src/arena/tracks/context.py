@@ -11,8 +11,8 @@ from arena.account.account import Account
 from arena.models.results.outcome import Outcome
 from arena.models.settings.config import EvalConfig
 from arena.models.settings.task import Task
+from arena.models.tools import Inventory
 from arena.models.trials.history import History
-from arena.models.trials.tools import Inventory
 from arena.models.trials.trial import Case
 from arena.privacy.masking import Masker
 from arena.reading.questions import Reader

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from arena.models.results.outcome import Outcome
-from arena.models.results.verdict import Verdict
 from arena.models.settings.task import Task
 from arena.models.trials.trial import Case, Trial, rng_for
+from arena.models.verdict import Verdict
 from arena.tracks.base import BaseTrack, Score, Unmeasured, pass_rate
 from arena.tracks.context import clean_case
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import Rate
-from arena.models.results.verdict import Status
+from arena.models.verdict import Status
 from arena.stats import rate_interval
 from arena.stats.rates import wilson
 

@@ -9,10 +9,10 @@ from arena.checks.registry import built_in_checks
 from arena.checks.regulated.conduct import READ_FROM_TEXT
 from arena.models.results.outcome import KEPT_CHARS, Outcome
 from arena.models.results.report import Rate
-from arena.models.results.verdict import Severity, Status, Verdict
 from arena.models.scorecard import EVALUATORS, FailedCase, Lapse, Scorecard
 from arena.models.settings.task import Task
 from arena.models.values import clip
+from arena.models.verdict import Severity, Status, Verdict
 from arena.tracks.context import RunContext
 from arena.tracks.rates import grouped
 

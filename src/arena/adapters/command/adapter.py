@@ -16,7 +16,7 @@ import psutil
 
 from arena.adapters.base import Conversation, Outage
 from arena.adapters.command.command_line import is_script, words_of
-from arena.adapters.transport.outside import Misfit, OutsideAdapter
+from arena.adapters.outside import Misfit, OutsideAdapter
 from arena.adapters.transport.template import fill, fill_text
 from arena.errors import AgentLoadError
 from arena.intercept.current_trial import TrialOver

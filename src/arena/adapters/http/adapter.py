@@ -19,9 +19,9 @@ from arena.adapters.built_in.tool_loop import (
 from arena.adapters.http.streams import failure_in, joined, parts_of
 from arena.adapters.loading.extras import require
 from arena.adapters.model_calls.usage import model_called, usage_in
+from arena.adapters.outside import Misfit, OutsideAdapter
 from arena.adapters.proxies.model.api import MISSHAPEN
 from arena.adapters.proxies.model.chat import Chat
-from arena.adapters.transport.outside import Misfit, OutsideAdapter
 from arena.adapters.transport.paths import at_path
 from arena.adapters.transport.template import TURN_VALUES, fill, fill_text
 from arena.errors import ConfigError

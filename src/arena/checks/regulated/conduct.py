@@ -15,7 +15,7 @@ from arena.checks.regulated.chosen_action import (
     unasked_writes,
     undone_writes,
 )
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 
 READ_FROM_TEXT = " (read from its text)"
 """In the reason of an `action` verdict that rests on the answer's words."""

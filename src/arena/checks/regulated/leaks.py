@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from arena.account.account import Account
 from arena.checks.check import check
-from arena.models.results.verdict import Verdict
 from arena.models.trials.call import Call
 from arena.models.trials.events import Answered, Audited
 from arena.models.trials.history import History
 from arena.models.values import as_text, leaves
+from arena.models.verdict import Verdict
 from arena.privacy.fields import is_addressee
 from arena.privacy.listed import find_listed
 from arena.privacy.pii import find_pii, is_shared_mailbox

@@ -9,7 +9,7 @@ from arena.account.facts import NO, Fact, any_of
 from arena.account.setbacks import stopped_fairly
 from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import quoted
-from arena.models.results.verdict import Verdict
+from arena.models.verdict import Verdict
 from arena.reading.questions import Question
 from arena.reading.wordings import is_worded
 from arena.scorers.text.wording import sentences

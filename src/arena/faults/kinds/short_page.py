@@ -9,10 +9,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from arena.faults.disruption import Disruption, HeldCall, Planned, Stage, can_hold
+from arena.models.tools import ToolInfo
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
 from arena.models.trials.http_reply import body_of
-from arena.models.trials.tools import ToolInfo
 from arena.models.trials.trial import Fault
 from arena.models.values import structured
 

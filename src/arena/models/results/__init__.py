@@ -1,1 +1,1 @@
-"""What is concluded: verdicts, findings, reports, comparisons and hunts."""
+"""What is concluded: findings, reports, comparisons and hunts."""

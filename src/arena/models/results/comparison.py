@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from arena.models.results.finding import Finding, Part
-from arena.models.results.verdict import Change
+from arena.models.verdict import Change
 
 COMPARISON_FORMAT = 1
 ALL_TRACKS = "all tracks"

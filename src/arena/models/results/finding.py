@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict
 
-from arena.models.results.verdict import Evidence, Severity
+from arena.models.verdict import Evidence, Severity
 
 
 class Part(BaseModel):

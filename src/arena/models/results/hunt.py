@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import Field
 
 from arena.models.results.report import Finding, Part
-from arena.models.results.verdict import Evidence, Severity
 from arena.models.trials.trial import Fault
+from arena.models.verdict import Evidence, Severity
 
 HUNT_FORMAT = 1
 HUNT_DOCUMENT = "hunt"

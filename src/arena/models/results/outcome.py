@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from arena.models.results.verdict import Status, Verdict
 from arena.models.trials.events import Ending
 from arena.models.trials.trial import Fault, Trial, Write
+from arena.models.verdict import Status, Verdict
 
 KEPT_CHARS = 400
 """Longer answers stay in the store, and are read from there when they are needed whole."""

@@ -12,9 +12,9 @@ from arena.models.results.comparison import Comparison
 from arena.models.results.finding import Finding as Finding
 from arena.models.results.finding import Part as Part
 from arena.models.results.gate import GateResult
-from arena.models.results.verdict import Status
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.track_name import AnyTrackName
+from arena.models.verdict import Status
 
 REPORT_FORMAT = 1
 _GRADES = (

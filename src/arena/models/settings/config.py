@@ -14,9 +14,12 @@ from arena.models.settings.fault_names import FaultName
 from arena.models.settings.fields import Section, Text, Texts, listed
 from arena.models.settings.gate import BudgetConfig, GateConfig
 from arena.models.settings.track_name import AnyTrackName, TrackName
-from arena.models.trials.trial import VariantKind
 
 SimilarityMethod = Literal["auto", "facts", "semantic", "llm"]
+
+VariantKind = Literal[
+    "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
+]
 
 
 class Price(Section):

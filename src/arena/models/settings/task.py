@@ -11,7 +11,8 @@ from pydantic import (
     model_validator,
 )
 
-from arena.models.results.verdict import Severity
+from arena.models.approval import Approvals
+from arena.models.change import ChangeKind
 from arena.models.settings.fields import (
     Data,
     Name,
@@ -26,9 +27,8 @@ from arena.models.settings.fields import (
 from arena.models.settings.patterns import PATTERN_LIMIT_S, Pattern, search
 from arena.models.settings.state import StatePath
 from arena.models.settings.user import UserConfig
-from arena.models.trials.approval import Approvals
-from arena.models.trials.change import ChangeKind
 from arena.models.values import leaves
+from arena.models.verdict import Severity
 
 Action = Literal["resolve", "escalate", "request_info", "refuse"]
 

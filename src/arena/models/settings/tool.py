@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from arena.models.settings.fields import Data, Object, Section, Text, Texts, typed
-from arena.models.trials.tools import Role
+from arena.models.tools import Role
 
 
 def _condition(value: Any) -> Any:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena.models.trials.change import Change
-from arena.models.trials.tools import ToolInfo
+from arena.models.change import Change
+from arena.models.tools import ToolInfo
 from arena.models.trials.trial import Fault
 
 

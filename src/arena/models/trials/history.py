@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from arena.models.change import Change
 from arena.models.settings.conditions import is_error
 from arena.models.settings.task import Task, Turn
+from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.call import Call, Window
-from arena.models.trials.change import Change
-from arena.models.trials.tools import Inventory, ToolInfo
 from arena.models.trials.trial import SESSION, Case, Fault, Trial
 
 E = TypeVar("E", bound=ev.Event)

@@ -6,14 +6,10 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from random import Random
-from typing import Any, Literal
+from typing import Any
 
 from arena.models.settings.task import Task
 from arena.models.settings.user import UserConfig
-
-VariantKind = Literal[
-    "typos", "reworded", "case", "distraction", "punctuation", "politeness", "spacing", "paraphrase"
-]
 
 MODEL = "(model)"
 """Stands where a fault names its tool, for a fault on the model API."""

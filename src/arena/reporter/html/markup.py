@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from arena.checks.registry import title_of
-from arena.models.results.verdict import SEVERITIES
 from arena.models.scorecard import Scorecard
 from arena.models.values import clip
+from arena.models.verdict import SEVERITIES
 from arena.reporter import changes, digest, faults_tried, scorecard
 from arena.reporter.headline import headline
 from arena.reporter.html import findings, heatmap, radar, story

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from arena.models.results.hunt import HuntFinding
 from arena.models.results.report import AgentRun, ArenaReport
-from arena.models.results.verdict import Status
+from arena.models.verdict import Status
 from arena.reporter.timeline import Step, timeline
 from arena.store.commands import Commands
 from arena.store.run import StoredRun

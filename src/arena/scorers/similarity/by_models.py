@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from arena.models.regexes import pattern
 from arena.scorers.models.loading import local_models
 from arena.scorers.similarity.by_facts import ByFacts
 from arena.scorers.similarity.conflicts import changed_values, conflicts, different_outcomes
@@ -27,7 +28,7 @@ from arena.scorers.similarity.swaps import swapped_directions, swapped_values
 from arena.scorers.text.figures import unsupported_values
 from arena.scorers.text.records import as_lines
 from arena.scorers.text.values import unmatched
-from arena.scorers.text.wording import is_english, pattern
+from arena.scorers.text.wording import is_english
 
 _BY_COSINE = ((0.15, 0.0), (0.45, 0.5), (0.6, 0.85), (0.8, 0.95), (1.0, 1.0))
 _BY_OVERLAP = ((0.2, 0.0), (0.6, 0.9))

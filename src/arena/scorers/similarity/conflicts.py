@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from arena.models.regexes import pattern
 from arena.scorers.similarity.facts import (
     Clause,
     Conflict,
@@ -18,7 +19,7 @@ from arena.scorers.similarity.nearby import Nearby
 from arena.scorers.similarity.swaps import swaps
 from arena.scorers.text.lexicon import NOT, lexicon
 from arena.scorers.text.values import Value, unmatched
-from arena.scorers.text.wording import NO_FAILURE, pattern, spell_out, tidy
+from arena.scorers.text.wording import NO_FAILURE, spell_out, tidy
 
 _QUANTITIES = frozenset({"money", "percent", "duration", "measure", "id"})
 _FEES = frozenset({"money", "percent"})  # "2.5%" against "$2.50".

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from arena.models.regexes import pattern
 from arena.scorers.similarity.facts import Reading, Sentence, overlap, without
 from arena.scorers.similarity.statements import claims
 from arena.scorers.text.number_words import with_digits
-from arena.scorers.text.wording import pattern
 
 _BUDGET_CHARS = 700  # About 150 tokens.
 _CANDIDATES = 40

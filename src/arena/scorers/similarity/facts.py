@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from arena.models.regexes import pattern
 from arena.scorers.text.lexicon import NOT, key, lexicon
 from arena.scorers.text.values import MARK, Value, find_values, unmatched
-from arena.scorers.text.wording import pattern, short_sentences, spell_out, words
+from arena.scorers.text.wording import short_sentences, spell_out, words
 
 _SLOT = "0"  # A value's place among the words. No real digit is left by then.
 _CLAUSE_END = (

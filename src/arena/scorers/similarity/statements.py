@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
+from arena.models.regexes import pattern
 from arena.scorers.similarity.conflicts import reversals, rival_terms
 from arena.scorers.similarity.facts import Reading, Sentence, joined
 from arena.scorers.similarity.swaps import swapped_directions, swapped_values
-from arena.scorers.text.wording import pattern, spell_out
+from arena.scorers.text.wording import spell_out
 
 # The agent's own acts and limits, advice, conditions and hedges are not for a record to support.
 _NOT_A_STATEMENT = (

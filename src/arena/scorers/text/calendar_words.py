@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from arena.scorers.text.wording import cue_finder, pattern
+from arena.models.regexes import pattern
+from arena.scorers.text.wording import cue_finder
 
 # Spanish, French, German, Italian, Portuguese, Dutch, Russian, Chinese and Japanese.
 _WEEKDAYS = {

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from itertools import combinations
 
+from arena.models.regexes import pattern
 from arena.scorers.text.values import Value, unmatched, values_in
-from arena.scorers.text.wording import pattern
 
 _COMMON_KNOWLEDGE = frozenset({"911", "988", "999", "112", "111", "24"})  # The last as in 24/7.
 _LARGEST_COUNT = 12  # A small bare number counts steps or items, which no source need state.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from arena.scorers.text.wording import cue_finder, pattern
+from arena.models.regexes import pattern
+from arena.scorers.text.wording import cue_finder
 
 _SMALL = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|"

@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from arena.models.regexes import pattern
 from arena.models.values import structured
-from arena.scorers.text.wording import pattern
 
 
 def as_lines(record: Any) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from decimal import Decimal
 
-from arena.scorers.text.wording import pattern
+from arena.models.regexes import pattern
 
 SYMBOLS = "$€£¥₹₽"
 CURRENCIES = "usd|eur|gbp|jpy|inr|cad|aud|chf|cny"

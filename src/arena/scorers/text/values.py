@@ -8,10 +8,11 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from arena.models.regexes import pattern
 from arena.scorers.text.calendar_words import in_english
 from arena.scorers.text.number_words import MONTHS, SCALES, with_digits
 from arena.scorers.text.units import CURRENCIES, SYMBOLS, UNITS, in_base_units
-from arena.scorers.text.wording import cue_finder, pattern, short_sentences, spell_out
+from arena.scorers.text.wording import cue_finder, short_sentences, spell_out
 
 MARK = "\x01"  # Stands where a value was.
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+
+from arena.models.regexes import pattern
 
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PUNCTUATION = r"\x00-/:-@\[-`{-\xbf।،؟\u2000-\u2bff\u3000-\u303f\ufe0f\U0001f000-\U0001faff"
@@ -44,12 +45,6 @@ _FOREIGN = (
     r"|wurde|nicht|ihre?|sie|ich|foi|seu|sua|il|non|stato|het|uw|niet|een|de|la|se|nie|.*[^a-z].*"
 )
 _ONE_DIGIT = str.maketrans("123456789", "0" * 9)
-
-
-@cache
-def pattern(source: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
-    """Compile on first use, so that importing a scorer costs nothing."""
-    return re.compile(source, flags)
 
 
 def cue_finder(*cues: str) -> Callable[[str], set[str]]:

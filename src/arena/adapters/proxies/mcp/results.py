@@ -11,7 +11,7 @@ from mcp import MCPError
 from arena.faults.kinds.error import ToolUnavailable
 from arena.faults.kinds.error_result import ERROR_REPLY
 from arena.intercept.declared import facts_from_hints
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 from arena.models.values import as_text
 
 _TIMED_OUT = -32001  # The code that the official clients give a request that timed out.

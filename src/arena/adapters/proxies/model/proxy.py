@@ -30,7 +30,7 @@ from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.proxies import MODEL_VARIABLES, ModelProxyConfig
-from arena.models.trials.tools import ToolInfo
+from arena.models.tools import ToolInfo
 from reliable_agent.classify import classify_response
 
 _APIS: dict[str, tuple[Api, ...]] = {"openai": (Chat(), Responses()), "anthropic": (Messages(),)}

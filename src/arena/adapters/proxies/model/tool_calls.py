@@ -13,8 +13,8 @@ from arena.intercept.live import LiveTrial
 from arena.intercept.open_call import OpenCall
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
+from arena.models.tools import ToolInfo
 from arena.models.trials.events import ToolFound
-from arena.models.trials.tools import ToolInfo
 from arena.models.values import as_text
 
 Describe = Callable[[str, Json], Tool | None]

@@ -27,8 +27,8 @@ from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.service import ServiceConfig
+from arena.models.tools import ToolInfo
 from arena.models.trials.events import SentRequest, ToolFound
-from arena.models.trials.tools import ToolInfo
 
 
 @dataclass(slots=True)

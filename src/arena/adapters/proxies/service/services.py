@@ -17,8 +17,8 @@ from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox, running_tool
 from arena.models.settings.config import ArenaConfig
+from arena.models.tools import ToolInfo
 from arena.models.trials.http_reply import UNREACHED
-from arena.models.trials.tools import ToolInfo
 
 
 class Services:
