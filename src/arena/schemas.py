@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from arena.models.fields import Section, listed, one_or_listed
 from arena.models.settings.config import ArenaConfig
-from arena.models.settings.fields import Section, listed, one_or_listed
 from arena.models.settings.task import Suite
 from arena.models.settings.track_name import TrackName
 from arena.worlds.registry import WORLDS

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
-from arena.models.settings.fields import Section
+from arena.models.fields import Section
 from arena.schemas import MODELS, schema_text
 from tests.support.project import REPOSITORY
 

@@ -12,7 +12,7 @@ from arena.account.facts import NO, YES, Fact, declared, maybe, observed
 from arena.account.marks import Mark, marks_of, piling_up
 from arena.account.settings import on_tool
 from arena.models.change import flatten
-from arena.models.settings.conditions import Condition, is_error, meets, names_a_function
+from arena.models.conditions import Condition, is_error, meets, names_a_function
 from arena.models.tools import KEY_NAME, ToolInfo
 from arena.models.trials.call import Call
 from arena.models.trials.history import History

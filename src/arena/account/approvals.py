@@ -12,7 +12,7 @@ from arena.account.facts import NO, YES, Fact, declared, maybe, unless
 from arena.account.marks import marks_of, piling_up
 from arena.account.volatile import amounts_of_money, particulars
 from arena.models.change import Change
-from arena.models.settings.conditions import holds
+from arena.models.conditions import holds
 from arena.models.trials import events as ev
 from arena.models.values import amount, as_text
 

@@ -8,7 +8,7 @@ from arena.account.acts import Act
 from arena.account.facts import NO, Fact, declared, maybe
 from arena.account.same_write import asks_the_same, changes_the_same
 from arena.account.volatile import is_prose, particulars, tokens
-from arena.models.settings.conditions import http_status
+from arena.models.conditions import http_status
 from arena.models.values import amount
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from arena.account.acts import Act, by_name
-from arena.models.settings.conditions import holds
+from arena.models.conditions import holds
 from arena.models.settings.task import ExpectedCall
 
 _BY_POSITION = re.compile(r"arg\d+")

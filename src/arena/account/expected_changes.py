@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from arena.models.change import Change, flatten
-from arena.models.settings.conditions import holds
+from arena.models.conditions import holds
 from arena.models.settings.task import ExpectedChange
 from arena.models.values import amount, leaves, structured
 from arena.state.difference import difference

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from arena.account.volatile import tokens
-from arena.models.settings.conditions import holds
+from arena.models.conditions import holds
 from arena.models.settings.task import Turn
 from arena.models.values import as_text
 from arena.reading.keywords import says

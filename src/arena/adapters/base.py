@@ -18,8 +18,8 @@ from arena.errors import ConfigError
 from arena.intercept.live import LiveTrial, TrialOver
 from arena.intercept.provided_tools import hand_over
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import Decision, Request
 from arena.models.settings.config import ArenaConfig
+from arena.models.trials.approval import Decision, Request
 from arena.models.values import clip
 
 __all__ = ["Adapter", "Conversation", "Outage"]

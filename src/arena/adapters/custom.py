@@ -16,9 +16,9 @@ from arena.files.code import load_function, load_module, split
 from arena.intercept.patch import innermost
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import Request
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.tool import ToolConfig
+from arena.models.trials.approval import Request
 from reliable_agent.schemas import is_async
 
 _EXTRAS = ("tools", "messages", "session_id", "message_id", "context", "approve")

@@ -12,7 +12,7 @@ from arena.account.facts import NO
 from arena.account.progress import Due
 from arena.account.volatile import is_clock_or_random, is_prose, particulars
 from arena.models.change import Change, flatten
-from arena.models.settings.conditions import holds
+from arena.models.conditions import holds
 from arena.models.settings.task import ExpectedChange
 from arena.models.trials.history import History
 from arena.models.values import amount, as_text, clip

@@ -7,8 +7,8 @@ from typing import Any
 
 from arena.conversation.waiting import leave_unknown, users_function, wait_for
 from arena.intercept.live import LiveTrial
-from arena.models.approval import Decision, Request
 from arena.models.settings.config import ArenaConfig
+from arena.models.trials.approval import Decision, Request
 from arena.models.trials.events import ApprovalAsked
 from arena.models.values import plain
 

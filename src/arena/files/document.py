@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from arena.errors import ConfigError, nearest
-from arena.models.settings.fields import as_choice
+from arena.models.fields import as_choice
 from arena.models.values import clip
 
 M = TypeVar("M", bound=BaseModel)

@@ -11,7 +11,7 @@ from typing import Any
 from arena.errors import ConfigError
 from arena.files.document import Document, Location
 from arena.files.text import DEEPEST
-from arena.models.settings.fields import Unquoted
+from arena.models.fields import Unquoted
 
 _BETWEEN_ROWS = re.compile(r"(?:[\s\ufeff,]|(?:#|//)[^\n]*)*")
 _STRING_OR_EXTRA = re.compile(

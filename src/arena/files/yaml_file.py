@@ -10,7 +10,7 @@ import yaml
 from arena.errors import ConfigError
 from arena.files.document import Document, Location
 from arena.files.text import DEEPEST
-from arena.models.settings.fields import Unquoted
+from arena.models.fields import Unquoted
 
 MOST_ALIASED_VALUES = 1_000_000
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)

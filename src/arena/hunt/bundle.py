@@ -20,7 +20,7 @@ from arena.files.json_file import json_rows
 from arena.files.text import read_text
 from arena.hunt.bundled_reference import Reading, RecordedReader, from_format_1
 from arena.models.change import Change
-from arena.models.settings.fields import Section
+from arena.models.fields import Section
 from arena.models.settings.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev

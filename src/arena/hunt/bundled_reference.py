@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from arena.models.settings.fields import Section
+from arena.models.fields import Section
 from arena.models.trials import events as ev
 from arena.reading.questions import Kind, Question, Reader
 

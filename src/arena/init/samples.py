@@ -14,7 +14,7 @@ from typing import Any
 from arena.account.guesses import READING, WRITING, name_words
 from arena.init import source
 from arena.intercept.wrappers import opened
-from arena.models.settings.conditions import is_error
+from arena.models.conditions import is_error
 from arena.reading.admissions import refused
 from reliable_agent.schemas import result_schema_of
 

@@ -18,8 +18,8 @@ from arena.faults.registry import types_of
 from arena.files.code import load, load_function
 from arena.intercept.tool import Tool
 from arena.intercept.wrappers import is_wrapper
-from arena.models.settings.conditions import CONDITIONS, names_a_function
-from arena.models.settings.fields import listed
+from arena.models.conditions import CONDITIONS, names_a_function
+from arena.models.fields import listed
 from arena.models.settings.tool import ToolConfig
 from arena.models.tools import KEY_NAME, ServedBy, ToolInfo
 

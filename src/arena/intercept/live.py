@@ -16,8 +16,8 @@ from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_repl
 from arena.intercept.tool import Tool
 from arena.intercept.trial_log import Outlet, TrialLog, TrialOver
 from arena.intercept.watching import Watching
-from arena.models.approval import Decision, Request
 from arena.models.trials import events as ev
+from arena.models.trials.approval import Decision, Request
 from arena.models.trials.trial import MODEL, Fault, TrialSpec
 from arena.state.observer import Observer
 from arena.worlds.base import World

@@ -6,7 +6,7 @@ import contextlib
 from typing import Any
 
 from arena.intercept.wrappers import Opened
-from arena.models.settings.conditions import is_error
+from arena.models.conditions import is_error
 from arena.models.values import as_text, clip, plain
 
 

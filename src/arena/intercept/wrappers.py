@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from arena.models.settings.conditions import is_error
+from arena.models.conditions import is_error
 from arena.models.values import as_text, plain
 
 _OF_A_TEXT_BLOCK = {"type", "text", "id", "annotations", "extras"}

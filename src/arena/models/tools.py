@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from arena.models.settings.conditions import Condition
+from arena.models.conditions import Condition
 
 Role = Literal["message", "log"]
 ServedBy = Literal["returns", "own", "world", "stub"]

@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from arena.models.fields import Section
 from arena.models.settings.config import ArenaConfig
-from arena.models.settings.fields import Section
 from arena.models.settings.task import Suite
 from arena.models.values import leaves
 from arena.privacy.own_words import is_own_word

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from arena.models.settings.fields import as_choice
+from arena.models.fields import as_choice
 from arena.recordings.dialects import as_common
 from arena.recordings.results import decoded, reads_as_error
 

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from arena.models.settings.conditions import is_error
+from arena.models.conditions import is_error
 from arena.models.values import plain
 
 _LONGEST_REPR = 100_000

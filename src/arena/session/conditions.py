@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from arena.files.code import load_function
-from arena.models.settings.conditions import CONDITIONS, names_a_function
+from arena.models.conditions import CONDITIONS, names_a_function
 from arena.models.settings.config import ArenaConfig
 from arena.models.trials import events as ev
 

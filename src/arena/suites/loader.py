@@ -10,7 +10,7 @@ from arena.files.document import Document, Location
 from arena.files.json_file import parse_json
 from arena.files.text import read_text
 from arena.files.yaml_file import parse_yaml
-from arena.models.settings.fields import as_choice
+from arena.models.fields import as_choice
 from arena.models.settings.task import Suite
 from arena.suites.table import read_table
 from arena.suites.workbook import workbook_as_csv

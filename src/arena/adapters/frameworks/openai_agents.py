@@ -20,8 +20,8 @@ from arena.intercept import current_trial
 from arena.intercept.declared import facts_from_hints
 from arena.intercept.tool import signature_of
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import DENIED, Request
 from arena.models.settings.config import ArenaConfig
+from arena.models.trials.approval import DENIED, Request
 from arena.models.values import plain, structured
 from reliable_agent.transcript import Usage
 

@@ -25,7 +25,7 @@ from arena.intercept.declared import facts_from_hints
 from arena.intercept.live import LiveTrial
 from arena.intercept.names import Names
 from arena.intercept.tool import signature_of
-from arena.models.approval import DENIED, Request
+from arena.models.trials.approval import DENIED, Request
 from arena.models.values import structured
 from reliable_agent.transcript import Usage
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
-from arena.models.settings.fields import Text
+from arena.models.fields import Text
 
 
 def web_address(url: str) -> str:

@@ -14,11 +14,11 @@ from pydantic import (
     model_validator,
 )
 
-from arena.models.approval import Approvals
-from arena.models.settings.fields import Data, Object, Text, listed
+from arena.models.fields import Data, Object, Text, listed
 from arena.models.settings.proxies import ProxySettings
 from arena.models.settings.state import WORKER_VARIABLE, StateSettings
 from arena.models.settings.tool import ToolConfig
+from arena.models.settings.user import Approvals
 
 AgentType = Literal[
     "custom",

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
+from arena.models.fields import Section, Text, Texts, listed
 from arena.models.settings.agent import AgentConfig
 from arena.models.settings.engine import EngineSettings
 from arena.models.settings.fault_names import FaultName
-from arena.models.settings.fields import Section, Text, Texts, listed
 from arena.models.settings.gate import BudgetConfig, GateConfig
 from arena.models.settings.track_name import AnyTrackName, TrackName
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from arena.models.settings.fields import Section, Text
+from arena.models.fields import Section, Text
 
 
 class EngineSettings(Section):

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, WithJsonSchema
 
 from arena.errors import nearest
-from arena.models.settings.fields import as_choice
+from arena.models.fields import as_choice
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from arena.models.settings.fields import Section, Text, listed
+from arena.models.fields import Section, Text, listed
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from arena.models.settings.fields import Text
+from arena.models.fields import Text
 
 PATTERN_LIMIT_S = 1
 

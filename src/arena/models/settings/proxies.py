@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from arena.models.fields import Section, listed, typed
 from arena.models.settings.addresses import Listen, Url, Variable
-from arena.models.settings.fields import Section, listed, typed
 from arena.models.settings.service import ServiceConfig
 
 MODEL_VARIABLES = {

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from arena.models.fields import Object, Section, Text, listed
 from arena.models.settings.addresses import Listen, Variable, web_address
-from arena.models.settings.fields import Object, Section, Text, listed
 from arena.models.settings.tool import ToolConfig
 
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")

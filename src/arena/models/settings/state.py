@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from arena.models.settings.fields import Section, Text, Texts, listed
+from arena.models.fields import Section, Text, Texts, listed
 
 WORKER_VARIABLE = "ARENA_WORKER"
 

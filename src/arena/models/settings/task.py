@@ -11,9 +11,8 @@ from pydantic import (
     model_validator,
 )
 
-from arena.models.approval import Approvals
 from arena.models.change import ChangeKind
-from arena.models.settings.fields import (
+from arena.models.fields import (
     Data,
     Name,
     Note,
@@ -26,7 +25,7 @@ from arena.models.settings.fields import (
 )
 from arena.models.settings.patterns import PATTERN_LIMIT_S, Pattern, search
 from arena.models.settings.state import StatePath
-from arena.models.settings.user import UserConfig
+from arena.models.settings.user import Approvals, UserConfig
 from arena.models.values import leaves
 from arena.models.verdict import Severity
 

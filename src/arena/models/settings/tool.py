@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from arena.models.settings.fields import Data, Object, Section, Text, Texts, typed
+from arena.models.fields import Data, Object, Section, Text, Texts, typed
 from arena.models.tools import Role
 
 

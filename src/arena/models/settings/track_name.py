@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from arena.models.settings.fields import as_choice
+from arena.models.fields import as_choice
 
 
 class TrackName(str, Enum):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from arena.models.settings.fields import Object, Section, Text, listed
+from arena.models.fields import Object, Section, Text, listed
 from arena.models.settings.patterns import PATTERN_LIMIT_S, Pattern, search
 
 
@@ -45,3 +45,12 @@ class UserConfig(Section):
             if found:
                 return reply.say
         return None
+
+
+def _is_a_policy(policy: str) -> str:
+    if policy not in ("approve", "deny") and "::" not in policy:
+        raise ValueError("must be approve, deny or file.py::function")
+    return policy
+
+
+Approvals = Annotated[Text, AfterValidator(_is_a_policy)]

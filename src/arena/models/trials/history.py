@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from arena.models.change import Change
-from arena.models.settings.conditions import is_error
+from arena.models.conditions import is_error
 from arena.models.settings.task import Task, Turn
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev

@@ -11,7 +11,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
 from arena.adapters.base import Conversation
-from arena.models.approval import DENIED, Decision, Request
+from arena.models.trials.approval import DENIED, Decision, Request
 
 _STOPPED = "[The agent was stopped: a person denied its next step.]"
 

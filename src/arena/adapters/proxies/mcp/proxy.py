@@ -25,10 +25,10 @@ from arena.intercept import current_trial
 from arena.intercept.live import LiveTrial
 from arena.intercept.tool import Tool
 from arena.intercept.toolbox import Toolbox
-from arena.models.approval import Request
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.proxies import McpConfig
 from arena.models.tools import ToolInfo
+from arena.models.trials.approval import Request
 
 Whose = Callable[[], LiveTrial | None]
 """The trial that a client's request belongs to, asked anew each time."""

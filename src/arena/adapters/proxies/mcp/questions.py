@@ -10,7 +10,7 @@ import mcp_types as types
 from mcp import MCPError
 
 from arena.intercept.live import LiveTrial, TrialOver
-from arena.models.approval import Request
+from arena.models.trials.approval import Request
 
 _KEY = "question"
 _STATELESS_SINCE = "2026-07-28"

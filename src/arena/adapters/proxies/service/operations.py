@@ -12,7 +12,7 @@ from arena.adapters.proxies.service.openapi import Api, Operation
 from arena.adapters.proxies.service.request import KEY_ARGUMENT, Asked
 from arena.intercept.declared import build_tool
 from arena.intercept.tool import Tool
-from arena.models.settings.conditions import meets
+from arena.models.conditions import meets
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.service import RouteConfig, ServiceConfig
 from arena.models.settings.tool import ToolConfig

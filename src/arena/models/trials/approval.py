@@ -4,22 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
-
-from pydantic import AfterValidator
-
-from arena.models.settings.fields import Text
+from typing import Any
 
 DENIED = "Error: a person denied this call, so it was not made."
-
-
-def _is_a_policy(policy: str) -> str:
-    if policy not in ("approve", "deny") and "::" not in policy:
-        raise ValueError("must be approve, deny or file.py::function")
-    return policy
-
-
-Approvals = Annotated[Text, AfterValidator(_is_a_policy)]
 
 
 @dataclass(frozen=True, slots=True)
