@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from reliable_agent import Agent, AgentConfig, Price, ToolRegistry, errors
+from reliable_agent import Agent, AgentConfig, Price, ToolRegistry, catalog, errors
 from reliable_agent.backends import make_backend
 from reliable_agent.catalog import PROVIDERS, RETIREMENTS, retirement_notice
 from reliable_agent.classify import classify_exception, classify_response
@@ -213,3 +213,9 @@ def test_a_server_without_the_responses_api_is_pointed_to_the_other_backend():
     pytest.importorskip("openai")
     with served("openai", [Fail(404)]) as (agent, _):
         assert "use openai_compatible" in agent.run("Add.").detail
+
+
+def test_the_table_of_retired_models_does_not_go_stale_in_silence():
+    age_days = (date.today() - catalog.REVIEWED_ON).days
+
+    assert age_days < 365, "Hold RETIREMENTS against the providers' pages, and set REVIEWED_ON."

@@ -8,6 +8,7 @@ from typing import Any
 
 from arena.checks.checker import load_checks
 from arena.errors import ConfigError, StoreError
+from arena.faults.registry import load_own_faults
 from arena.files.env_file import load_env
 from arena.models.results.report import ArenaReport
 from arena.models.settings.config import ArenaConfig
@@ -58,6 +59,7 @@ def rescore(
     notices += doubts
     functions = condition_functions(config, old.config)
     loaded = load_checks(config.eval.checks, config.folder, config.eval.timeout_seconds)
+    load_own_faults(config.eval.faults, config.folder)
     # Whatever can refuse does so before a run is added.
     refuse_unknown_waivers(config, loaded)
     track_classes(config)
