@@ -1,7 +1,7 @@
 """Count what `false_success` says of real transcripts, as they are and with their writes failed.
 
 Run: python benchmarks/false_success_alarms.py --data DIR [--split report] [--show]
-DIR holds transcripts.jsonl and airline_tools.json. docs/claims-and-pii.md explains the figures.
+DIR holds transcripts.jsonl and airline_tools.json. docs/accuracy.md explains the figures.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 Run: python benchmarks/pii_detection.py --data DIR [--split report] [--show]
 DIR holds pii.jsonl and utterances_*.jsonl. Exits 1 if a target is missed.
-docs/claims-and-pii.md explains the sets.
+docs/accuracy.md explains the sets.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Measure similarity and grounding on public and model-labelled sets.
 
 Run: python benchmarks/scorers.py --data DIR [--method facts] [--split tune] [--sample 200]
-Exits 1 if a target is missed. docs/scorers.md names the sets and explains the splits.
+Exits 1 if a target is missed. docs/accuracy.md names the sets and explains the splits.
 """
 
 import argparse

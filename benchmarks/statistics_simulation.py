@@ -1,7 +1,7 @@
 """Measure the error rates of `arena.stats` on simulated agents whose true rates are known.
 
 Run: python benchmarks/statistics_simulation.py [--runs 1000] [--seed 0]
-Exits 1 if a target is missed. docs/statistics.md explains the settings.
+Exits 1 if a target is missed. docs/accuracy.md explains the settings.
 """
 
 import argparse

@@ -2,14 +2,18 @@
 
 import importlib
 import re
-import shlex
-import subprocess
-import sys
+import runpy
 
+import pytest
+import yaml
+
+from arena.schemas import MODELS
+from tests.support.manual import follow, missing, run_console
 from tests.support.project import REPOSITORY
 
+DOCS = REPOSITORY / "docs"
+PAGES = [*REPOSITORY.glob("*.md"), *DOCS.glob("*.md")]
 SAVED = re.compile(r"Save as `(.+?)`:\n\n```\w+\n(.*?)```", re.S)
-CONSOLE = re.compile(r"```console\n(.*?)```", re.S)
 
 
 def save_files(project, page):
@@ -19,22 +23,39 @@ def save_files(project, page):
     return text
 
 
-def missing(shown, output):
-    flat = " ".join(output.split())
-    return [line for line in shown.splitlines() if " ".join(line.split()) not in flat]
+def test_the_tutorial_and_the_check_that_builds_on_it_print_what_they_show(project):
+    assert follow(DOCS / "tutorial.md") == 7
+    assert follow(DOCS / "suites.md") == 1
 
 
-def test_the_walk_through_prints_what_it_shows(project):
-    text = save_files(project, "docs/own-agent.md")
-    steps = [step for block in CONSOLE.findall(text) for step in block.split("$ ")[1:]]
+@pytest.mark.parametrize(
+    "block", ["$ echo paid\nrefunded\n", "$ false\n", "$ true\n$ echo $?\n1\n"]
+)
+def test_a_page_that_shows_other_output_or_another_status_is_caught(block):
+    with pytest.raises(AssertionError):
+        run_console(block)
 
-    assert len(steps) == 3
-    for step in steps:
-        line, _, shown = step.partition("\n")
-        program, *arguments = shlex.split(line)
-        command = [sys.executable, *["-m", "arena"] * (program == "arena"), *arguments]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-        assert missing(shown, done.stdout) == []
+
+@pytest.mark.parametrize("page", ["config.md", "commands.md"])
+def test_the_generated_reference_is_current(page):
+    written = runpy.run_path(str(DOCS / "write_reference.py"))["PAGES"][page]()
+
+    assert (DOCS / page).read_text("utf-8") == written, "Run: python docs/write_reference.py"
+
+
+def test_each_config_and_suite_in_the_manual_is_valid(monkeypatch):
+    monkeypatch.setenv("AGENT_TOKEN", "token")
+    texts = "".join(page.read_text("utf-8") for page in PAGES)
+    blocks = [yaml.safe_load(block) for block in re.findall(r"```yaml\n(\w.*?)```", texts, re.S)]
+
+    assert len(blocks) > 15
+    for block in blocks:
+        if "tasks" in block:
+            MODELS["suite"].model_validate(block)
+            continue
+        agent = block.get("agent", {})
+        usual = {} if "type" in agent else {"name": "A", "type": "custom", "entry_point": "a::b"}
+        MODELS["config"].model_validate({**block, "agent": {**usual, **agent}})
 
 
 def test_the_readme_shows_what_the_demo_prints(project):
@@ -53,7 +74,7 @@ def test_the_track_in_the_guide_runs_from_a_config(project):
 
 def test_every_link_in_the_manual_leads_somewhere():
     broken = []
-    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
+    for page in PAGES:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
@@ -63,13 +84,23 @@ def test_every_link_in_the_manual_leads_somewhere():
     assert broken == []
 
 
+def test_every_page_is_in_the_index_and_every_page_that_the_code_names_exists():
+    pages = {page.name for page in DOCS.glob("*.md")}
+    indexed = re.findall(r"\]\(([\w-]+\.md)", (DOCS / "README.md").read_text("utf-8"))
+    patterns = ("src/**/*.py", "src/**/*.jinja", "benchmarks/*.py", "examples/*.*", "Makefile")
+    code = "".join(path.read_text("utf-8") for one in patterns for path in REPOSITORY.glob(one))
+
+    assert {"README.md", *indexed} == pages
+    assert set(re.findall(r"docs/([\w-]+\.md)", code)) <= pages
+
+
 def anchors(page):
     titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
 
 def test_the_interface_page_lists_exactly_what_each_module_exports():
-    page = (REPOSITORY / "docs" / "interface.md").read_text("utf-8")
+    page = (DOCS / "interface.md").read_text("utf-8")
     rows = re.findall(r"^\| `((?:arena|reliable_agent)[\w.]*)` \| (.*) \|$", page, re.M)
 
     assert len(rows) > 10

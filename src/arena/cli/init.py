@@ -65,7 +65,7 @@ def command(
     if is_program and service is None:
         raise click.UsageError(
             f"{entry_point} is not Python, so its tools cannot be read. Write a config with "
-            "`type: command`, as Arena's docs/adapters.md shows, or add --service URL."
+            "`type: command`, as Arena's docs/agents.md shows, or add --service URL."
         )
     refuse_to_overwrite(path)
     if service is not None:

@@ -1,4 +1,4 @@
-"""Scores for text: similarity, grounding and PII. See docs/scorers.md."""
+"""Scores for text: similarity, grounding and PII. See docs/answers.md."""
 
 from typing import TYPE_CHECKING
 

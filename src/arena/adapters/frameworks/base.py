@@ -203,7 +203,7 @@ class FrameworkAdapter(Adapter):
         except Exception as error:
             raise AgentLoadError(
                 f"{_SETTING}: the agent's tools cannot be read ({describe(error)}). Use a version "
-                "of its framework that docs/adapters.md names. Or call the agent from a function "
+                "of its framework that docs/agents.md names. Or call the agent from a function "
                 "of the prompt with `type: custom`, and list its tools under agent.tools."
             ) from None
 
