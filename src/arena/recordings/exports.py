@@ -40,8 +40,8 @@ _NO_CONTENT = (
     "little could be checked. Record them with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT="
     "span_only and OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental (OpenTelemetry), "
     "TRACELOOP_TRACE_CONTENT (OpenLLMetry), ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS "
-    "(ADK) or AGENT_TRACE_CONTENT (reliable_agent), or unset OPENINFERENCE_HIDE_INPUTS or "
-    "LANGSMITH_HIDE_INPUTS and their _OUTPUTS."
+    "(ADK) or AGENT_TRACE_CONTENT and AGENT_TRACE_MESSAGES (reliable_agent), or unset "
+    "OPENINFERENCE_HIDE_INPUTS or LANGSMITH_HIDE_INPUTS and their _OUTPUTS."
 )
 
 
