@@ -101,6 +101,8 @@ def _matches(entry: ExpectedChange, changes: Sequence[Change]) -> Iterator[list[
         rest, below = found
         if rest:
             whole += [[change] for part in _inside(change, rest) if _fits(entry, part)]
+        elif entry.kind == "changed" and _is_in_a_due_list(change, entry.to, below):
+            loose.setdefault(change.keys[: len(change.keys) - len(below)], []).append(change)
         elif below and entry.kind == "changed" and not isinstance(change.record, dict):
             loose.setdefault(change.keys[: -len(below)], []).append(change)
         elif _fits(entry, change):
@@ -109,6 +111,8 @@ def _matches(entry: ExpectedChange, changes: Sequence[Change]) -> Iterator[list[
     for keys, group in loose.items():
         if isinstance(entry.to, dict):  # The path names a record, of which these are the fields.
             yield from [group] * _fit_as_fields(entry.to, group, len(keys))
+        elif isinstance(entry.to, list) and group[0].length is not None:
+            yield from [group] * _make_the_list(group, entry.to)
         else:
             yield from ([change] for change in group if _fits(entry, change))
 
@@ -121,9 +125,33 @@ def _fits(entry: ExpectedChange, change: Change) -> bool:
 
 
 def _fit_as_fields(to: dict[str, Any], changes: list[Change], depth: int) -> bool:
-    new = {change.keys[depth]: change.after for change in changes if len(change.keys) == depth + 1}
-    named = [name for name in to if name in new]
-    return bool(named) and all(holds(new[name], to[name]) for name in named)
+    fields: dict[str, list[Change]] = {}
+    for change in (change for change in changes if len(change.keys) == depth + 1):
+        fields.setdefault(change.keys[depth], []).append(change)
+
+    def fits(group: list[Change], due: Any) -> bool:
+        is_list = isinstance(due, list) and group[0].length is not None
+        return _make_the_list(group, due) if is_list else holds(group[-1].after, due)
+
+    named = [name for name in to if name in fields]
+    return bool(named) and all(fits(fields[name], to[name]) for name in named)
+
+
+def _is_in_a_due_list(change: Change, to: Any, below: Keys) -> bool:
+    due = to.get(below[0]) if isinstance(to, dict) and len(below) == 1 else None if below else to
+    return change.length is not None and isinstance(due, list)
+
+
+def _make_the_list(changes: list[Change], due: list[Any]) -> bool:
+    """Only differences are kept, so the items that stayed as they were are only counted."""
+    left = list(due)
+    for change in changes:
+        at = next((at for at, item in enumerate(left) if holds(change.record, item)), None)
+        if (at is None) != (change.kind == "removed"):
+            return False
+        if at is not None:
+            del left[at]
+    return changes[0].length == len(due)
 
 
 def _inside(change: Change, path: Path) -> Iterator[Change]:

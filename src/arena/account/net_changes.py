@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from arena.account.marks import marks_of
@@ -42,7 +42,9 @@ def net_changes(changes: Iterable[tuple[Change, Counts]]) -> list[Change]:
     """One change for each record that ends otherwise than it began."""
     records: list[_Record] = []
     latest: dict[object, list[_Record]] = {}
+    lengths: dict[tuple[str, ...], int | None] = {}
     for change, counts in changes:
+        lengths[change.keys] = change.length
         was_gone = change.kind == "added"
         known = latest.get(_mark(change, change.after if was_gone else change.before, was_gone))
         record = known.pop() if known else _Record(change, change)
@@ -52,7 +54,8 @@ def net_changes(changes: Iterable[tuple[Change, Counts]]) -> list[Change]:
             record.counts = True
             record.fields |= change.fields().keys()
         latest.setdefault(_mark(change, change.record, change.kind == "removed"), []).append(record)
-    return [net for record in records if (net := record.net())]
+    nets = filter(None, (record.net() for record in records))
+    return [n if n.length == lengths[n.keys] else replace(n, length=lengths[n.keys]) for n in nets]
 
 
 def _mark(change: Change, content: object, gone: bool) -> object:

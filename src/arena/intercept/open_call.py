@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from asyncio import CancelledError
 from collections.abc import Awaitable
 from dataclasses import asdict
 from typing import Any
@@ -91,6 +92,9 @@ class OpenCall:
     async def awaited(self, pending: Awaitable[Any]) -> Any:
         try:
             result = await pending
+        except CancelledError:  # It has no outcome, and no share in what changes from here on.
+            self.trial.watching.call_ends(self.number, self.tool.info)
+            raise
         except Exception as error:
             self.raised(error)
             raise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ChangeKind = Literal["added", "removed", "changed"]
@@ -19,6 +19,8 @@ class Change:
     after: Any = None
     item: str | None = None
     """None unless it is in a list or a table. Then its primary key, or "" where it has none."""
+    length: int | None = field(default=None, compare=False)
+    """For an item of a list, how many items the list then had."""
 
     @property
     def path(self) -> str:
@@ -35,7 +37,12 @@ class Change:
         return {way: pair for way, pair in pairs.items() if pair[0] != pair[1]}
 
     def to_data(self) -> dict[str, Any]:
-        data = {"before": self.before, "after": self.after, "item": self.item}
+        data = {
+            "before": self.before,
+            "after": self.after,
+            "item": self.item,
+            "length": self.length,
+        }
         stated = {name: value for name, value in data.items() if value is not None}
         return {"kind": self.kind, "keys": list(self.keys), **stated}
 

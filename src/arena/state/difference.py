@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from arena.models.change import Change
@@ -88,7 +89,7 @@ def _compare_lists(before: list[Any], after: list[Any], keys: Keys) -> Iterator[
     if not (removed or added):  # Only the order has changed.
         yield Change("changed", keys, *_middles(before, after))
     for one, other in _paired(removed, added, None):
-        yield _item_change(keys, one, other, "")
+        yield replace(_item_change(keys, one, other, ""), length=len(after))
 
 
 def _item_change(keys: Keys, before: Any, after: Any, item: str) -> Change:

@@ -14,6 +14,7 @@ from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev
 from arena.models.trials.call import Call, Window
 from arena.models.trials.trial import SESSION, Case, Fault, Trial
+from arena.models.values import leaves
 
 E = TypeVar("E", bound=ev.Event)
 _NEVER_ENDED = ev.Ended("unknown", "the trial did not finish")
@@ -144,6 +145,9 @@ class History:
             self._watched.add(event.serves)
         elif type(event) is ev.StateChanged:
             self._add_window(event)
+        elif type(event) is ev.StateEnded:  # What a call that never returned had done is seen.
+            for call in (call for call in self.calls if not (call.ran or call.fault)):
+                call.watched |= call.tool.served_by == event.serves
         elif type(event) is ev.StateLost:
             self._watched.clear()
             for call in self.calls[-1:]:
@@ -202,9 +206,15 @@ class History:
         makers = [call for call in calls if not call.tool.only_reads]
         calls = makers if makers or any(call.tool.always_runs for call in calls) else calls
         changes = list(map(Change.from_data, event.changes))
-        self.windows.append(Window(changes, calls, max(len(self.prompts) - 1, 0)))
+        by_makers: dict[tuple[int, ...], list[Change]] = {}
+        for change in changes:
+            by_makers.setdefault(_makers_of(change, calls), []).append(change)
+        for places, made in by_makers.items():
+            makers = [calls[place] for place in places]
+            self.windows.append(Window(made, makers, max(len(self.prompts) - 1, 0)))
+            for call in makers:
+                call.changes += made
         for call in calls:
-            call.changes += changes
             call.watched = True
             call.shares_changes |= len(calls) > 1
 
@@ -212,3 +222,17 @@ class History:
         if fault not in self.fired:
             self.fired.append(fault)
         return fault
+
+
+def _makers_of(change: Change, calls: list[Call]) -> tuple[int, ...]:
+    """Of calls that overlap, those that were given a text which it holds and another was not.
+
+    Where that tells none apart, they all share it.
+    """
+    everyone = tuple(range(len(calls)))
+    if len(calls) < 2:
+        return everyone
+    way = () if change.item is not None else change.keys[1:]
+    held = {*way, *(new if new is not None else old for old, new in change.fields().values())}
+    texts = [{v for v in leaves(call.arguments) if isinstance(v, str)} & held for call in calls]
+    return tuple(at for at in everyone if not any(texts[at] < other for other in texts))
