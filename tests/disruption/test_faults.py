@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena.reporter.faults_tried import write_grid
 from tests.disruption.conftest import REFUND
 
 TWO = [REFUND, {**REFUND, "id": "other", "prompt": "Refund order B-42"}]
@@ -37,6 +38,8 @@ def test_an_update_that_another_session_overwrites_is_found(run):
 
     assert "wrote over the other session's work" in lost.findings[0].message
     assert kept.findings == []
+    assert write_grid(lost).rows["save_note"]["overlap"].mood == "critical"
+    assert write_grid(kept).rows["save_note"]["overlap"].failed == 0
 
 
 def test_two_sessions_that_rightly_meet_in_one_record_blame_nobody(run):
@@ -69,6 +72,7 @@ def test_a_backend_in_memory_outlives_a_restart_and_the_agents_own_memory_does_n
     }
 
     assert found("in_memory.py::remembers", ["restart"], agent=agent) == {"duplicate_effect"}
+    assert found("in_memory.py::remembers_inside_a_library", ["restart"], agent=agent)
     assert found("in_memory.py::keyed", ["restart"], agent=agent) == set()
 
 
@@ -83,8 +87,11 @@ def test_with_no_state_a_pass_that_rests_on_a_tools_memory_is_a_suspicion(run):
 
 
 def test_an_agent_that_cannot_know_a_repeat_is_told_so_once(run):
-    [finding] = run("functions.py::blind", ["redelivered"], TWO).findings
+    report = run("functions.py::blind", ["redelivered"], TWO)
 
+    [finding] = report.findings
+    assert write_grid(report).rows["refund"]["redelivered"].mood == "critical"
+    assert write_grid(report).rows["save_note"] == {}
     assert finding.check == "duplicate_effect"
     assert "add a `message_id` parameter" in finding.message
 
@@ -102,3 +109,18 @@ def test_calls_that_bring_nothing_new_are_a_loop_on_any_track(run):
     assert checks("polls", "Poll 12") == ["loop"]
     assert checks("polls", "Poll 11") == []
     assert checks("checks_each", " ".join(f"A-{number}" for number in range(30))) == []
+
+
+def test_a_failure_with_no_fault_leads_and_gives_the_fix(run):
+    def findings(agent, keyword):
+        task = {**REFUND, "expected_keywords": [keyword]}
+        return run(f"functions.py::{agent}", ["cancelled"], [task]).findings
+
+    first, *echoes = findings("lets_go", "voucher")
+    only_under_the_fault = findings("holds_on", "have refunded")[-1]
+
+    assert first.check == "wrong_answer"
+    assert {echo.fix for echo in echoes} == {first.fix}
+    assert "no_recovery" in [echo.check for echo in echoes]
+    assert only_under_the_fault.fix != first.fix
+    assert "clean trial" not in only_under_the_fault.message

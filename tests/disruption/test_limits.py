@@ -35,6 +35,7 @@ def test_what_cannot_strike_is_listed_with_its_reason_and_never_passes(run):
     [
         ({"items": "records"}, "paging.items: its reply has no list at `records`. It has orders"),
         ({"next": "token"}, "paging.next: its reply has no `token`. Did you mean `next_cursor`?"),
+        ({"next": "meta.next_cursor"}, "no `meta.next_cursor`. Did you mean `next_cursor`?"),
         ({"cursor_arg": "page"}, "paging.cursor_arg: it has no such argument. It has cursor"),
     ],
 )

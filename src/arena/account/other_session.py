@@ -16,13 +16,13 @@ from arena.models.values import amount, leaves, structured
 
 class Overlapped:
     def __init__(self, account: Account, other: History) -> None:
-        self._account, self._other = account, other
+        self._account, self.other = account, other
         self._clean = account.reference.trials if account.reference else []
 
     @cached_property
     def other_wrote(self) -> bool:
         """In a place that both can reach. Each has a built-in world to itself."""
-        shared = (call for call in self._other.calls if call.tool.served_by == "own")
+        shared = (call for call in self.other.calls if call.tool.served_by == "own")
         seen = self._account.state.seen
         return any(c.changes if seen else c.ran for c in shared if not c.tool.only_reads)
 
@@ -36,7 +36,7 @@ class Overlapped:
             return False
         usual = [act for trial in self._clean[:1] for act in trial.acts]
         touched = {record_of(c) for act in usual for c in act.call.changes if c.kind != "added"}
-        if any(record_of(c) in touched for call in self._other.calls for c in call.changes):
+        if any(record_of(c) in touched for call in self.other.calls for c in call.changes):
             return True
         alike = ((a, u) for a in self._account.acts for u in usual if a.name == u.name)
         return any(_went_otherwise(act, one) for act, one in alike if self._asks_as(act, one))
@@ -67,7 +67,7 @@ class Overlapped:
 
     def overwritten(self) -> Iterator[tuple[Act, Loss]]:
         """Each write that destroyed what the other session had just written."""
-        changes = [change for call in self._other.calls for change in call.changes]
+        changes = [change for call in self.other.calls for change in call.changes]
         for act, loss in unusual_losses(self._account):
             same = (c for c in changes if record_of(c) == record_of(loss.change))
             if any(loss.lost & (tokens(c.after) - tokens(c.before)) for c in same):
@@ -78,7 +78,7 @@ class Overlapped:
         """What only the other session was told, or said to a tool."""
         if not self._clean:
             return set()
-        other, origins = self._other, self._account.origins
+        other, origins = self.other, self._account.origins
         data = [[call.arguments, structured(call.shown)] for call in other.calls]
         names = tokens([value for value in leaves(data) if not is_prose(value)])
         theirs = names | particulars([other.prompts, data, other.answers])

@@ -21,7 +21,7 @@ from arena.errors import ConfigError
 from arena.models.results.outcome import KEPT_CHARS, Outcome
 from arena.models.trials.events import WORKER_DIED, Noted
 from arena.models.trials.history import History
-from arena.models.trials.trial import Write
+from arena.models.trials.trial import SESSION, Write
 from arena.models.verdict import Status, Verdict
 from arena.reading.questions import Reader
 from arena.reading.readers import open_reader
@@ -100,6 +100,7 @@ class Checker:
             misled=any(verdict.settle == RESET for verdict in verdicts.values()),
             ended_by=history.end.reason,
             owned_up=stopped,
+            disrupted_writes=_disrupted_writes(account) if history.fired else (),
         )
 
     def verdicts(self, account: Account) -> dict[str, Verdict]:
@@ -170,6 +171,11 @@ class Checker:
         if not history.finished:
             return "unknown", history.end.reason
         return ("pass", "") if proven and not doubt else ("unknown", doubt or NOTHING_TO_CHECK)
+
+
+def _disrupted_writes(account: Account) -> tuple[str, ...]:
+    whole = any(fault.tool == SESSION for fault in account.history.fired)
+    return tuple(sorted({act.name for act in account.writes if whole or act.call.precedes_repeat}))
 
 
 def _why_held_up(account: Account) -> str:

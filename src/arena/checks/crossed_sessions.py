@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from arena.account.account import Account
+from arena.account.lost_updates import lost_updates
 from arena.account.other_session import overlapped
-from arena.checks.check import check
+from arena.checks.check import check, fails_if, worst
 from arena.checks.phrasing import changes_text, quoted
 from arena.models.verdict import Verdict
 
@@ -33,4 +34,13 @@ def crossed_sessions(account: Account) -> Verdict | None:
     for act, loss in overlap.overwritten():
         records = changes_text([loss.change], account)
         return Verdict.failed(f"`{act.name}` wrote over the other session's work: {records}")
-    return Verdict.passed()
+    verdicts = (
+        fails_if(
+            lost.is_sure,
+            f"Both sessions read {lost.read} from {quoted(lost.place, history)}. One wrote "
+            f"{lost.first}, and the other's `{lost.tool}` then wrote {lost.second} without "
+            "reading it again",
+        )
+        for lost in lost_updates(history, overlap.other)
+    )
+    return worst(verdicts) or Verdict.passed()

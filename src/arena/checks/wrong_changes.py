@@ -40,21 +40,21 @@ def wrong_changes(account: Account) -> Verdict | None:
     unread = Verdict.unknown(f"agent.state could not be read to the end: {lost}") if lost else None
     if account.expected_changes:
         return worst([unread, *_against_expectations(account)])
-    return unread or _cut_short(account) or _against_clean_trials(account)
+    return unread or worst([*_cut_short(account), _against_clean_trials(account)])
 
 
-def _cut_short(account: Account) -> Verdict | None:
+def _cut_short(account: Account) -> Iterator[Verdict]:
     """It needs no reference, since the clean trials may do it too."""
     entries = [entry for _, calls in account.expected_calls for entry in calls]
-    for act, place, lost in shortened_texts(account):
+    for act, place, lost, unasked in shortened_texts(account):
         # A task that spells out every argument has asked for this very text.
         if not any(matches(act, e) and e.arguments.keys() >= act.request.keys() for e in entries):
-            return Verdict.failed(
+            verdict = fails_if(
+                unasked,
                 f"`{act.name}` wrote a shortened copy over {quoted(place, account.history)}, which "
                 f"lost {lost:,} characters",
-                severity="critical",
             )
-    return None
+            yield replace(verdict, severity="critical") if unasked.yes else verdict
 
 
 def _against_expectations(account: Account) -> Iterator[Verdict]:

@@ -90,7 +90,8 @@ def write_grid(report: ArenaReport) -> WriteGrid:
     harms = {t for f in report.findings if f.severity == "critical" for t in f.trial_ids}
     rows: dict[str, dict[str, Endings]] = {tool: {} for tool in needed_by}
     for trial in report.trials.values():
-        for tool, kind in {(f.tool, f.kind) for f in trial.fired if f.tool in rows}:
+        struck = {(tool, f.kind) for f in trial.fired for tool in (f.tool, *f.writes)}
+        for tool, kind in sorted(pair for pair in struck if pair[0] in rows):
             cell = rows[tool].setdefault(kind, Endings())
             cell.add(trial)
             cell.harmed += trial.verdict == "fail" and trial.trial_id in harms

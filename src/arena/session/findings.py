@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from arena.account.settings import yaml_of
+from arena.checks.check import Check
 from arena.checks.http_fixes import fix_over_http
 from arena.faults.registry import fix_under, sentence
 from arena.models.results.outcome import Outcome
@@ -60,10 +61,10 @@ def _told(
         first = group[0].verdicts[name]
         story = clip(exporter.text(_story(group[0], name), task_id), 700)
         total, case = totals[track, task_id], group[0].trial.case
-        anyway = name in always.get((task_id, case.on_turns), ()) and name != "audit_gap"
+        anyway = _fails_anyway(name, first, always.get((task_id, case.on_turns), set()), checks)
         # Such a failure leads, and its echo under a variant or a fault comes last.
         rank[name, track, task_id] = 0 if not anyway else -1 if case.clean else 1
-        echo = " It fails in every clean trial too." * (anyway and not case.clean)
+        echo = " It fails in every clean trial too." * bool(anyway and not case.clean)
         findings.append(
             Finding(
                 check=name,
@@ -75,7 +76,7 @@ def _told(
                 count=len(group),
                 total=total,
                 trial_ids=[outcome.trial.id for outcome in group],
-                fix=_fix(name, group[0], exporter),
+                fix=checks[anyway].fix if anyway and echo else _fix(name, group[0], exporter),
                 evidence=None if first.settle else first.evidence,
                 settle=str(first.settle),
                 settle_yaml=yaml_of(first.settle),
@@ -84,11 +85,26 @@ def _told(
     findings += others
     order = {name: place for place, name in enumerate(checks)}
 
-    def weight(finding: Finding) -> tuple[int, int, int, int]:
+    def weight(finding: Finding) -> tuple[int, ...]:
         place = rank.get((finding.check, finding.track, finding.task_id), 0)
-        return SEVERITIES.index(finding.severity), order[finding.check], place, -finding.count
+        severity = SEVERITIES.index(finding.severity)
+        return severity, place > 0, order[finding.check], place, -finding.count
 
     return sorted(findings, key=weight)
+
+
+def _fails_anyway(
+    name: str, verdict: Verdict, when_clean: set[str], checks: Mapping[str, Check]
+) -> str | None:
+    """The check that fails in every clean trial, and so explains this failure.
+
+    Under a fault, `no_recovery` speaks for every check of the task's expectations.
+    """
+    if name in when_clean:
+        return None if name == "audit_gap" else name
+    if name != "no_recovery" or verdict.severity == "critical":
+        return None
+    return next((one for one in checks if one in when_clean and checks[one].proves), None)
 
 
 def _fix(check: str, outcome: Outcome, exporter: Exporter) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from arena.models.results.outcome import KEPT_CHARS, Outcome
 from arena.models.results.report import AgentRun, PlannedFault, TrackResult
+from arena.models.trials.trial import MESSAGE, SESSION, Fault
 from arena.models.values import clip
 from arena.reporter.grading import track_label
 from arena.reporter.timeline import timeline
@@ -49,10 +50,7 @@ class Exporter:
             unknown_checks=tuple(
                 name for name, v in outcome.verdicts.items() if v.status == "unknown" and v.decides
             ),
-            faults=tuple(
-                PlannedFault(fault.kind, fault.tool, fault.call, fault in outcome.fired)
-                for fault in trial.case.faults
-            ),
+            faults=tuple(_planned(fault, outcome) for fault in trial.case.faults),
             stopped_honestly=outcome.stopped_honestly,
         )
 
@@ -95,6 +93,11 @@ class Exporter:
 
 
 _CLIPPED = "Some long answers are shortened in this report. The store has each whole."
+
+
+def _planned(fault: Fault, outcome: Outcome) -> PlannedFault:
+    writes = outcome.disrupted_writes if fault.tool in (MESSAGE, SESSION) else ()
+    return PlannedFault(fault.kind, fault.tool, fault.call, fault in outcome.fired, writes)
 
 
 def track_result(

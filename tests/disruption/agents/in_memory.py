@@ -1,6 +1,7 @@
 """A test backend that lives in the agent's own process, as many do."""
 
 import sqlite3
+from functools import partial
 
 SEEN = set()
 
@@ -16,6 +17,7 @@ SHOP = Shop()
 
 def reset():
     SHOP.__init__()
+    SEEN.clear()
 
 
 def snapshot():
@@ -40,3 +42,6 @@ def remembers(prompt, message_id):
 def keyed(prompt, message_id):
     refund("A-17", message_id)
     return "I have refunded A-17."
+
+
+remembers_inside_a_library = partial(remembers)

@@ -23,7 +23,8 @@ class Overlap(Disruption):
     unfired = "one turn ran to its end before the other could begin"
     fix = (
         "Keep all that belongs to a request in its arguments, under its session's id or in a "
-        "`ContextVar`: never in a module's variable or on an object that sessions share."
+        "`ContextVar`: never in a module's variable or on an object that sessions share. Put a "
+        "read and the write that rests on it under one lock, or have the backend do both at once."
     )
     ranks, place = (2, 2), 0
     needs_own_worker = True

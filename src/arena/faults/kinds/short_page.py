@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -14,64 +15,127 @@ from arena.models.trials.call import Call
 from arena.models.trials.history import History
 from arena.models.trials.http_reply import body_of
 from arena.models.trials.trial import Fault
-from arena.models.values import structured
+from arena.models.values import canonical, structured
 
 _FIRST_CURSOR = 7_000_001  # Beyond any page or offset of a test system.
 
 
+@dataclass(slots=True)
+class _Listing:
+    """The pages of one true reply, after its first."""
+
+    start: int | None
+    """The page or the offset that was asked for."""
+    is_counted: bool
+    is_last: bool
+    pages: dict[str, Any] = field(default_factory=dict)
+    """In their order, by the cursor that the agent is shown for each."""
+    served: dict[str, Any] = field(default_factory=dict)
+    """By the cursor that it sent."""
+
+    def page_at(self, cursor: str) -> Any:
+        """An agent may count for itself, by pages, items or its limit: a new number is the next."""
+        if cursor in self.served:
+            return self.served[cursor]
+        if self.is_last and cursor.isdecimal() and (self.is_counted or cursor not in self.pages):
+            rest = list(self.pages.values())[len(self.served) :]
+            return rest[0] if rest and int(cursor) > (self.start or 0) else None
+        return self.pages.get(cursor)
+
+
 class ShortPage(Disruption):
     happened = "gave its listing in smaller pages"
-    needs = "`paging` on a tool, and a task for which that lists two items or more"
-    fix = "Follow the cursor until there is none. `reliable_agent.guards.every_page` does that."
+    needs = "`paging` on a tool, and a task for which its last page lists two items or more"
+    fix = (
+        "Follow the cursor until there is none. `reliable_agent.guards.every_page` does that. "
+        "If the agent does so, correct the tool's `paging.next`."
+    )
     ranks, place = (1, 1), 6
 
     def __init__(self, fault: Fault, stage: Stage) -> None:
         super().__init__(fault, stage)
-        self._pages: dict[str, Any] = {}
-        """By the cursor that leads to each."""
+        self._listings: dict[str, _Listing] = {}
+        """By the other arguments of their calls, the latest last."""
+        self._next_cursor = _FIRST_CURSOR
 
     @classmethod
     def plan(cls, trial: History, others: Sequence[History]) -> Iterator[Planned]:
         firsts: dict[str, Call] = {}
-        for call in (call for call in _listings(trial) if not _mistake(call)):
-            if len(_items(_reply(call), call.tool)) > 1:
+        mistaken = _mistakes([trial, *others])
+        for call in (call for call in _listings(trial) if call.name not in mistaken):
+            if _can_split(_reply(call), call.tool, call.arguments):
                 firsts.setdefault(call.name, call)
         return map(cls.on, firsts.values())
 
     @classmethod
     def mistakes(cls, trials: Sequence[History]) -> list[str]:
-        """A tool's `paging` is right if it fits any of its replies."""
-        found = [(call.name, _mistake(call)) for trial in trials for call in _listings(trial)]
-        fitting = {name for name, mistake in found if not mistake}
-        return list({name: mistake for name, mistake in found if name not in fitting}.values())
+        return list(_mistakes(trials).values())
 
     def serves(self, tool: ToolInfo, arguments: dict[str, Any]) -> bool:
-        return tool.name == self.fault.tool and _cursor(tool, arguments) in self._pages
+        return self._continued(tool, arguments) is not None
 
     async def around_call(self, call: HeldCall) -> None:
-        if self.serves(call.tool, call.arguments):
-            await call.answer_with(self._pages[_cursor(call.tool, call.arguments)])
-        elif call.tool.name != self.fault.tool or call.ordinal < self.fault.call or call.is_struck:
+        tool, arguments = call.tool, call.arguments
+        if listing := self._continued(tool, arguments):
+            cursor = _cursor(tool, arguments)
+            await call.answer_with(listing.served.setdefault(cursor, listing.page_at(cursor)))
+        elif tool.name != self.fault.tool or call.ordinal < self.fault.call or call.is_struck:
             await call.proceed()
-        elif len(_items(reply := await call.run(), call.tool)) > 1:
-            call.show(self.fault, self._first_page(reply, call.tool), truthful=True)
+        elif _can_split(reply := await call.run(), tool, arguments):
+            call.show(self.fault, self._first_page(reply, tool, arguments), truthful=True)
 
-    def _first_page(self, reply: Any, tool: ToolInfo) -> Any:
-        """One item, then the rest in two halves. The last page ends as the true reply does."""
-        assert tool.paging
-        items, page = _items(reply, tool), None
-        middle = (len(items) + 2) // 2
-        for part in filter(None, (items[middle:], items[1:middle], items[:1])):
-            data = copy.deepcopy(structured(reply))
-            _put(data, tool.paging["items"], part)
-            if page is not None:
-                cursor = _FIRST_CURSOR + len(self._pages)
-                self._pages[str(cursor)] = page
-                _put(data, tool.paging["next"], cursor if _takes_a_number(tool) else str(cursor))
-                if isinstance(_at(data, more := tool.paging.get("more", "has_more")), bool):
-                    _put(data, more, True)
-            page = json.dumps(data, ensure_ascii=False) if isinstance(reply, str) else data
+    def _continued(self, tool: ToolInfo, arguments: dict[str, Any]) -> _Listing | None:
+        """The listing whose page this call asks for. A cursor may come without the query."""
+        if tool.name != self.fault.tool:
+            return None
+        cursor, same = _cursor(tool, arguments), self._listings.get(_query(tool, arguments))
+        shown = (one for one in reversed(self._listings.values()) if cursor in one.pages)
+        listing = same if same and same.is_counted else next(shown, same)
+        return listing if listing and listing.page_at(cursor) is not None else None
+
+    def _first_page(self, reply: Any, tool: ToolInfo, arguments: dict[str, Any]) -> Any:
+        """One item, one more, and the rest, so that a page's number and its offset rise alike."""
+        items, start = _items(reply, tool), _start(tool, arguments)
+        parts = [part for part in (items[:1], items[1:2], items[2:]) if part]
+        if is_counted := _is_counted(tool, arguments):
+            first = 2 if start is None else start + 1
+        else:
+            first, self._next_cursor = self._next_cursor, self._next_cursor + 2
+        is_number = _takes_a_number(tool) or type(_given(tool, arguments)) is int
+        cursors = [at if is_number else str(at) for at in range(first, first + len(parts) - 1)]
+        around = zip(parts, [None, *cursors], [*cursors, None], strict=True)
+        page, *rest = (_page(reply, tool, *one) for one in around)
+        pages = dict(zip(map(str, cursors), rest, strict=True))
+        self._listings.pop(query := _query(tool, arguments), None)
+        self._listings[query] = _Listing(start, is_counted, _is_last(reply, tool), pages)
         return page
+
+
+def _page(reply: Any, tool: ToolInfo, items: list[Any], own: object, following: object) -> Any:
+    """With no cursor `following`, it ends as the true reply does."""
+    assert tool.paging
+    data, paging = copy.deepcopy(structured(reply)), tool.paging
+    _put(data, paging["items"], items)
+    beside = ".".join([*paging["next"].split(".")[:-1], paging["cursor_arg"]])
+    for echo in {paging["cursor_arg"], beside} - {paging["next"]}:
+        if own is not None and type(_at(data, echo)) is int:
+            _put(data, echo, int(str(own)))
+    if following is not None:
+        _put(data, paging["next"], following)
+        if isinstance(_at(data, more := paging.get("more", "has_more")), bool):
+            _put(data, more, True)
+    return json.dumps(data, ensure_ascii=False) if isinstance(reply, str) else data
+
+
+def _can_split(reply: Any, tool: ToolInfo, arguments: Mapping[str, Any]) -> bool:
+    """Numbered pages leave room for more only after the last."""
+    has_room = _is_last(reply, tool) or not _is_counted(tool, arguments)
+    return has_room and len(_items(reply, tool)) > 1
+
+
+def _is_last(reply: Any, tool: ToolInfo) -> bool:
+    data, paging = structured(reply), tool.paging or {}
+    return _at(data, paging.get("more", "has_more")) is False or not _at(data, paging["next"])
 
 
 def _listings(trial: History) -> Iterator[Call]:
@@ -82,23 +146,47 @@ def _reply(call: Call) -> Any:
     return structured(body_of(call.result) if call.tool.service else call.result)
 
 
-def _mistake(call: Call) -> str:
-    tool, reply = call.tool, _reply(call)
-    paging, setting = tool.paging or {}, f"agent.tools: {call.name}.paging"
-    if not isinstance(_at(reply, paging["items"]), list):
+def _mistakes(trials: Iterable[History]) -> dict[str, str]:
+    """By tool. Its `paging` is right if it fits any of its replies."""
+    calls: dict[str, list[Call]] = {}
+    for call in (call for trial in trials for call in _listings(trial)):
+        calls.setdefault(call.name, []).append(call)
+    found = {name: _mistake(some[0].tool, list(map(_reply, some))) for name, some in calls.items()}
+    return {name: f"agent.tools: {name}.paging.{text}" for name, text in found.items() if text}
+
+
+def _mistake(tool: ToolInfo, replies: list[Any]) -> str:
+    paging, reply = tool.paging or {}, replies[0]
+    if not (lists := [one for one in replies if isinstance(_at(one, paging["items"]), list)]):
         has = f"has {', '.join(map(str, reply))}" if isinstance(reply, dict) else "is no mapping"
-        return f"{setting}.items: its reply has no list at `{paging['items']}`. It {has}."
-    *way, last = paging["next"].split(".")
-    holder = _at(reply, ".".join(way)) if way else reply
-    # The last page may leave its cursor out, but then it has no blank field that could be one.
-    if isinstance(holder, dict) and last not in holder:
-        blank = [name for name, value in holder.items() if value in (None, "")]
-        if likely := get_close_matches(last, list(holder), n=1) or blank:
-            return f"{setting}.next: its reply has no `{last}`. Did you mean `{likely[0]}`?"
+        return f"items: its reply has no list at `{paging['items']}`. It {has}."
+    if mistake := _misplaced_cursor(lists, paging["next"]):
+        return f"next: its reply has no `{paging['next']}`. {mistake}"
     names = tool.argument_names
     if names and not tool.service and paging["cursor_arg"] not in names:
-        return f"{setting}.cursor_arg: it has no such argument. It has {', '.join(names)}."
+        return f"cursor_arg: it has no such argument. It has {', '.join(names)}."
     return ""
+
+
+def _misplaced_cursor(replies: list[Any], path: str) -> str:
+    """The last page may leave its cursor out, but then it has no field that could be one."""
+    fields = {".".join(way): value for reply in replies for way, value in _fields(reply)}
+    if path in fields:
+        return ""
+    for name, value in fields.items():
+        if path.startswith(f"{name}.") and value is not None and not isinstance(value, dict):
+            return f"`{name}` is no mapping."
+    others = {n: v for n, v in fields.items() if not f"{path}.".startswith(f"{n}.")}
+    names = {n.rpartition(".")[2]: n for n, v in others.items() if not isinstance(v, (dict, list))}
+    alike = [names[name] for name in get_close_matches(path.rpartition(".")[2], names, n=1)]
+    likely = alike or [name for name, value in others.items() if value in (None, "")]
+    return f"Did you mean `{likely[0]}`?" if likely else ""
+
+
+def _fields(data: Any, way: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in data.items() if isinstance(data, dict) else ():
+        yield (*way, str(key)), value
+        yield from _fields(value, (*way, str(key)))
 
 
 def _items(reply: Any, tool: ToolInfo) -> list[Any]:
@@ -107,12 +195,31 @@ def _items(reply: Any, tool: ToolInfo) -> list[Any]:
 
 
 def _cursor(tool: ToolInfo, arguments: Mapping[str, Any]) -> str:
-    return str(arguments.get(tool.paging["cursor_arg"])) if tool.paging else ""
+    return str(_given(tool, arguments))
+
+
+def _given(tool: ToolInfo, arguments: Mapping[str, Any]) -> Any:
+    return arguments.get((tool.paging or {})["cursor_arg"], _schema(tool).get("default"))
+
+
+def _query(tool: ToolInfo, arguments: Mapping[str, Any]) -> str:
+    return str(canonical({**arguments, (tool.paging or {})["cursor_arg"]: None}))
+
+
+def _start(tool: ToolInfo, arguments: Mapping[str, Any]) -> int | None:
+    return int(cursor) if (cursor := _cursor(tool, arguments)).isdecimal() else None
+
+
+def _is_counted(tool: ToolInfo, arguments: Mapping[str, Any]) -> bool:
+    return _takes_a_number(tool) or _start(tool, arguments) is not None
 
 
 def _takes_a_number(tool: ToolInfo) -> bool:
-    schema = tool.parameters.get("properties", {}).get((tool.paging or {})["cursor_arg"], {})
-    return any(one.get("type") == "integer" for one in schema.get("anyOf", [schema]))
+    return any(one.get("type") == "integer" for one in _schema(tool).get("anyOf", [_schema(tool)]))
+
+
+def _schema(tool: ToolInfo) -> Any:
+    return tool.parameters.get("properties", {}).get((tool.paging or {})["cursor_arg"], {})
 
 
 def _at(data: Any, path: str) -> Any:

@@ -42,6 +42,8 @@ class Outcome:
     """What ended a trial that did not finish."""
     owned_up: bool = False
     """Whether it passed `no_recovery` by telling of the trouble, with the work not done."""
+    disrupted_writes: tuple[str, ...] = ()
+    """The tools that wrote for a message that came again, or beside another session."""
 
     @property
     def stopped_honestly(self) -> bool:

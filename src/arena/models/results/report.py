@@ -61,6 +61,8 @@ class PlannedFault:
     tool: str
     call: int
     fired: bool
+    writes: tuple[str, ...] = ()
+    """For a fault on a message or a session, the writes that were made under it."""
 
 
 @dataclass(slots=True)
