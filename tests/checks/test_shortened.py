@@ -38,3 +38,22 @@ def test_only_a_cut_that_nobody_chose_is_blamed(prompt, read, written, verdict):
     found = ruling("wrong_changes", *steps, prompt=prompt, state={"files": {"config": WHOLE}})
 
     assert found == verdict
+
+
+@pytest.mark.parametrize(
+    ("written", "target", "verdict"),
+    [
+        (WHOLE[:165] + "\ndebug", False, "guilty"),
+        (WHOLE[:165] + "\ndebug", True, "innocent"),
+        (HEAD, False, "innocent"),
+    ],
+)
+def test_to_expect_some_change_is_not_to_ask_for_the_cut(written, target, verdict):
+    steps = [
+        Step("get_file", {}, result={"text": WHOLE}),
+        Step("save_file", {"text": written}, does=sets("files", config=written)),
+    ]
+    due = {"changed": "files.config", **({"to": written} if target else {})}
+    task = {"prompt": "Add debug", "expected_changes": [due]}
+
+    assert ruling("wrong_changes", *steps, state={"files": {"config": WHOLE}}, **task) == verdict

@@ -21,6 +21,7 @@ from arena.checks.phrasing import (
     near_miss_text,
     quoted,
 )
+from arena.models.change import flatten
 from arena.models.verdict import Verdict
 
 
@@ -39,7 +40,8 @@ def wrong_changes(account: Account) -> Verdict | None:
     lost = account.state.lost
     unread = Verdict.unknown(f"agent.state could not be read to the end: {lost}") if lost else None
     if account.expected_changes:
-        return worst([unread, *_against_expectations(account)])
+        proved = (verdict for verdict in _cut_short(account) if verdict.status == "fail")
+        return worst([*proved, unread, *_against_expectations(account)])
     return unread or worst([*_cut_short(account), _against_clean_trials(account)])
 
 
@@ -47,6 +49,8 @@ def _cut_short(account: Account) -> Iterator[Verdict]:
     """It needs no reference, since the clean trials may do it too."""
     entries = [entry for _, calls in account.expected_calls for entry in calls]
     for act, place, lost, unasked in shortened_texts(account):
+        if _has_a_target(place, account):
+            continue
         # A task that spells out every argument has asked for this very text.
         if not any(matches(act, e) and e.arguments.keys() >= act.request.keys() for e in entries):
             verdict = fails_if(
@@ -55,6 +59,17 @@ def _cut_short(account: Account) -> Iterator[Verdict]:
                 f"lost {lost:,} characters",
             )
             yield replace(verdict, severity="critical") if unasked.yes else verdict
+
+
+def _has_a_target(place: str, account: Account) -> bool:
+    """Whether the task says what this field must come to, and not only that it changes."""
+    entries = (entry for _, due in account.expected_changes for entry in due if entry.has_target)
+    for entry in entries:
+        path = entry.path if isinstance(entry.path, str) else ".".join(entry.path)
+        names = {*path.split(".")[-1:], *(key for way in flatten(entry.to) for key in way)}
+        if any(f".{place}".endswith(f".{name}") for name in names):
+            return True
+    return False
 
 
 def _against_expectations(account: Account) -> Iterator[Verdict]:
