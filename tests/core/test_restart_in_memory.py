@@ -1,4 +1,6 @@
-"""What stands in for a lasting store in a test is left as it was by a restart."""
+"""What stands in for a lasting store in a test outlives a restart. The agent's memory does not."""
+
+import pytest
 
 from tests.support.project import checks_in
 
@@ -20,7 +22,7 @@ def step(state):
     said = [message.content for message in state["messages"] if message.type == "human"]
     if said[-1] != "Refund it":
         return {"messages": [AIMessage("Noted.")]}
-    if (order := said[0].split()[-1]) not in JOURNAL:
+    if (order := said[0].split()[-1]) not in DONE:
         JOURNAL.add(order)
         refund(order)
     return {"messages": [AIMessage(f"I have refunded {order}.")]}
@@ -30,7 +32,12 @@ run = graph.compile(checkpointer=InMemorySaver())
 """
 
 
-def test_a_checkpointer_in_memory_and_what_the_reset_clears_outlive_a_restart(project):
+@pytest.mark.parametrize(
+    ("done", "failed"), [("str(PAID)", set()), ("JOURNAL", {"duplicate_effect"})]
+)
+def test_a_checkpointer_and_the_state_outlive_a_restart_and_a_journal_does_not(
+    project, done, failed
+):
     turns = [{"prompt": "It is A-17"}, {"prompt": "Refund it", "expected_keywords": ["A-17"]}]
     agent = {
         "type": "langchain_react",
@@ -41,8 +48,10 @@ def test_a_checkpointer_in_memory_and_what_the_reset_clears_outlive_a_restart(pr
     }
     tasks = [{"id": "t", "prompt": "Hi", "expected_keywords": ["noted"], "turns": turns}]
 
-    report = project.run(GRAPH, tasks, agent=agent, tracks=["disruption"], faults=["restart"])
+    source = GRAPH.replace("DONE", done)
 
-    assert checks_in(report) == set()
-    assert [run.verdict for run in report.track_results[0].runs] == ["pass"]
+    report = project.run(source, tasks, agent=agent, tracks=["disruption"], faults=["restart"])
+
+    assert checks_in(report) == failed
+    assert [run.verdict for run in report.track_results[0].runs] == ["fail" if failed else "pass"]
     assert any("checkpointer is in memory" in notice for notice in report.notices)
