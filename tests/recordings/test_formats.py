@@ -380,3 +380,11 @@ def test_a_span_is_the_same_with_its_ids_in_hex_and_in_base64(project):
     )
 
     assert [len(one.steps) for one in export.recordings] == [1]
+
+
+def test_a_count_of_tokens_that_is_no_number_loses_no_message(project):
+    span = sdk(1, model(PROMPT, ANSWER, **{"gen_ai.usage.input_tokens": "n/a"}))
+
+    [one] = exported(project, span).recordings
+
+    assert (story(one), one.model_calls[0].input_tokens) == ([STORY[0], STORY[2]], None)

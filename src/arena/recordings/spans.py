@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 from pydantic.types import AwareDatetime, NaiveDatetime
 
+from arena.models.values import amount
 from arena.recordings.dialects import as_common
 from arena.recordings.results import decoded
 
@@ -52,7 +53,9 @@ def first(fields: Any, *keys: str) -> Any:
 
 
 def count(fields: Any, *keys: str) -> int | None:
-    return None if (value := first(fields, *keys)) is None else int(value)
+    """A count that is no number is unknown, and spoils nothing else in its span."""
+    number = amount(first(fields, *keys))
+    return int(number) if number is not None and number.is_finite() else None
 
 
 def without_traceback(error: Any) -> str:
