@@ -13,6 +13,7 @@ from pathlib import Path
 from arena.compare.baseline import BaselineWatch
 from arena.config import ConfigSource, load_config
 from arena.models.results.report import ArenaReport, TrackResult
+from arena.privacy.masking import Masker
 from arena.session.observer import Observer
 from arena.session.opening import open_session
 from arena.session.tracks import run_tracks
@@ -75,8 +76,8 @@ class ArenaRunner:
 
     def _play(self, tell: Callable[[TrackResult], None], cancel: threading.Event) -> ArenaReport:
         class Teller(Observer):
-            def track_done(self, result: TrackResult) -> None:
-                tell(result)
+            def track_done(self, result: TrackResult, masker: Masker) -> None:
+                tell(masker.data(result))
 
         watch = BaselineWatch(self.config, self._baseline) if self._baseline else Watch()
         opened = open_session(self.config, resume=self._resume, observer=Teller(), cancel=cancel)

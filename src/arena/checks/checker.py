@@ -108,7 +108,8 @@ class Checker:
         case = history.case
         # A recording has no planned faults, but its tools may have failed by themselves.
         faults = bool(case.faults) or history.inventory.recorded
-        state = account.state.seen or bool(account.expected_changes)
+        stated = history.task.turns or history.task.expected_changes is not None
+        state = account.state.seen or bool(stated and account.expected_changes)
         shape = bool(history.calls), faults, case.on_turns, state, history.task.regulated
         for check in self._due(history.finished, *shape):
             if account.held_up and check.needs_answers and check.needs_replies:

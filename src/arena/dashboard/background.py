@@ -17,6 +17,7 @@ from arena.errors import ArenaError, Interrupted, StoreError
 from arena.models.results.report import TrackResult
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.gate import BudgetConfig
+from arena.privacy.masking import Masker
 from arena.reporter import save_report
 from arena.reporter.text import exported
 from arena.session.observer import Observer, Progress
@@ -41,7 +42,7 @@ class _Teller(Observer):
         for name, value in asdict(progress).items():
             setattr(self._job, name, value)
 
-    def track_done(self, result: TrackResult) -> None:
+    def track_done(self, result: TrackResult, masker: Masker) -> None:
         self._job.scores = {**self._job.scores, str(result.track): result.score}
 
 

@@ -14,6 +14,7 @@ CONDITIONS = ("writes_when", "failed_when", "succeeded_when")
 _ERROR = ("error", "isError", "returncode")
 _SUCCESS = ("ok", "success")
 _HTTP_STATUS = ("status_code", "statusCode", "status")
+_MARKS = (*_ERROR, *_SUCCESS, *_HTTP_STATUS)
 
 
 def names_a_function(condition: Condition | None) -> bool:
@@ -64,7 +65,8 @@ def is_error(reply: Any, sent: Collection[str] = ()) -> bool:
     reply = structured(reply)
     if not isinstance(reply, dict):
         return isinstance(reply, str) and reply.lstrip()[:5].casefold() == "error"
-    own = {name: value for name, value in reply.items() if name not in sent}
+    if not (own := {name: reply[name] for name in _MARKS if name in reply and name not in sent}):
+        return False
     statuses = (own.get(name) for name in _HTTP_STATUS)
     return bool(
         any(_is_filled(own.get(name)) for name in _ERROR)

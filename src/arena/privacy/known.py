@@ -19,6 +19,7 @@ _HEAD = 2
 _FEWEST_DIGITS = 6  # A shorter number is as likely to be an amount, or part of an id.
 _TITLES = frozenset({"the", "and", "mrs", "miss", "prof", "van", "von", "del", "der"})
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+[.:]\d\d")
+_NO_TEXT = (int, float, bool, type(None))  # In a field of an event, a count or a time.
 _MOST_REMEMBERED = 50_000
 
 _searched: dict[int, tuple[Personal, ...]] = {}
@@ -47,7 +48,7 @@ class KnownValues:
                 self.add(found)
 
     def learn_event(self, event: Event) -> None:
-        data = {**vars(event), "at_ms": 0}
+        data = {name: v for name, v in vars(event).items() if type(v) not in _NO_TEXT}
         with self._lock:
             for found in _once(hash((compact_json(data),)), _personal_in, data):
                 self.add(found)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
+from pkgutil import resolve_name
 
 from arena.reading.judged import JudgeReader
 from arena.reading.questions import Question, Reader
-from arena.reading.rules import RulesReader
 from arena.reading.view import as_read
 from arena.reading.wordings import is_worded
 from arena.scorers.methods import Scorer
@@ -44,25 +45,22 @@ class Chain:
 
 
 class _WhenAsked:
-    """The local reader. It imports numpy, which a run that never asks it need not wait for."""
+    """A reader that is imported on first use. Its patterns, or numpy, would slow each start."""
 
-    name = "the local model"
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
+    def __init__(self, name: str, path: str, *arguments: object) -> None:
+        self.name, self._open = name, cache(lambda: resolve_name(path)(*arguments))
 
     def read(
         self, text: str, questions: Sequence[Question], request: str = ""
     ) -> list[bool | None]:
-        from arena.reading.local import LocalReader
-
-        return LocalReader(self._scorer).read(text, questions, request)
+        reader: Reader = self._open()
+        return reader.read(text, questions, request)
 
 
 def open_reader(scorer: Scorer) -> Reader:
-    readers: list[Reader] = [RulesReader()]
+    readers: list[Reader] = [_WhenAsked("rules", "arena.reading.rules:RulesReader")]
     if scorer.method == "semantic":
-        readers.append(_WhenAsked(scorer))
+        readers.append(_WhenAsked("the local model", "arena.reading.local:LocalReader", scorer))
     if scorer.judge:
         readers.append(JudgeReader(scorer.judge))
     return Chain(readers, reads_rewordings=scorer.judge is not None)

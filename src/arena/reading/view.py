@@ -39,6 +39,8 @@ def as_data(answer: str) -> object:
 
 def without_reasoning(answer: str) -> str:
     """A block may lack either tag: it was cut off, or the model's template opened it."""
+    if "<" not in answer and "[" not in answer:
+        return answer
     kept: list[str] = []
     start = at = 0
     while found := _CODE_OR_TAG.search(answer, at):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from arena.models.results.report import TrackResult
+from arena.privacy.masking import Masker
 
 
 @dataclass(slots=True)
@@ -28,5 +29,5 @@ class Observer:
     def advanced(self, progress: Progress) -> None:
         """Trials have finished, or a moment has passed."""
 
-    def track_done(self, result: TrackResult) -> None:
-        """A track has its score. Tracks come in the config's order."""
+    def track_done(self, result: TrackResult, masker: Masker) -> None:
+        """A track has its score, in the config's order. Mask whatever of it you pass on."""

@@ -33,7 +33,7 @@ def run_tracks(session: Session) -> ArenaReport:
         scored[track.name] = _score(track, _play(session, track, sum(due.values())), exporter)
         while untold and untold[0] in scored:
             if result := scored[untold.pop(0)].result:
-                session.observer.track_done(session.run.masker.data(result))
+                session.observer.track_done(result, session.run.masker)
     session.run.save_document("coverage", json.dumps({t.name: t.coverage for t in tracks}))
     return build_report(session, [scored[track.name] for track in tracks], exporter)
 

@@ -176,6 +176,8 @@ class Task(Turn):
 
     @property
     def state_paths(self) -> tuple[str | tuple[str, ...], ...]:
+        if not (self.turns or self.expected_changes):
+            return ()
         changes = (c for turn in (self, *self.turns) for c in turn.expected_changes or ())
         return tuple(dict.fromkeys(change.path for change in changes))
 

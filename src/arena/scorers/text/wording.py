@@ -132,7 +132,12 @@ def stem(word: str) -> str:
 
 def is_english(text: str, *, unless_marked: bool = True) -> bool:
     """Told by the script and the small words. `unless_marked` decides a text that has none."""
-    text = text[:2000]
+    found = _is_english(text[:2000])
+    return unless_marked if found is None else found
+
+
+@lru_cache(maxsize=1024)
+def _is_english(text: str) -> bool | None:
     if not text.isascii():
         letters = [letter for letter in text if letter.isalpha()]
         if sum(letter > "\u024f" for letter in letters) > len(letters) / 3:
@@ -141,7 +146,7 @@ def is_english(text: str, *, unless_marked: bool = True) -> bool:
     english, shared, foreign = map(marks.count, (_ENGLISH, _SHARED, _FOREIGN))
     if english or shared or foreign:
         return english + shared / 3 >= foreign
-    return unless_marked
+    return None
 
 
 @lru_cache(maxsize=20_000)
