@@ -62,8 +62,10 @@ def types_of(family: type[T], chosen: Collection[str] | None = None) -> list[typ
 
 
 def disruption_in(faults: Iterable[Fault]) -> tuple[Fault, type[Disruption]] | None:
-    found = ((fault, type_of(fault.kind)) for fault in faults)
-    return next(((fault, kind) for fault, kind in found if issubclass(kind, Disruption)), None)
+    for fault in faults:
+        if issubclass(kind := type_of(fault.kind), Disruption):
+            return fault, kind
+    return None
 
 
 def needs_own_worker(faults: Iterable[Fault]) -> bool:

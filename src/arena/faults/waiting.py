@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:  # Only a worker waits, and the import is slow.
+    import asyncio
 
 T = TypeVar("T")
 _POLL_S = 0.001
@@ -26,6 +28,8 @@ class Waiter:
         self, condition: Callable[[], object], seconds: float, *, eager: bool = False
     ) -> bool:
         """Time is counted in polls, so a stalled machine uses none. `eager` polls on each turn."""
+        import asyncio
+
         pause_s = 0 if eager and self.awaits else _POLL_S
         for _ in range(round(seconds / (pause_s or _POLL_S / 50)) if self.can_wait else 0):
             if condition():
@@ -51,6 +55,8 @@ def at_once(steps: Coroutine[Any, Any, T]) -> T:
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
+    import asyncio
+
     try:
         return asyncio.get_running_loop()
     except RuntimeError:

@@ -10,14 +10,8 @@ _LANGCHAIN_TYPES = ("human", "ai", "system", "tool")
 
 def as_common(message: dict[str, Any]) -> dict[str, Any]:
     """From LangChain, Bedrock Converse, Gemini or OpenTelemetry's `parts`."""
-    match message:
-        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)}:
-            kind = name.removesuffix("Chunk").removesuffix("Message").lower()
-            message = {**fields, "role": fields.get("role", kind)}
-        case {"type": kind, "data": dict(fields)} if kind in _LANGCHAIN_TYPES:
-            message = {**fields, "role": kind}
-        case {"type": kind, "content": _} if kind in _LANGCHAIN_TYPES and "role" not in message:
-            message = {**message, "role": kind}
+    if "type" in message or "lc" in message:
+        message = _from_langchain(message)
     if not isinstance(role := message.get("role"), str):
         return message
     common = {**message, "role": _ROLES.get(role, role)}
@@ -33,7 +27,26 @@ def as_common(message: dict[str, Any]) -> dict[str, Any]:
     return common
 
 
+def _from_langchain(message: dict[str, Any]) -> dict[str, Any]:
+    match message:
+        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)}:
+            kind = name.removesuffix("Chunk").removesuffix("Message").lower()
+            return {**fields, "role": fields.get("role", kind)}
+        case {"type": kind, "data": dict(fields)} if kind in _LANGCHAIN_TYPES:
+            return {**fields, "role": kind}
+        case {"type": kind, "content": _} if kind in _LANGCHAIN_TYPES and "role" not in message:
+            return {**message, "role": kind}
+    return message
+
+
 def _block(block: Any) -> Any:
+    match block.get("type") if isinstance(block, dict) else None:
+        case "tool_call" if "name" in block:
+            return {**block, "type": "tool_use"}
+        case "tool_call_response":
+            return _result(block.get("id"), block.get("response", block.get("result")))
+        case "text" if isinstance(block.get("content"), str):
+            return {"type": "text", "text": block["content"]}
     match block:
         case {"toolUse": dict(use)}:
             return {**use, "type": "tool_use", "id": use.get("toolUseId")}
@@ -45,12 +58,6 @@ def _block(block: Any) -> Any:
             return {**call, "type": "tool_use"}
         case {"function_response": dict(reply)} | {"functionResponse": dict(reply)}:
             return _result(reply.get("id"), reply.get("response"), name=reply.get("name"))
-        case {"type": "tool_call", "name": _}:
-            return {**block, "type": "tool_use"}
-        case {"type": "tool_call_response"}:
-            return _result(block.get("id"), block.get("response", block.get("result")))
-        case {"type": "text", "content": str(text)}:
-            return {"type": "text", "text": text}
         case {"text": str(text)} if "type" not in block and not block.get("thought"):
             return {"type": "text", "text": text}
     return block

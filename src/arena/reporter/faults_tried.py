@@ -89,7 +89,7 @@ def write_grid(report: ArenaReport) -> WriteGrid:
         needed_by = {tool.name: [] for tool in report.config.agent.tools if tool.writes}
     harms = {t for f in report.findings if f.severity == "critical" for t in f.trial_ids}
     rows: dict[str, dict[str, Endings]] = {tool: {} for tool in needed_by}
-    for trial in report.trials.values():
+    for trial in report.trials.values() if rows else ():
         struck = {(tool, f.kind) for f in trial.fired for tool in (f.tool, *f.writes)}
         for tool, kind in sorted(pair for pair in struck if pair[0] in rows):
             cell = rows[tool].setdefault(kind, Endings())

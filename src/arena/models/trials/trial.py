@@ -86,7 +86,9 @@ class Case:
     def to_data(self) -> dict[str, Any]:
         if self.clean and not (self.on_turns or self.audited or self.user_said):
             return {"task_id": self.task_id, "prompts": self.prompts}
-        return {name: value for name, value in asdict(self).items() if value or name != "given"}
+        data = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        data["faults"] = tuple(map(asdict, self.faults))
+        return {name: v for name, v in data.items() if v or name not in ("given", "user_said")}
 
     @staticmethod
     def from_data(data: dict[str, Any]) -> Case:
