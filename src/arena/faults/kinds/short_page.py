@@ -45,7 +45,10 @@ class _Listing:
 
 class ShortPage(Disruption):
     happened = "gave its listing in smaller pages"
-    needs = "`paging` on a tool, and a task for which its last page lists two items or more"
+    needs = (
+        "`paging` on a tool, and a task for which its last page lists two items or more and "
+        "gives no count of the pages"
+    )
     fix = (
         "Follow the cursor until there is none. `reliable_agent.guards.every_page` does that. "
         "If the agent does so, correct the tool's `paging.next`."
@@ -129,8 +132,12 @@ def _page(reply: Any, tool: ToolInfo, items: list[Any], own: object, following: 
 
 def _can_split(reply: Any, tool: ToolInfo, arguments: Mapping[str, Any]) -> bool:
     """Numbered pages leave room for more only after the last."""
-    has_room = _is_last(reply, tool) or not _is_counted(tool, arguments)
-    return has_room and len(_items(reply, tool)) > 1
+    if len(_items(reply, tool)) < 2 or not _is_counted(tool, arguments):
+        return len(_items(reply, tool)) > 1
+    # A field that holds the last page's number may count the pages, and would then be untrue.
+    echo, last = (tool.paging or {})["cursor_arg"], _start(tool, arguments) or 1
+    numbers = (v for way, v in _fields(structured(reply)) if type(v) is int and way[-1] != echo)
+    return _is_last(reply, tool) and last not in numbers
 
 
 def _is_last(reply: Any, tool: ToolInfo) -> bool:
