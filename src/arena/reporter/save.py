@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from arena.errors import StoreError
 from arena.models.results.report import ArenaReport
+from arena.models.results.report_json import report_json
 from arena.reporter.markdown import render_markdown
 from arena.store.run import StoredRun
 from arena.store.store import Store
@@ -24,7 +26,7 @@ def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict
         store = run.commands().store if run else None
     paths = {
         "markdown": write_file(stem.with_suffix(".md"), render_markdown(report, store)),
-        "json": write_file(stem.with_suffix(".json"), render_json(report)),
+        "json": write_file(stem.with_suffix(".json"), chain(report_json(report), "\n")),
     }
     if report.config.output.report_format == "html":
         paths["html"] = save_html(report, stem.with_suffix(".html"), output_dir)
@@ -53,14 +55,15 @@ def render_json(report: ArenaReport) -> str:
     return report.model_dump_json(indent=1) + "\n"
 
 
-def write_file(path: Path, text: str) -> Path:
+def write_file(path: Path, text: str | Iterable[str]) -> Path:
     """The file is whole or absent, whatever stops the write. Only its owner can read it."""
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.unlink(missing_ok=True)
         draft.touch(0o600, exist_ok=False)
-        draft.write_bytes(text.encode("utf-8", "replace"))
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines([text] if isinstance(text, str) else text)
         draft.replace(path)
     except OSError as error:
         with contextlib.suppress(OSError):

@@ -13,6 +13,7 @@ from arena.errors import StoreError
 from arena.models.results.hunt import HUNT_DOCUMENT, HuntReport
 from arena.models.results.outcome import Outcome
 from arena.models.results.report import ArenaReport
+from arena.models.results.report_json import report_json
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Suite, Task
 from arena.models.tools import Inventory
@@ -140,7 +141,7 @@ class StoredRun:
         self.state = "stopped" if report.stopped else "complete"
         self.grade, self.score = report.grade, report.overall_score
         with self.database.transaction():
-            self.save_document("report", report.model_dump_json())
+            self.save_document("report", "".join(report_json(report, compact=True)))
             self._save_personal()
             row = (self.state, self.grade, self.score, self.key)
             self.database.write(
