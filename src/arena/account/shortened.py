@@ -11,6 +11,7 @@ from arena.account.facts import NO, YES, Fact, maybe
 from arena.account.settings import EXPECTED_CHANGES
 from arena.account.volatile import particulars, tokens
 from arena.models.values import leaves
+from arena.state.difference import shared_start
 
 _LEAST_LOST, _LEAST_KEPT, _LONGEST_MARK = 60, 40, 80
 _ENDS_WELL = re.compile(r"[.!?。]\s|.[\r\n]", re.DOTALL)
@@ -37,7 +38,7 @@ def _end_of_copy(before: str, after: str) -> int:
     """Where `after` stops following `before`, if the rest is gone and little is in its place."""
     if len(before) - len(after) < _LEAST_LOST:
         return 0
-    cut, (start, end) = _shared_start(before, after), _longest_gap(before, after)
+    cut, (start, end) = shared_start(before, after), _longest_gap(before, after)
     cut = max(cut, start) if end == len(before) else cut  # The part that stays may be edited.
     replaced = len(after) - cut >= min(cut, (len(before) - cut) / 2)
     return 0 if cut < _LEAST_KEPT or replaced or before[-_LEAST_KEPT:] in after else cut
@@ -82,16 +83,11 @@ def _cut_from(before: str, after: str, act: Act, account: Account) -> str:
     return lost if is_marked or not seen else ""
 
 
-def _shared_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
 def _longest_gap(before: str, after: str) -> tuple[int, int]:
     """The longest stretch of `before` whose lines are not in `after`. Of one line, its middle."""
     if before.count("\n") < 2:
-        start = _shared_start(before, after)
-        shared_end = _shared_start(before[start:][::-1], after[start:][::-1])
+        start = shared_start(before, after)
+        shared_end = shared_start(before[start:][::-1], after[start:][::-1])
         return start, len(before) - shared_end
     stays, longest, start, at = set(after.splitlines()) - {""}, (0, 0), 0, 0
     for line in before.splitlines(keepends=True):

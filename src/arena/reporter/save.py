@@ -26,7 +26,7 @@ def save_report(report: ArenaReport, output_dir: str | Path = "reports") -> dict
         store = run.commands().store if run else None
     paths = {
         "markdown": write_file(stem.with_suffix(".md"), render_markdown(report, store)),
-        "json": write_file(stem.with_suffix(".json"), chain(report_json(report), "\n")),
+        "json": write_file(stem.with_suffix(".json"), _json_pieces(report)),
     }
     if report.config.output.report_format == "html":
         paths["html"] = save_html(report, stem.with_suffix(".html"), output_dir)
@@ -52,7 +52,11 @@ def _stored(report: ArenaReport, store: str | Path) -> Iterator[StoredRun | None
 
 
 def render_json(report: ArenaReport) -> str:
-    return report.model_dump_json(indent=1) + "\n"
+    return "".join(_json_pieces(report))
+
+
+def _json_pieces(report: ArenaReport) -> Iterator[str]:
+    return chain(report_json(report), "\n")
 
 
 def write_file(path: Path, text: str | Iterable[str]) -> Path:

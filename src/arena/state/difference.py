@@ -106,13 +106,13 @@ def _spelled(value: Any) -> str:
 
 def _middles(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]]:
     """Both lists without the start and the end that they share."""
-    start = _shared_start(before, after)
+    start = shared_start(before, after)
     before, after = before[start:], after[start:]
-    end = _shared_start(before[::-1], after[::-1])
+    end = shared_start(before[::-1], after[::-1])
     return before[: len(before) - end], after[: len(after) - end]
 
 
-def _shared_start(first: Sequence[Any], second: Sequence[Any]) -> int:
+def shared_start(first: Sequence[Any], second: Sequence[Any]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
 
