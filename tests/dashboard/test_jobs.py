@@ -1,5 +1,6 @@
 """Runs in the background, as real processes."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,6 +59,18 @@ def test_an_agent_that_cannot_load_gives_the_command_lines_message_and_no_key_is
     assert job.run_id is None
     files = [path for path in jobs.store.rglob("*") if path.is_file()]
     assert files and not any(key.encode() in path.read_bytes() for path in files)
+
+
+def test_a_stored_config_is_not_run_with_marks_in_place_of_its_secrets(project, jobs):
+    program = [sys.executable, "-c", "print('pong')"]
+    agent = {"type": "command", "entry_point": None, "command": program, "env": {"DB": "hunter2"}}
+    text = project.set_up(agent=agent, runs_per_track=2).read_text()
+    first = over(jobs, jobs.start("Agent", text, project.folder))
+
+    restarted = first.model_copy(update={"id": "forgotten"})
+    again = over(jobs, jobs.start_again(restarted))
+
+    assert (first.error, again.run_id) == (None, None) and "lacks the secrets" in again.error
 
 
 def test_a_damaged_job_file_or_a_path_is_no_job(project, jobs):

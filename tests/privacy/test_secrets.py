@@ -6,6 +6,7 @@ import pytest
 
 from arena.config import load_config
 from arena.errors import ConfigError
+from arena.privacy.secrets import written_down
 from reliable_agent.redaction import redact
 
 
@@ -103,3 +104,24 @@ def test_a_short_value_in_env_reaches_no_file(project):
 
     written = b"".join(f.read_bytes() for f in (project.folder / "reports").iterdir())
     assert b"DOOR" in written and b"hunter2" not in written and b'"90417"' not in written
+
+
+@pytest.mark.parametrize(
+    "value", ["bob:hunter2@${HOST}", "hunter2 ${HOST}", "hunter2${", "$${hunter2}"]
+)
+def test_a_literal_beside_a_variable_reaches_no_file(project, monkeypatch, value):
+    monkeypatch.setenv("HOST", "db")
+    env = {"DB": value, "AUTH": "Bearer ${HOST}", "BOTH": "user=${HOST}; at=${HOST}:${HOST}"}
+    agent = {"type": "command", "entry_point": None, "env": env}
+
+    report = project.run(agent=agent | {"command": [sys.executable, "-c", "print(0)"]}, repeats=1)
+
+    assert "hunter2" not in report.model_dump_json()
+    assert b"hunter2" not in (project.folder / "reports/arena.db").read_bytes()
+    assert report.config.agent.env | {"DB": value} == env
+
+
+def test_the_mark_of_a_short_value_cannot_confirm_a_guess():
+    agent = {"name": "A", "type": "command", "command": ["node"], "env": {"A": "1", "B": "2"}}
+
+    assert len(set(written_down(load_config({"agent": agent})).agent.env.values())) == 1

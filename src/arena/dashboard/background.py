@@ -13,7 +13,7 @@ from typing import Any
 
 from arena.config import parse_config
 from arena.dashboard.jobs import Job, Jobs
-from arena.errors import ArenaError, Interrupted, StoreError
+from arena.errors import ArenaError, ConfigError, Interrupted, StoreError
 from arena.models.results.report import TrackResult
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.gate import BudgetConfig
@@ -81,6 +81,11 @@ def _config(order: dict[str, Any], store: Path, job_id: str) -> ArenaConfig:
         with Store(store) as opened:
             config = opened.run(order["run"]).config
         folder = config.folder
+        if "[secret:" in config.agent.model_dump_json():
+            raise ConfigError(
+                "The stored config lacks the secrets that it spelled out. Start it again from "
+                "New run, and write each as ${VARIABLE} so that it can be resumed."
+            )
     # A resumed run is found by its config's path, so each job has a path of its own.
     config.read_from(folder / f"dashboard-{job_id}.yaml")
     if order.get("budget") is not None:

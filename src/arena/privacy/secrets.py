@@ -20,6 +20,10 @@ from reliable_agent import redaction
 from reliable_agent.redaction import may_hold_secret, redact, redact_data, secrets_in
 
 _VARIABLE = r"(?<!\$)\$\{(\w+)\}"
+_LEFT_OUT = "[secret:0000]"
+"""Stands for any text of `env` and `headers`. A hash would give a short one away."""
+# Beside a variable, these are no secret: "Bearer ", "; session=" and ":".
+_LABEL = r"(?i)[\s;,&]*(?:[a-z_-]+=|(?:bearer|basic|token) +)|[\s;,&:@/]*"
 _URL = r"""\b[a-z][a-z\d+.-]{0,30}://[^\s"'<>]+"""
 
 
@@ -100,7 +104,7 @@ def written_down(config: ArenaConfig) -> ArenaConfig:
 
     def hidden(section: Section) -> Section:
         blanked = {
-            key: {name: v if "${" in v else redaction.mark_of(v) for name, v in held.items()}
+            key: {name: _only_variables(value) for name, value in held.items()}
             for key in ("env", "headers")
             if (held := getattr(section, key))
         }
@@ -110,6 +114,12 @@ def written_down(config: ArenaConfig) -> ArenaConfig:
     if config.agent.mcp:
         agent = agent.model_copy(update={"mcp": list(map(hidden, config.agent.mcp))})
     return config.model_copy(update={"agent": agent})
+
+
+def _only_variables(value: str) -> str:
+    parts = re.split(r"(?<!\$)(\$\{\w+\})", value)
+    parts[::2] = [part if re.fullmatch(_LABEL, part) else _LEFT_OUT for part in parts[::2]]
+    return "".join(parts) if parts[1:] or not value else _LEFT_OUT
 
 
 def without_secrets(data: Any) -> Any:
