@@ -156,7 +156,15 @@ def test_only_a_browser_that_was_given_the_token_gets_in(project, page, script):
         assert bookmark.headers["x-frame-options"] == "SAMEORIGIN"
         assert page.evaluate(OPENS_A_SOCKET, address)
 
-        # A page on another port has the cookie sent for it, and still gets nothing.
+        # A server on another port is sent the cookie, and can open no socket with it.
+        with page.context.browser.new_context() as second:
+            second.add_cookies(page.context.cookies())
+            assert printed.rpartition("=")[2] not in str(second.cookies())
+            (with_cookie := second.new_page()).goto(address)
+            assert not with_cookie.evaluate(OPENS_A_SOCKET, address)
+            assert second.request.post(f"{address}/_stcore/agent/interact").status == 403
+
+        # Nor can a page on that port.
         with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as other:
             threading.Thread(target=other.serve_forever, daemon=True).start()
             page.goto(f"http://127.0.0.1:{other.server_port}")
