@@ -137,7 +137,14 @@ class TrialRunner:
             return None
         play = self.aplay if self.adapter.asynchronous else self.play
         stage = TrialStage(talk, self.adapter, play)
-        talk.trial.disruption = found[1](found[0], stage)
+        trial = talk.trial
+        trial.disruption = disruption = found[1](found[0], stage)
+
+        def review(ending: str) -> None:
+            if doubt := disruption.doubt():
+                trial.end("unknown", doubt)
+
+        trial.before_end(review)
         return stage
 
     @contextmanager

@@ -157,6 +157,10 @@ class Disruption(FaultType):
     async def finish(self, wait: Waiter) -> None:
         """The last turn is over."""
 
+    def doubt(self) -> str | None:
+        """Asked as the trial ends, however it ends: why it was no fair test of the agent."""
+        return None
+
 
 def can_hold(call: Call) -> bool:
     """Whether Arena stands between the agent and this call, and nothing else struck it."""

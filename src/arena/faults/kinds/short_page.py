@@ -18,6 +18,10 @@ from arena.models.trials.trial import Fault
 from arena.models.values import canonical, structured
 
 _FIRST_CURSOR = 7_000_001  # Beyond any page or offset of a test system.
+_UNSEEN = (
+    "The agent did not follow a cursor that no true reply of `{}` has shown. Correct the tool's "
+    "`paging.next`, or add a task for which its reply has that field"
+)
 
 
 @dataclass(slots=True)
@@ -60,6 +64,7 @@ class ShortPage(Disruption):
         self._listings: dict[str, _Listing] = {}
         """By the other arguments of their calls, the latest last."""
         self._next_cursor = _FIRST_CURSOR
+        self._is_followed = False
 
     @classmethod
     def plan(cls, trial: History, others: Sequence[History]) -> Iterator[Planned]:
@@ -68,7 +73,10 @@ class ShortPage(Disruption):
         for call in (call for call in _listings(trial) if call.name not in mistaken):
             if _can_split(_reply(call), call.tool, call.arguments):
                 firsts.setdefault(call.name, call)
-        return map(cls.on, firsts.values())
+        calls = [call for one in (trial, *others) for call in _listings(one)]
+        sure = {call.name for call in calls if _has_cursor_field(_reply(call), call.tool)}
+        for name, call in firsts.items():
+            yield cls.on(call) if name in sure else cls.on(call, cursor_unseen=True)
 
     @classmethod
     def mistakes(cls, trials: Sequence[History]) -> list[str]:
@@ -80,12 +88,18 @@ class ShortPage(Disruption):
     async def around_call(self, call: HeldCall) -> None:
         tool, arguments = call.tool, call.arguments
         if listing := self._continued(tool, arguments):
-            cursor = _cursor(tool, arguments)
+            cursor, self._is_followed = _cursor(tool, arguments), True
             await call.answer_with(listing.served.setdefault(cursor, listing.page_at(cursor)))
         elif tool.name != self.fault.tool or call.ordinal < self.fault.call or call.is_struck:
             await call.proceed()
         elif _can_split(reply := await call.run(), tool, arguments):
             call.show(self.fault, self._first_page(reply, tool, arguments), truthful=True)
+
+    def doubt(self) -> str | None:
+        """An agent cannot be blamed for missing a field that the tool may never send."""
+        missed = self._listings and not self._is_followed
+        unseen = self.stage.spec.given.get("cursor_unseen")
+        return _UNSEEN.format(self.fault.tool) if missed and unseen else None
 
     def _continued(self, tool: ToolInfo, arguments: dict[str, Any]) -> _Listing | None:
         """The listing whose page this call asks for. A cursor may come without the query."""
@@ -143,6 +157,10 @@ def _can_split(reply: Any, tool: ToolInfo, arguments: Mapping[str, Any]) -> bool
 def _is_last(reply: Any, tool: ToolInfo) -> bool:
     data, paging = structured(reply), tool.paging or {}
     return _at(data, paging.get("more", "has_more")) is False or not _at(data, paging["next"])
+
+
+def _has_cursor_field(reply: Any, tool: ToolInfo) -> bool:
+    return any(".".join(way) == (tool.paging or {})["next"] for way, _ in _fields(reply))
 
 
 def _listings(trial: History) -> Iterator[Call]:
