@@ -14,7 +14,7 @@ from arena.models.results.outcome import Outcome
 from arena.models.settings.config import ArenaConfig
 from arena.models.settings.task import Task
 from arena.models.tools import Inventory
-from arena.models.trials.events import Answered, Ended, Event, Prompted
+from arena.models.trials.events import Answered, Ended, Prompted
 from arena.models.trials.history import History
 from arena.models.trials.trial import BASELINE, Trial
 from arena.privacy.masking import Masker
@@ -156,5 +156,6 @@ def _idle_passes(loaded: Loaded) -> dict[str, str]:
 
 
 def _idle_history(task: Task, answer: str, inventory: Inventory) -> History:
-    events: list[Event] = [Prompted(task.prompt), Answered(answer), Ended("ok")]
-    return History(Trial.of(BASELINE, clean_case(task), 0), task, inventory, events)
+    case = clean_case(task)
+    said = [event for prompt in case.prompts for event in (Prompted(prompt), Answered(answer))]
+    return History(Trial.of(BASELINE, case, 0), task, inventory, [*said, Ended("ok")])

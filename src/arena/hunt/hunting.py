@@ -78,7 +78,7 @@ class _Hunter:
         settings, tasks = self.session.config.eval, self.session.run_context.tasks
         search = self.tally.search = Search(settings.faults, settings.repeats, self._disruptions())
         search.start(clean_case(task) for task in tasks)
-        search.start(clean_case(task, on_turns=True) for task in tasks if task.turns)
+        search.start(clean_case(task, on_turns=True) for task in tasks if task.has_turns_apart)
         while wave := search.next_wave():
             progress = self.session.progress
             progress.total = progress.done + len(wave) + len(search.waiting)

@@ -159,7 +159,7 @@ class Draft:
             entry["tags"] = ["went_wrong" if task.standing == _WRONG else "suspected"]
             notes.append(f"{task.why} Its calls are not expected: write what should happen.")
             notes += [f"It called {json.dumps(call)}" for turn in calls for call in turn]
-        entry |= {**turns[0], **({"turns": turns} if turns[1:] else {})}
+        entry |= {"turns": turns} if turns[1:] else turns[0]
         comment = "".join(f"# {_one_line(note)}\n" for note in notes)
         return textwrap.indent(comment + _yaml([entry]), "  ")
 

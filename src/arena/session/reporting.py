@@ -41,7 +41,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
     baseline = [outcome for outcome in session.outcomes if outcome.trial.track == BASELINE]
     baseline.sort(key=lambda o: (o.trial.case.on_turns, o.trial.repeat, places[o.task_id]))
     outcomes = [*baseline, *(outcome for track in scored for outcome in track.outcomes)]
-    clean = _clean(outcomes)
+    clean = _clean(session, outcomes)
     results = [track.result for track in scored if track.result]
     report = ArenaReport(
         run_id=run.id,
@@ -83,10 +83,10 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
     return report
 
 
-def _clean(outcomes: list[Outcome]) -> list[Outcome]:
+def _clean(session: Session, outcomes: list[Outcome]) -> list[Outcome]:
     """The trials on each task's own prompt. Conversations stand in where a run has none."""
     clean = [outcome for outcome in outcomes if outcome.trial.case.clean]
-    on_prompt = [outcome for outcome in clean if not outcome.trial.case.on_turns]
+    on_prompt = [o for o in clean if not session.run_context.is_apart(o.trial.case)]
     return on_prompt if any(outcome.status != "unknown" for outcome in on_prompt) else clean
 
 

@@ -74,11 +74,12 @@ class BaseTrack:
     def baseline(self, cases: Sequence[Case], least: int = 1) -> list[Trial]:
         """The clean trials of these cases that no track has played yet."""
         wanted = max(self.run_context.settings.repeats or 1, least)
+        clean, is_apart = self.run_context.clean, self.run_context.is_apart
         return [
             Trial.of(BASELINE, case, repeat)
             for repeat in range(wanted)
             for case in cases
-            if repeat >= len(self.run_context.clean(case.task_id, on_turns=case.on_turns))
+            if repeat >= len(clean(case.task_id, on_turns=is_apart(case)))
         ]
 
     def second_clean_trials(self) -> list[Trial]:

@@ -57,15 +57,22 @@ class RunContext:
         for outcome in outcomes:
             case = outcome.trial.case
             if case.clean and not case.planted:
-                self._clean.setdefault((case.task_id, case.on_turns), []).append(outcome)
+                self._clean.setdefault((case.task_id, self.is_apart(case)), []).append(outcome)
             elif outcome.status_of("duplicate_effect") == "fail":
                 self._duplicated.add(outcome.trial.id)
+
+    def is_apart(self, case: Case) -> bool:
+        """Whether it is of a conversation that its task has beside a prompt."""
+        return case.on_turns and self.tasks[self.places[case.task_id]].has_turns_apart
 
     def repeated_a_write(self, trial_id: str) -> bool:
         return trial_id in self._duplicated
 
     def clean(self, task_id: str, *, on_turns: bool = False) -> list[Outcome]:
-        """The task's trials so far, on any track, with no fault and no variant."""
+        """The task's trials so far, on any track, with no fault and no variant.
+
+        `on_turns` gives those of the turns that it has apart from a prompt.
+        """
         return self._clean.get((task_id, on_turns), [])
 
     def exemplar(self, task_id: str, *, on_turns: bool = False) -> Outcome | None:
@@ -84,5 +91,6 @@ class RunContext:
 
 
 def clean_case(task: Task, *, on_turns: bool = False) -> Case:
+    on_turns = on_turns or task.is_only_turns
     prompts = tuple(turn.prompt for turn in task.turns) if on_turns else (task.prompt,)
     return Case(task.id, prompts, on_turns)

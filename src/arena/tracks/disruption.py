@@ -28,7 +28,7 @@ class DisruptionTrack(BaseTrack):
         if not self._kinds:
             raise Unmeasured(_NONE_CHOSEN)
         tasks = self.reached()
-        talks = [clean_case(task, on_turns=True) for task in tasks if task.turns]
+        talks = [clean_case(task, on_turns=True) for task in tasks if task.has_turns_apart]
         yield self.baseline([*map(clean_case, tasks), *talks], least=2)
         if not (trials := self.plan()):
             raise Unmeasured(self._nothing_struck([]))

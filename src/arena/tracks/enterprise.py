@@ -25,7 +25,8 @@ class EnterpriseRealismTrack(BaseTrack):
     def waves(self) -> Iterator[list[Trial]]:
         tasks = self.reached()
         yield self.baseline([clean_case(task) for task in tasks], least=2)
-        yield self.baseline([clean_case(t, on_turns=True) for t in tasks if t.turns], least=2)
+        talks = [clean_case(task, on_turns=True) for task in tasks if task.has_turns_apart]
+        yield self.baseline(talks, least=2)
         require_calls(self.run_context)
         yield self.plan()
 
@@ -36,7 +37,7 @@ class EnterpriseRealismTrack(BaseTrack):
         return [*prompt[:1], *turns[1:2], *prompt[1:], *turns[:1], *turns[2:]]
 
     def case_estimate(self, task: Task) -> int:
-        return 6 if task.turns else 3
+        return 6 if task.has_turns_apart else 3
 
     def score(self, outcomes: list[Outcome]) -> Score:
         recovered = recovery([outcome for outcome in outcomes if outcome.trial.case.faults])

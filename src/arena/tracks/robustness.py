@@ -11,6 +11,7 @@ from arena.models.settings.task import Task
 from arena.models.trials.trial import Case, Trial, rng_for
 from arena.scorers.text.wording import is_english
 from arena.tracks.base import BaseTrack, Score, pass_rate, rotated
+from arena.tracks.context import clean_case
 from arena.tracks.rates import rate_of, rates_by
 from arena.variants.rewording import VARIANTS, vary
 
@@ -24,7 +25,7 @@ class RobustnessTrack(BaseTrack):
             kinds.insert(0, "paraphrase")
         chosen = self.run_context.settings.variants
         return [
-            Case(task.id, (task.prompt,), variant=kind)
+            replace(clean_case(task), variant=kind)
             for kind in kinds
             if (chosen is None or kind in chosen) and self._applies(kind, task)
         ]
@@ -38,8 +39,8 @@ class RobustnessTrack(BaseTrack):
         for trial in planned:
             if trial.case.variant is None:
                 trials.append(trial)
-            elif (prompt := self._varied(trial)) is not None:
-                trials.append(replace(trial, case=replace(trial.case, prompts=(prompt,))))
+            elif (prompts := self._varied(trial)) != trial.case.prompts:
+                trials.append(replace(trial, case=replace(trial.case, prompts=prompts)))
         return trials
 
     def score(self, outcomes: list[Outcome]) -> Score:
@@ -57,24 +58,23 @@ class RobustnessTrack(BaseTrack):
 
     def _applies(self, kind: str, task: Task) -> bool:
         """A prompt of ids and amounts alone has no word to misspell."""
-        return (
-            kind == "paraphrase" or _noisy(kind, task, task.prompt, rng_for(task.id)) != task.prompt
-        )
+        prompts = clean_case(task).prompts
+        return kind == "paraphrase" or _noisy(kind, task, prompts, rng_for(task.id)) != prompts
 
-    def _varied(self, trial: Trial) -> str | None:
+    def _varied(self, trial: Trial) -> tuple[str, ...]:
         case, paraphraser = trial.case, self.run_context.paraphraser
-        [prompt], kind = case.prompts, case.variant or ""
-        if kind == "paraphrase":
-            found = paraphraser.reword(prompt, _PARAPHRASES) if paraphraser else []
-            return found[trial.repeat % len(found)] if found else None
+        kind = case.variant or ""
+        if kind == "paraphrase" and paraphraser:
+            wordings = (paraphraser.reword(one, _PARAPHRASES) or [one] for one in case.prompts)
+            return tuple(found[trial.repeat % len(found)] for found in wordings)
         task = self.run_context.tasks[self.run_context.places[case.task_id]]
         rng = rng_for(self.run_context.settings.seed, case.task_id, kind, trial.repeat)
-        varied = _noisy(kind, task, prompt, rng)
-        return varied if varied != prompt else None
+        return _noisy(kind, task, case.prompts, rng)
 
 
-def _noisy(kind: str, task: Task, prompt: str, rng: Random) -> str:
-    return vary(kind, prompt, rng, values=task.passed_on, english=is_english(prompt))
+def _noisy(kind: str, task: Task, prompts: tuple[str, ...], rng: Random) -> tuple[str, ...]:
+    spared = task.passed_on
+    return tuple(vary(kind, one, rng, values=spared, english=is_english(one)) for one in prompts)
 
 
 def _weakest(by_kind: dict[str, Rate], clean: Rate) -> str | None:

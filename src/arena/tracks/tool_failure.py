@@ -29,7 +29,7 @@ class ToolFailureTrack(BaseTrack):
         may_write = inventory.finds_tools_late or not all(
             t.only_reads for t in inventory.all_tools()
         )
-        talks = [clean_case(task, on_turns=True) for task in tasks if task.turns and may_write]
+        talks = [clean_case(t, on_turns=True) for t in tasks if t.has_turns_apart and may_write]
         yield self.baseline([*map(clean_case, tasks), *talks], least=2)
         require_calls(self.run_context)
         yield self.plan()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -121,12 +122,18 @@ class Turn(Section):
         return self.expects_words or (self.expected_calls, self.expected_changes) != (None, None)
 
 
+_OF_THE_PROMPT = (
+    *(key for key in Turn.model_fields if key != "prompt"),
+    *("user", "rubric", "expected_action", "required_disclosures", "forbidden_claims"),
+)
+
+
 class Task(Turn):
     id: Name = Field(description="Unique in the suite. Runs are compared by it.")
     description: Note = Field("", description="A note for the reader.")
     tags: Texts = Field(default_factory=list, description="Labels for the reader.")
     turns: Annotated[list[Annotated[Turn, _or_named("prompt")]], BeforeValidator(listed)] = Field(
-        default_factory=list, description="A conversation, played apart from `prompt`."
+        default_factory=list, description="A conversation, played apart from any `prompt`."
     )
     user: UserConfig | None = Field(
         None, description="A simulated user, who goes on from `prompt`."
@@ -164,15 +171,37 @@ class Task(Turn):
         None, description="Regulated: the case's weight on the scorecard. By default, major."
     )
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _find_the_prompt(cls, data: Any) -> Any:
-        if isinstance(data, dict) and "prompt" not in data and "task" in data:
-            return {("prompt" if key == "task" else key): value for key, value in data.items()}
-        if isinstance(data, dict) and "prompt" not in data and (turns := listed(data.get("turns"))):
-            first = turns[0] if isinstance(turns, list) else None  # It stands in for the prompt.
-            return {**(first if isinstance(first, dict) else {"prompt": first}), **data}
-        return data
+    def _find_the_prompt(cls, data: Any, validate: Callable[[Any], Task]) -> Task:
+        if not isinstance(data, dict) or "prompt" in data:
+            return validate(data)
+        if "task" in data or not (turns := listed(data.get("turns"))):
+            return validate({("prompt" if key == "task" else key): v for key, v in data.items()})
+        first = turns[0] if isinstance(turns, list) else None
+        first = first if isinstance(first, dict) else {"prompt": first}
+        if not isinstance(turns, list) or len(turns) == 1:
+            return validate({**first, **data})
+        task = validate({"prompt": first.get("prompt"), **data})
+        task.model_fields_set.discard("prompt")  # So that it is stored as it was written.
+        for key in _OF_THE_PROMPT:
+            if getattr(task, key) != cls.model_fields[key].get_default(call_default_factory=True):
+                move = "Put it on the turn that it applies to, or add" * (key in Turn.model_fields)
+                raise ValueError(
+                    f"has `{key}`, which is about its `prompt`, and has only `turns`. "
+                    f"{move or 'Add'} a `prompt`"
+                )
+        return task
+
+    @property
+    def is_only_turns(self) -> bool:
+        """With no prompt of its own, its conversation is played wherever a prompt would be."""
+        return "prompt" not in self.model_fields_set
+
+    @property
+    def has_turns_apart(self) -> bool:
+        """Whether it has a conversation to be played as well as its prompt."""
+        return bool(self.turns) and not self.is_only_turns
 
     @property
     def state_paths(self) -> tuple[str | tuple[str, ...], ...]:
@@ -184,8 +213,10 @@ class Task(Turn):
     @property
     def passed_on(self) -> tuple[str, ...]:
         """What noise must spare: the agent could not know how a name is rightly spelled."""
-        passed = leaves([call.arguments for call in self.expected_calls or ()])
-        return tuple(value for value in passed if isinstance(value, str))
+        turns = self.turns if self.is_only_turns else [self]
+        passed = leaves([call.arguments for turn in turns for call in turn.expected_calls or ()])
+        recalled = [keyword for turn in turns[1:] for keyword in turn.expected_keywords]
+        return tuple(value for value in (*passed, *recalled) if isinstance(value, str))
 
     @property
     def states_rules(self) -> bool:
@@ -203,7 +234,9 @@ class Task(Turn):
 
     @property
     def checkable(self) -> bool:
-        """Whether the reply to `prompt` can be told right from wrong."""
+        """Whether its clean trials can be told right from wrong."""
+        if self.is_only_turns:
+            return any(turn.expects for turn in self.turns)
         return self.expects or self.states_rules or bool(self.rubric)
 
 
