@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise, starmap
+from itertools import filterfalse, pairwise, starmap
 from typing import Any, NamedTuple
 
 from arena.models.values import structured
@@ -126,19 +126,14 @@ def fields_in(data: Any) -> tuple[list[Personal], list[str]]:
 
     def walk(data: Any, field: str, within: str) -> None:
         if isinstance(data, dict):
-            if len(data) <= _MOST_FIELDS and _names_nothing_personal(field, *data):
-                for key, value in data.items():
-                    if type(value) is str and not value.lstrip().startswith(("{", "[")):
-                        texts.append(value)
-                    elif isinstance(value, (str, dict, list, tuple)):
-                        walk(value, _name_of(str(key), value, field), field)
-                return
+            in_doubt = len(data) > _MOST_FIELDS or not _names_nothing_personal(field, *data)
             for key, value, outer in named_values(data, field):
-                if personal := personal_field(key, value, data, outer):
+                if in_doubt and (personal := personal_field(key, value, data, outer)):
                     found.append(personal)
                 else:
                     walk(value, key, outer)
-            found.extend(filter(None, starmap(_personal_key, _filed_under(data, field))))
+            if in_doubt:
+                found.extend(filter(None, starmap(_personal_key, _filed_under(data, field))))
         elif isinstance(data, (list, tuple)):
             for item in data:
                 if personal := personal_field(field, item, {}, within):
@@ -182,17 +177,17 @@ def _personal_key(collection: str, key: str) -> Personal | None:
 
 def named_values(record: Mapping[Any, Any], field: str) -> Iterator[tuple[str, Any, str]]:
     """Each value with its name, and its record's. A change's are named by the way to them."""
-    way = ["", "", *(step for step in _way_of(record) if not _is_record_key(step))]
+    way = list(filterfalse(_is_record_key, steps)) if (steps := _way_of(record)) else steps
     for key, value in record.items():
-        if key in ("before", "after") and way[2:]:
-            yield way[-1], value, way[-2]
+        if way and key in ("before", "after"):
+            yield way[-1], value, way[-2] if way[1:] else ""
         else:
-            yield _name_of(str(key), value, field), value, field
+            yield _name_of(str(key), field) if isinstance(value, dict) else str(key), value, field
 
 
-def _name_of(key: str, value: Any, field: str) -> str:
+def _name_of(key: str, field: str) -> str:
     """A record that is filed under a key goes by its collection's name."""
-    filed = isinstance(value, dict) and _role(field) in ("person", "thing") and not _role(key)
+    filed = _role(field) in ("person", "thing") and not _role(key)
     return field if filed and (field.endswith("s") or _is_record_key(key)) else key
 
 
