@@ -19,6 +19,12 @@ _STRING_OR_EXTRA = re.compile(
 )
 
 
+class InvalidJson(ConfigError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Check the quotes, commas and braces there.")
+        self.cause = cause
+
+
 class _RepeatedKey(ValueError):
     pass
 
@@ -59,10 +65,8 @@ def json_rows(
                 continue
             # A row that is cut short is noticed only on a later line.
             cut_short = error.lineno > line and error.colno == 1
-            raise ConfigError(
-                f"{name}:{line if cut_short else error.lineno}: not valid JSON ({error.msg}). "
-                "Check the quotes, commas and braces there."
-            ) from None
+            place = f"{name}:{line if cut_short else error.lineno}"
+            raise InvalidJson(f"{place}: not valid JSON ({error.msg}).") from None
         except _RepeatedKey as key:
             raise ConfigError(f"{name}:{line}: the key '{key}' is given twice. Keep one.") from None
         except (RecursionError, ValueError):

@@ -126,10 +126,10 @@ class ReplayJudge:
 
     def _objection(self, outcome: Outcome, history: History) -> tuple[ReplayVerdict, str] | None:
         """Why a trial on the recording that did not fail the check still shows no fix."""
-        reason, tested = history.end.reason, self._tested(outcome)
+        tested = self._tested(outcome)
         worse, unmade = self._worse(outcome), self._first_unmade(history)
-        if reason.startswith(DIVERGED):
-            return "diverged", reason
+        if history.end.diverged:
+            return "diverged", history.end.reason
         if unmade and (outcome.status != "pass" or not tested):
             return "diverged", f"{DIVERGED}the agent never made {unmade}"
         if worse or not tested:

@@ -12,7 +12,7 @@ from arena.faults.waiting import Waiter, at_once, running_loop
 from arena.intercept import wrappers
 from arena.intercept.declared import as_returned_by
 from arena.intercept.open_call import OpenCall
-from arena.intercept.playback import DIVERGED, error_like, recorded_reply
+from arena.intercept.playback import error_like, recorded_reply
 from arena.intercept.results import describe
 from arena.intercept.trial_log import TrialOver
 from arena.models.trials import events as ev
@@ -64,7 +64,7 @@ class BaseHeldCall:
     def _require_recording(self, replaying: bool) -> None:
         if replaying and not (self._call.recorded or self._call.prevented):
             why = f"the recording has no reply to this call of {self.tool.name}"
-            self._call.trial.end("unknown", DIVERGED + why)
+            self._call.trial.diverge(why)
             raise TrialOver
 
 

@@ -123,6 +123,10 @@ class LiveTrial(TrialLog):
             return call.awaited(result)
         return call.returned(result)
 
+    def diverge(self, where: str) -> None:
+        """End a replay that has left its recording."""
+        self.end("unknown", DIVERGED + where, diverged=True)
+
     def runs_for_real(self, tool: Tool) -> bool:
         """False where a replay serves its calls from the recording."""
         playback = self.progress.playback
@@ -198,7 +202,7 @@ class LiveTrial(TrialLog):
             if ran is None and not (call.prevented or self.disruption):
                 raise Diverged(f"the recording has no reply to this call of {tool.info.name}")
         except Diverged as where:
-            self.end("unknown", f"{DIVERGED}{where}")
+            self.diverge(str(where))
             raise TrialOver from None
         return call
 

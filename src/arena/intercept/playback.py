@@ -15,7 +15,7 @@ from arena.models.trials import events as ev
 from arena.models.values import as_text, canonical, clip, plain
 
 DIVERGED = "The replay diverged: "
-UNRECORDED_MODEL_CALL = f"{DIVERGED}the agent made a model call that the recording lacks"
+UNRECORDED_MODEL_CALL = "the agent made a model call that the recording lacks"
 # Arguments, and parts of them, that an agent makes up afresh in each conversation.
 _FRESH_NAME = re.compile(
     r"(?i).*(idempoten|dedup).*|nonce|timestamp|(created|requested|sent)_?at"

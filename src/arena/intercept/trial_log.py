@@ -89,6 +89,7 @@ class TrialLog:
         traceback: str = "",
         *,
         out_of_steps: bool = False,
+        diverged: bool = False,
     ) -> None:
         """The first ending counts. `reason` follows "The agent", or for an unknown stands alone."""
         reviews, self._before_end = self._before_end, []
@@ -98,7 +99,8 @@ class TrialLog:
             self.check_thread(reason)
         if not self.over:
             self._read_last_state()
-        self._close(ending, lambda: self._send(ev.Ended(ending, reason, traceback, out_of_steps)))
+        ended = ev.Ended(ending, reason, traceback, out_of_steps, diverged)
+        self._close(ending, lambda: self._send(ended))
 
     def give_no_verdict(self, reason: str) -> None:
         """End as unknown at once, from wherever Arena has lost track of the trial."""

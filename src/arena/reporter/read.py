@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from arena.errors import ConfigError, StoreError
-from arena.files.json_file import json_rows
+from arena.files.json_file import InvalidJson, json_rows
 from arena.files.text import read_text
 from arena.models.results.report import REPORT_FORMAT, ArenaReport
 from arena.reporter.grading import MOST_UNKNOWN, graded
@@ -43,7 +43,7 @@ def read_report(path: str | Path) -> ArenaReport:
     try:
         values = [value for _, value in json_rows(text, str(path))]
     except ConfigError as error:
-        cause = str(error).removesuffix(" Check the quotes, commas and braces there.")
+        cause = error.cause if isinstance(error, InvalidJson) else error
         raise ConfigError(f"{cause} The report is damaged, or is not one. {_WHOLE_FILE}") from None
     data = values[0] if len(values) == 1 else None
     version = data.get("format_version") if isinstance(data, dict) else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import sqlite3
 import threading
 import time
@@ -40,6 +41,7 @@ _MIGRATIONS = (
 )
 STORE_FORMAT = len(_MIGRATIONS)
 _PATIENCE_S = 60
+BUSY, _IO_ERROR, _FULL = 5, 10, 13  # SQLite's result codes.
 
 
 class Database:
@@ -126,14 +128,26 @@ class Database:
             yield
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or str(error)
-            raise StoreError(f"{self.path}: {cause}. {_cure(cause.lower())}") from None
+            raise StoreError(f"{self.path}: {cause}. {_cure(error)}") from None
 
 
-def _cure(cause: str) -> str:
-    if any(sign in cause for sign in ("full", "no space", "i/o", "quota")):
-        return "Free some disk space, then go on with --resume. Stored trials are kept."
-    if any(sign in cause for sign in ("not a database", "malformed")):
+def result_code(error: Exception) -> int | None:
+    """SQLite's primary code. Python 3.10 gives none."""
+    code: int | None = getattr(error, "sqlite_errorcode", None)
+    return code and code & 0xFF
+
+
+def _cure(error: Exception) -> str:
+    code = result_code(error)
+    if type(error) is sqlite3.DatabaseError:
         return "The file is damaged, or is not Arena's. Move it aside, and a new one is made."
-    if "locked" in cause:
+    if code in (_IO_ERROR, _FULL) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return "Free some disk space, then go on with --resume. Stored trials are kept."
+    if code == BUSY:
         return "Another program is holding the store. Close it, then go on with --resume."
+    if code is None and isinstance(error, sqlite3.Error):
+        return (
+            "Free some disk space, make that folder writable, or close any program that holds "
+            "the store. Then go on with --resume."
+        )
     return "Make that folder writable, or set output.output_dir to one that is."

@@ -179,7 +179,7 @@ class _Reported:
 
     def _replayed(self, recorded: deque[Any]) -> Reply:
         if not recorded or "tool_calls" not in recorded[0]:
-            self._trial.end("unknown", UNRECORDED_MODEL_CALL)
+            self._trial.diverge(UNRECORDED_MODEL_CALL)
             raise current_trial.TrialOver
         body = recorded.popleft()
         self._trial.emit(ModelCalled(self.model))

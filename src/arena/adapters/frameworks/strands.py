@@ -113,7 +113,7 @@ class StrandsAdapter(FrameworkAdapter):
             return
         trial, limit = turn.talk.trial, self.config.agent.max_steps
         if trial.spec.recording is not None and not self.config.agent.model_proxy:
-            trial.end("unknown", UNRECORDED_MODEL_CALL)  # Strands streams, or goes through boto3.
+            trial.diverge(UNRECORDED_MODEL_CALL)  # Strands streams, or goes through boto3.
         if trial.over:
             raise TrialOver
         turn.model_calls += 1

@@ -86,7 +86,7 @@ class Traffic:
         if self._trial.spec.recording is None or self._config.agent.model_proxy:
             return None
         if not self._recorded or _json_in(request).get("stream"):
-            self._trial.end("unknown", UNRECORDED_MODEL_CALL)
+            self._trial.diverge(UNRECORDED_MODEL_CALL)
             raise TrialOver
         return httpx.Response(200, json=self._recorded.popleft(), request=request)
 

@@ -253,6 +253,8 @@ class Ended(Event):
     reason: str = ""
     traceback: str = ""
     out_of_steps: bool = False
+    diverged: bool = False
+    """Whether a replay ended because the agent asked for what the recording does not hold."""
 
 
 _TYPES = {kind.type: kind for kind in Event.__subclasses__()}

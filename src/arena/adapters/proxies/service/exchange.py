@@ -18,7 +18,6 @@ from arena.adapters.proxies.service.upstream import Reply, Upstream
 from arena.faults.registry import tool_fault
 from arena.intercept import current_trial
 from arena.intercept.open_call import OpenCall
-from arena.intercept.playback import DIVERGED
 from arena.intercept.trial_log import TrialLog
 from arena.models.trials import events as ev
 from arena.models.values import as_text, clip
@@ -124,7 +123,7 @@ class Exchange:
         kind = tool_fault(call.fault.kind) if call.fault else None
         if true.unread and not (kind and kind.error):
             why = f"the reply to {call.tool.info.name} was too large to record, or no text"
-            call.trial.end("unknown", DIVERGED + why)
+            call.trial.diverge(why)
             raise current_trial.TrialOver
         await self._record(call, true)
         if kind and kind.error:
