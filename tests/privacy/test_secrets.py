@@ -121,6 +121,24 @@ def test_a_literal_beside_a_variable_reaches_no_file(project, monkeypatch, value
     assert report.config.agent.env | {"DB": value} == env
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["node", "a.js", "--password", "hunter2", "--mode", "fast"],
+        ["sh", "-c", "node a.js --db-password 'my hunter2' --mode fast"],
+        "node a.js --api-key hunter2 --secret ${KEY} --mode fast",
+    ],
+)
+def test_a_short_password_after_a_flag_is_not_written_down(command):
+    commands = {"command": command, "reset": {"command": command}, "mcp": {"command": command}}
+    config = load_config({"agent": {"name": "A", "type": "command", **commands}})
+
+    written = written_down(config).model_dump_json()
+
+    assert "hunter2" not in written and written.count("fast") == 3
+    assert ("${KEY}" in written) is ("${KEY}" in command)
+
+
 def test_the_mark_of_a_short_value_cannot_confirm_a_guess():
     agent = {"name": "A", "type": "command", "command": ["node"], "env": {"A": "1", "B": "2"}}
 

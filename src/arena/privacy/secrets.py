@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ _VARIABLE = r"(?<!\$)\$\{(\w+)\}"
 _LEFT_OUT = "[secret:0000]"
 """Stands for any text of `env` and `headers`. A hash would give a short one away."""
 # Beside a variable, these are no secret: "Bearer ", "; session=" and ":".
-_LABEL = r"(?i)[\s;,&]*(?:[a-z_-]+=|(?:bearer|basic|token) +)|[\s;,&:@/]*"
+_LABEL = r"""(?i)[\s;,&]*(?:[a-z_-]+=|(?:bearer|basic|token) +)|[\s;,&:@/"']*"""
 _URL = r"""\b[a-z][a-z\d+.-]{0,30}://[^\s"'<>]+"""
 
 
@@ -100,20 +101,29 @@ def _names_code(value: str, folder: Path) -> bool:
 
 
 def written_down(config: ArenaConfig) -> ArenaConfig:
-    """Without the values of `env` and `headers`, even those too short to be sought in a text."""
+    """Without its secrets, even those too short to be sought in a text."""
+    return config.model_copy(update={"agent": _hidden(config.agent, "")})
 
-    def hidden(section: Section) -> Section:
-        blanked = {
-            key: {name: _only_variables(value) for name, value in held.items()}
-            for key in ("env", "headers")
-            if (held := getattr(section, key))
-        }
-        return section.model_copy(update=blanked)
 
-    agent = hidden(config.agent)
-    if config.agent.mcp:
-        agent = agent.model_copy(update={"mcp": list(map(hidden, config.agent.mcp))})
-    return config.model_copy(update={"agent": agent})
+def _hidden(value: Any, key: str) -> Any:
+    if isinstance(value, Section):
+        hidden = {name: new for name, old in value if (new := _hidden(old, name)) != old}
+        return value.model_copy(update=hidden)
+    if key in ("env", "headers"):
+        return {name: _only_variables(text) for name, text in value.items()}
+    if key == "command" and isinstance(value, list):
+        return list(starmap(_after_flag, pairwise(["", *value])))
+    if key == "command" and value:
+        return _after_flag("", value)
+    return [_hidden(item, key) for item in value] if isinstance(value, list) else value
+
+
+def _after_flag(flag: str, word: str) -> str:
+    """Without what follows a flag such as `--password`, also within a script for `sh -c`."""
+    if flag.startswith("-") and not word.startswith("-") and _named(flag, word) != redact(word):
+        return _only_variables(word)
+    pair = r"""(?<!\S)(-[\w-]+)( +)("[^"]*"|'[^']*'|[^\s-]\S*)"""
+    return re.sub(pair, lambda found: found[1] + found[2] + _after_flag(found[1], found[3]), word)
 
 
 def _only_variables(value: str) -> str:
