@@ -12,7 +12,7 @@ from arena.faults.registry import type_of
 from arena.faults.waiting import Waiter, at_once
 from arena.intercept.held_call import HeldFunctionCall
 from arena.intercept.open_call import OpenCall, ask_conditions
-from arena.intercept.playback import DIVERGED, Diverged, Playback, recorded_reply
+from arena.intercept.playback import Diverged, Playback, recorded_reply
 from arena.intercept.tool import Tool
 from arena.intercept.trial_log import Outlet, TrialLog, TrialOver
 from arena.intercept.watching import Watching
@@ -122,10 +122,6 @@ class LiveTrial(TrialLog):
         if isinstance(result, Awaitable):
             return call.awaited(result)
         return call.returned(result)
-
-    def diverge(self, where: str) -> None:
-        """End a replay that has left its recording."""
-        self.end("unknown", DIVERGED + where, diverged=True)
 
     def runs_for_real(self, tool: Tool) -> bool:
         """False where a replay serves its calls from the recording."""

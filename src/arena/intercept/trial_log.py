@@ -8,6 +8,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, Protocol
 
+from arena.intercept.playback import DIVERGED
 from arena.intercept.results import describe
 from arena.intercept.watching import Watching
 from arena.models.trials import events as ev
@@ -101,6 +102,10 @@ class TrialLog:
             self._read_last_state()
         ended = ev.Ended(ending, reason, traceback, out_of_steps, diverged)
         self._close(ending, lambda: self._send(ended))
+
+    def diverge(self, where: str) -> None:
+        """End a replay that has left its recording."""
+        self.end("unknown", DIVERGED + where, diverged=True)
 
     def give_no_verdict(self, reason: str) -> None:
         """End as unknown at once, from wherever Arena has lost track of the trial."""
