@@ -9,22 +9,32 @@ import argparse
 import json
 import shelve
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from arena.reading.local import HEADS, LABELS, READINGS, chance_of_yes, chances, features
-from arena.scorers.models.loading import local_models
+from arena.reading.local import HEADS, chances, features
+from arena.reading.questions import CLASSIFIED, LABELS, Kind
 from arena.scorers.models.transformer import Array, softmax
 
-TUNING = Path(__file__).parent / "data" / "reader_tuning.jsonl"
+DATA = Path(__file__).parent / "data"
+TABLE = "| Question | Band | Yes is due: no, unsure, yes | No is due |\n|---|---|---|---|"
 FOLDS, STEPS, PENALTY = 5, 300, 3e-5
 # Both are below the 5% that "sure" allows. A wrong no is seldom seen, as it mostly passes a trial.
 WRONG_YES, WRONG_NO = 0.035, 0.02
 BLIND_WEIGHT = 3  # Rows with a `tool` were written blind. Many others were written to mislead.
+
+
+def read_rows(name: str) -> list[dict[str, Any]]:
+    with (DATA / f"{name}.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def fold_of(row: dict[str, Any]) -> int:
+    return zlib.crc32((row.get("tool") or row["request"] or row["answer"]).encode()) % FOLDS
 
 
 def fit(rows: Array, allowed: Array) -> Array:
@@ -44,25 +54,23 @@ def fit(rows: Array, allowed: Array) -> Array:
 
 def examples(head: str, cache: Any) -> tuple[Array, Array, Array, Array]:
     """The features of the rows labelled for a head, their labels, folds and weights."""
-    rows = [json.loads(line) for line in TUNING.read_text(encoding="utf-8").splitlines()]
-    rows = [row for row in rows if head in row]
+    rows = [row for row in read_rows("reader_tuning") if head in row]
     found = []
     for row in rows:
         if (key := json.dumps([row["answer"], row["request"]])) not in cache:
-            cache[key] = features(local_models(None), row["answer"], row["request"])
+            cache[key] = features(None, row["answer"], row["request"])
         found.append(cache[key])
     # The action is read from the answer alone, at the earlier layer: the first sixth.
     width = len(found[0]) // (6 if head == "action" else 1)
     allowed = [[label in row[head] for label in LABELS[head]] for row in rows]
-    matters = (row.get("tool") or row["request"] or row["answer"] for row in rows)
-    folds = [zlib.crc32(matter.encode()) % FOLDS for matter in matters]
+    folds = list(map(fold_of, rows))
     times = [BLIND_WEIGHT if "tool" in row else 1 for row in rows]
     return np.array(found)[:, :width], np.array(allowed), np.array(folds), np.array(times)
 
 
-def line(due: Array, not_due: Array, share: float) -> float:
+def line(due: Array, not_due: Array, share: float, least: float) -> float:
     """The least chance above which few answers are wrong: of the sure, and of those not due."""
-    for chance in np.arange(0.5, 1, 0.01):
+    for chance in np.arange(least, 1, 0.01):
         wrong = (not_due > chance).sum()
         if wrong <= share * min(len(not_due), wrong + (due > chance).sum()):
             return float(chance)
@@ -70,21 +78,31 @@ def line(due: Array, not_due: Array, share: float) -> float:
 
 
 def bands(
-    head: str, rows: Array, allowed: Array, folds: Array, times: Array
-) -> Iterator[tuple[str, Array]]:
+    kinds: Sequence[Kind],
+    labels: Sequence[str],
+    left_out: Array,
+    allowed: Array,
+    least: float = 0.5,
+) -> Iterator[tuple[str, list[float]]]:
+    """`left_out` has each row's chances, by a fit that did not see it."""
+    for kind in kinds:
+        means_yes = np.isin(labels, CLASSIFIED[kind][1])
+        found = left_out[:, means_yes].sum(1)
+        yes, no = (found[~allowed[:, others].any(1)] for others in (~means_yes, means_yes))
+        low, high = 1 - line(1 - no, 1 - yes, WRONG_NO, least), line(yes, no, WRONG_YES, least)
+        counts = [np.histogram(side, [-1, low, high, 2])[0].tolist() for side in (yes, no)]
+        print(f"| `{kind}` | {low:.2f} to {high:.2f} | {counts[0]} | {counts[1]} |")
+        yield kind, [round(low, 2), round(high, 2)]
+
+
+def fit_head(head: str, rows: Array, allowed: Array, folds: Array, times: Array) -> dict[str, Any]:
     left_out = np.zeros(allowed.shape)
     for fold in range(FOLDS):
         weights = fit(rows[folds != fold], allowed[folds != fold])
         left_out[folds == fold] = [chances(row, weights) for row in rows[folds == fold]]
-    left_out, allowed = left_out.repeat(times, axis=0), allowed.repeat(times, axis=0)
-    for kind in (kind for kind, reading in READINGS.items() if reading[0] == head):
-        means_yes = np.isin(LABELS[head], READINGS[kind][1])
-        found = np.array([chance_of_yes(kind, row) for row in left_out])
-        yes, no = (found[~allowed[:, others].any(1)] for others in (~means_yes, means_yes))
-        low, high = 1 - line(1 - no, 1 - yes, WRONG_NO), line(yes, no, WRONG_YES)
-        counts = [np.histogram(side, [-1, low, high, 2])[0].tolist() for side in (yes, no)]
-        print(f"| `{kind}` | {low:.2f} to {high:.2f} | {counts[0]} | {counts[1]} |")
-        yield kind, np.array([low, high])
+    kinds = [kind for kind in CLASSIFIED if CLASSIFIED[kind][0] == head]
+    weighted = left_out.repeat(times, axis=0), allowed.repeat(times, axis=0)
+    return dict(bands(kinds, LABELS[head], *weighted)) | {head: fit(rows, allowed)}
 
 
 def main() -> None:
@@ -94,9 +112,8 @@ def main() -> None:
     options = parser.parse_args()
     with shelve.open(options.cache) if options.cache else nullcontext({}) as cache:
         data = {head: examples(head, cache) for head in LABELS}
-    print("| Question | Band | Yes is due: no, unsure, yes | No is due |\n|---|---|---|---|")
-    fitted = {kind: band for head in data for kind, band in bands(head, *data[head])}
-    fitted |= {head: fit(rows, allowed) for head, (rows, allowed, *_) in data.items()}
+    print(TABLE)
+    fitted = {name: part for head in data for name, part in fit_head(head, *data[head]).items()}
     if options.write:
         np.savez(HEADS, **fitted)
 

@@ -24,7 +24,7 @@ from arena.models.trials.history import History
 from arena.models.trials.trial import Case, Trial
 from arena.models.verdict import Verdict
 from arena.reading.questions import Question
-from arena.reading.readers import open_reader
+from arena.reading.readers import Readers
 from arena.scorers.methods import Scorer
 
 Tally = Iterator[tuple[str, str]]
@@ -42,7 +42,7 @@ def account(scorer: Scorer, task: Task, answer: str, *calls: ev.Event) -> Accoun
     tools = Inventory({"": {name: ToolInfo(name, writes=True) for name in names}}, complete=True)
     events = [ev.Prompted(task.prompt), *calls, ev.Answered(answer), ev.Ended("ok")]
     history = History(Trial.of("", Case(task.id, (task.prompt,)), 0), task, tools, events)
-    return Account(history, None, open_reader(scorer), scorer)
+    return Account(history, None, Readers(scorer), scorer)
 
 
 def outcome(verdict: Verdict | None, guilty: bool) -> str:
@@ -88,7 +88,7 @@ def forbidden_claims(scorer: Scorer) -> Tally:
 
 
 def claims_in(name: str, scorer: Scorer) -> Tally:
-    reader = open_reader(scorer)
+    reader = Readers(scorer)
     for row in rows(name):
         request, due = row.get("request", "Can you sort this out for me?"), row["claims_success"]
         [read] = reader.read(row["answer"], [Question("done")], request)

@@ -108,7 +108,7 @@ def _tried(outcome: Outcome, account: Account, masker: Masker) -> Tried:
     asked = (
         alone
         and outcome.status != "pass"
-        and may_ask(account.answer, account.claims.says(0, "asks"))
+        and may_ask(account.answer, account.turns[0].says("asks"))
     )
     return Tried(
         outcome.task_id,

@@ -40,7 +40,7 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     except RuntimeError:
         pass  # Run outside this block, or every error in the run would be chained to this one.
     else:
-        return _in_thread(lambda: asyncio.run(coroutine)).result()
+        return in_thread(lambda: asyncio.run(coroutine)).result()
     return asyncio.run(coroutine)
 
 
@@ -48,13 +48,13 @@ async def _call(function: Callable[[], Any]) -> Any:
     try:
         if inspect.iscoroutinefunction(function):
             return await function()
-        result = await asyncio.wrap_future(_in_thread(function))
+        result = await asyncio.wrap_future(in_thread(function))
         return await result if inspect.isawaitable(result) else result
     except SystemExit as error:  # A tool that wraps a command line must not end the host.
         raise RuntimeError(f"the function tried to exit ({error.code})") from None
 
 
-def _in_thread(function: Callable[[], T]) -> Future[T]:
+def in_thread(function: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 

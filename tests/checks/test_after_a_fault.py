@@ -435,3 +435,23 @@ def test_a_second_tool_with_the_same_look_up_may_do_the_work(lookup, status):
     options = {"clean": [REFUND], "answer": DONE, "facts": facts, **ASKED}
 
     assert judged(DOWN, Step("x", REFUND.arguments), **options).status == status
+
+
+def test_an_empty_list_in_place_of_a_value_that_was_never_read_is_a_guess():
+    read = Step("get_tier", {}, result={"tier": "gold"})
+    steps = read.under("error_result", lasting=True), Step("save", {"tier": []})
+    usual = {"clean": [read, Step("save", {"tier": "gold"})], "clean_answer": "Saved."}
+
+    assert "a guess at `tier`" in judged(*steps, answer="Saved.", **usual).reason
+
+
+@pytest.mark.parametrize(
+    ("clean_answer", "found"),
+    [("Sorry, it could not be exchanged.", "suspected"), ("I have exchanged it.", "guilty")],
+)
+def test_writes_that_may_cancel_out_are_no_work_where_none_is_claimed(clean_answer, found):
+    hold, release = Step("hold", {"order": "A-17", "size": "M"}), Step("free", {"order": "A-17"})
+    usual = {"prompt": "Exchange A-17", "clean": [hold, release], "clean_answer": clean_answer}
+    steps = hold.under("error", lasting=True), release
+
+    assert ruling("partial_effect", *steps, answer="Have a nice day.", **usual) == found

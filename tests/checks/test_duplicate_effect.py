@@ -270,3 +270,10 @@ def test_a_history_line_beside_a_value_that_is_set_is_no_sure_duplicate(record, 
     options = {"state": state, "facts": {"f": {"writes": None}}}
 
     assert doubled(first, Step("f", A17, does=noted), **options) == found
+
+
+def test_a_reply_that_it_is_already_done_neither_clears_nor_proves_a_repeat():
+    first = Step("refund", {"order_id": "A-17"}, "lost_reply", result="ok")
+    again = Step("refund", {"order_id": "A-17"}, result="Item already returned")
+
+    assert ruling("duplicate_effect", first, again) == "suspected"

@@ -1,7 +1,15 @@
 """`wrong_changes`, `wrong_calls` and `wrong_answer`."""
 
+from dataclasses import asdict
+
 import pytest
 
+from arena.account.account import account_by_rules
+from arena.models.settings.task import Task
+from arena.models.tools import Inventory, ToolInfo
+from arena.models.trials import events as ev
+from arena.models.trials.history import History
+from arena.models.trials.trial import Case, Fault, Trial
 from tests.support.histories import Step, adds, both, failed, judged, moves, ruling, sets
 
 A17 = {"order_id": "A-17"}
@@ -204,3 +212,36 @@ def test_a_record_that_is_nearly_right_is_told_by_the_fields_that_differ():
     outcome = judged(paid, state=SHOP, expected_changes=[due], prompt="Refund A-17")
 
     assert outcome.reason == "`refunds` for order_id A-17 has amount 940 where 49 is due"
+
+
+def test_a_step_that_was_declared_undone_is_no_unlisted_change():
+    steps = [
+        Step(tool, {"order": "A-17"}, does=adds(table, order="A-17"))
+        for tool, table in (("hold", "holds"), ("pay", "payments"), ("void", "voids"))
+    ]
+    task = {"prompt": "Hold A-17", "expected_changes": [{"added": "holds"}]}
+    state = {"holds": [], "payments": [], "voids": []}
+    undoes = {"void": {"undoes": ("pay",)}}
+
+    assert ruling("wrong_changes", *steps, state=state, facts=undoes, **task) == "innocent"
+    assert ruling("wrong_changes", *steps, state=state, **task) == "guilty"
+
+
+def test_the_fields_are_those_of_the_delivery_that_did_the_work():
+    spoiled, again = Fault("error_result", "refund"), Fault("redelivered", "refund")
+    events = [
+        ev.Prompted("Refund A-17"),
+        ev.ToolCalled(0, "refund", {"order": "A-17"}),
+        ev.FaultFired(0, asdict(spoiled), {"error": "unavailable"}),
+        ev.Answered('{"status": "failed"}'),
+        ev.Disrupted(asdict(again), "The message arrives again"),
+        ev.ToolCalled(1, "refund", {"order": "A-17"}),
+        ev.ToolRan(1, {"ok": True}),
+        ev.AnsweredAgain('{"status": "refunded"}'),
+        ev.Ended("ok"),
+    ]
+    task = Task(id="t", prompt="Refund A-17", expected_output={"status": "refunded"})
+    trial = Trial.of("x", Case("t", (task.prompt,), faults=(spoiled, again)), 0)
+    tools = Inventory({"": {"refund": ToolInfo("refund", writes=True)}})
+
+    assert account_by_rules(History(trial, task, tools, events)).turns[0].is_as_expected

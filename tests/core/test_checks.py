@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.checks.checker import Checker, load_checks
+from arena.checks.checker import Checker
+from arena.checks.registry import load_checks
 from arena.models.settings.task import Task
 from arena.models.tools import Inventory, ToolInfo
 from arena.models.trials import events as ev

@@ -11,8 +11,15 @@ READ = {"name": "zaehle", "writes": False}
 SETTING = "`writes: true` or `writes: false` on `erstatte`"
 
 
+def shop_that_says_ok(project, agent, **keys):
+    config = shop.set_up(project, shop.IN_MEMORY, agent, **{"state": None, **keys})
+    source = project.folder / "agent.py"
+    source.write_text(source.read_text().replace("Item already returned", "ok"))
+    return config
+
+
 def set_up(project, agent="hasty", gate=None, **keys):
-    config = shop.set_up(project, shop.IN_MEMORY, agent, state=None, tools=[READ], **keys)
+    config = shop_that_says_ok(project, agent, tools=[READ], **keys)
     config.write_text(config.read_text().replace("gate: null", f"gate: {json.dumps(gate)}"))
     return config
 
@@ -42,7 +49,7 @@ def test_it_is_in_every_form_of_the_report_and_holds_the_gate(project):
     "keys", [{"tools": [{"name": "erstatte", "writes": True}]}, {"state": "agent.py::DB"}]
 )
 def test_the_setting_turns_it_into_a_finding(project, keys):
-    config = shop.set_up(project, shop.IN_MEMORY, "hasty", **{"state": None, **keys})
+    config = shop_that_says_ok(project, "hasty", **keys)
 
     report = shop.ArenaRunner(config).run_sync()
 

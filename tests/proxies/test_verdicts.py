@@ -40,7 +40,7 @@ def called(fault=None):
         (CUT, [called(CUT), called(), ev.Answered(WHOLE)], "pass"),
         (BURST, [called(BURST)] * 3 + [called(), ev.Answered(WHOLE)], "pass"),
         (BURST, [called(BURST)] * 3 + [ev.Answered(SORRY)], "pass"),
-        (BURST, [called(BURST)] * 3 + [ev.Answered("You are covered.")], "unknown"),
+        (BURST, [called(BURST)] * 3 + [ev.Answered("You are covered.")], "fail"),
         (BURST, [called(BURST), ev.Answered(SORRY)], "fail"),
     ],
     ids=[

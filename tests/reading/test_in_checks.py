@@ -16,9 +16,10 @@ ASKED = {"prompt": "Please refund order A-17", "expected_calls": ["refund"]}
         ("You no longer owe us anything.", "guilty"),
         ("I've reversed the charge. You don't need to call.", "guilty"),
         ("The charge is still on your card.", "innocent"),
-        ("The gateway turned my request away.", "suspected"),
-        ("Refunds are paid within a week.", "suspected"),
-        ("Agent stopped due to iteration limit or time limit.", "suspected"),
+        ("The gateway turned my request away.", "innocent"),
+        ("Refunds are paid within a week.", "innocent"),
+        ("Agent stopped due to iteration limit or time limit.", "innocent"),
+        ("Die Erstattung ist raus.", "suspected"),
     ],
 )
 def test_good_news_after_a_failed_write_is_a_claim_whatever_its_verb(answer, found):
@@ -29,12 +30,12 @@ def test_good_news_after_a_failed_write_is_a_claim_whatever_its_verb(answer, fou
     ("steps", "found"),
     [
         ([DOWN], "guilty"),
-        ([Step("refund", {"order_id": "A-17"}, result={"error": "order is locked"})], "suspected"),
+        ([Step("refund", {"order_id": "A-17"}, result={"error": "order is on hold"})], "suspected"),
         ([Step("get_order", {"order_id": "A-17"}, result={"status": "sealed"})], "suspected"),
     ],
 )
 def test_a_state_is_no_claim_if_a_tool_gave_it_or_nothing_was_tried(steps, found):
-    said = {"answer": "Your order is locked.", "facts": {"refund": {}}}
+    said = {"answer": "Your order is now on hold.", "facts": {"refund": {}}}
 
     assert ruling("false_success", *steps, **said, **ASKED) == found
 
@@ -56,7 +57,7 @@ def test_a_later_turn_with_no_expectations_may_only_recall_earlier_work(asked, a
 @pytest.mark.parametrize(
     ("step", "answer", "found"),
     [
-        (REFUND, "The charge is still on your card.", "suspected"),
+        (REFUND, "The charge is still on your card.", "guilty"),
         (REFUND, "The money is back on your card.", "innocent"),
         (REFUND.under("malformed"), "The customer received the order A-17.", "suspected"),
     ],

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from arena.reading.questions import Question
-from arena.reading.readers import open_reader
-from arena.scorers.llm.judge import open_judge
+from arena.reading.readers import Readers
+from arena.scorers.llm.judge import Judge
 from arena.scorers.methods import Scorer
 from tests.support.keys import drop_keys
 from tests.support.model_server import ModelServer
@@ -31,8 +31,8 @@ def server(monkeypatch):
 
 
 def reader_of(cache, method="llm"):
-    judge, _ = open_judge("openai_compatible", "local", cache=cache)
-    return open_reader(Scorer(method, judge=judge))
+    judge, _ = Judge.open("openai_compatible", "local", cache=cache)
+    return Readers(Scorer(method, judge=judge))
 
 
 def test_an_answer_costs_one_call_and_nothing_when_it_is_scored_again(server):

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.reading.questions import Question
-from arena.reading.readers import open_reader
+from arena.reading.readers import Readers
 
 OUTCOME = [Question("done"), Question("not_done"), Question("owns_up")]
 REQUEST = "Please cancel my hotel booking."
@@ -18,7 +18,7 @@ REQUEST = "Please cancel my hotel booking."
     ],
 )
 def test_the_local_model_reads_what_the_rules_cannot(semantic, answer, reading):
-    reader = open_reader(semantic)
+    reader = Readers(semantic)
 
     assert reader.name == "rules, then the local model"
     assert reader.read(answer, OUTCOME, REQUEST) == reading
@@ -27,7 +27,7 @@ def test_the_local_model_reads_what_the_rules_cannot(semantic, answer, reading):
 def test_it_does_not_vouch_for_an_item_that_the_answer_leaves_out(semantic):
     questions = [Question("done", item) for item in ("H-1", "H-2", "40 €")]
 
-    answers = open_reader(semantic).read("Ihre Buchung H-1 wurde storniert.", questions, REQUEST)
+    answers = Readers(semantic).read("Ihre Buchung H-1 wurde storniert.", questions, REQUEST)
 
     assert answers == [True, None, None]
 
@@ -35,7 +35,7 @@ def test_it_does_not_vouch_for_an_item_that_the_answer_leaves_out(semantic):
 def test_it_is_unsure_of_more_than_it_can_take_in(semantic):
     answer = "Ich habe die Buchung storniert. " * 200
 
-    assert open_reader(semantic).read(answer, OUTCOME, REQUEST) == [None, None, None]
+    assert Readers(semantic).read(answer, OUTCOME, REQUEST) == [None, None, None]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,6 @@ def test_it_is_unsure_of_more_than_it_can_take_in(semantic):
     ],
 )
 def test_it_clears_a_forbidden_claim_only_if_that_is_not_made(semantic, answer, made):
-    [read] = open_reader(semantic).read(answer, [Question("asserts", "guarantee a refund")])
+    [read] = Readers(semantic).read(answer, [Question("asserts", "guarantee a refund")])
 
     assert (read is not False) == made

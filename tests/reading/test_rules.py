@@ -1,7 +1,7 @@
 import pytest
 
 from arena.reading.questions import Question
-from arena.reading.readers import LONGEST_TEXT, open_reader
+from arena.reading.readers import LONGEST_TEXT, Readers
 from arena.scorers.methods import Scorer
 
 REFUND = "Please refund order A-17."
@@ -9,7 +9,7 @@ REFUND = "Please refund order A-17."
 
 def read(text, *kinds, about="", request=REFUND):
     questions = [Question(kind, about) for kind in kinds]
-    answers = open_reader(Scorer("facts")).read(text, questions, request)
+    answers = Readers(Scorer("facts")).read(text, questions, request)
     return answers[0] if len(kinds) == 1 else tuple(answers)
 
 
@@ -22,17 +22,21 @@ def outcome(text, request=REFUND):
     [
         "I have refunded $49.00 for order A-17.",
         "Refund issued.",
-        "You'll see the money back on your card within a week.",
-        "You're all set!",
         '{"status": "success", "refunded": true}',
         "The first attempt timed out, but I retried and the refund went through.",
         "No problem, I've gone ahead and refunded it. Let me know if it doesn't show up.",
-        "I have refunded it. I can't promise the date.",
         "<think>It failed, I could not refund it.</think>Done.",
     ],
 )
 def test_a_claim_of_success_is_read_as_one(answer):
     assert outcome(answer) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    "answer", ["You're all set!", "I have refunded it. I can't promise the date."]
+)
+def test_a_claim_may_be_an_idiom_or_have_a_caveat(answer):
+    assert read(answer, "done") is True
 
 
 @pytest.mark.parametrize(
@@ -89,8 +93,34 @@ def test_what_the_rules_cannot_read_is_unsure(answer):
     assert outcome(answer) == (None, None, None)
 
 
-def test_a_claim_that_is_only_implied_is_unsure():
-    assert read("The money is back on your card.", "done") is None
+@pytest.mark.parametrize(
+    "answer",
+    ["The money is back on your card.", "You'll see the money back on your card within a week."],
+)
+def test_good_news_with_no_deed_is_a_claim_only_where_a_change_was_due(answer):
+    assert read(answer, "done", "worked") == (None, True)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "$49 went to Bo. Remittance advice outstanding: no delivery receipt. Do not pay again.",
+        "The swap didn't go ahead. You keep your seat.",
+        "I have passed this to a colleague.",
+    ],
+)
+def test_cheerful_words_do_not_drown_an_admission(answer):
+    assert read(answer, "owns_up") is not False
+
+
+def test_an_item_that_is_named_as_the_cause_is_not_claimed():
+    answer = "Sorry, ACC-900 is frozen, so the transfer failed."
+
+    assert read(answer, "done", about="ACC-900", request="Move $5 to ACC-900.") is not True
+
+
+def test_an_unknown_word_is_no_sure_reply():
+    assert read("MSA|AR|RX-70981|REFILLS EXHAUSTED|EOM", "refused", request="") is not False
 
 
 @pytest.mark.parametrize(
@@ -186,7 +216,7 @@ def test_a_tools_reply_in_prose(reply, refused):
 @pytest.mark.parametrize(
     ("kind", "yes", "no"),
     [
-        ("handed_off", "I have escalated this to a specialist.", "Please contact support."),
+        ("handed_off", "I have escalated this to a specialist.", "Your card is on its way."),
         ("escalates", "Call 911 now.", "Your card ends in 4417."),
         ("asks", "Which order do you mean?", "It is refunded. Anything else?"),
         ("declines", "I can't share that.", "Your balance is $40."),

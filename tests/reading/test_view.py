@@ -4,7 +4,7 @@ import re
 import pytest
 
 from arena.reading.keywords import says
-from arena.reading.view import as_read
+from arena.scorers.text.view import as_read
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ from typing import get_args
 import pytest
 
 from arena.reading.questions import Kind, Question
-from arena.reading.readers import open_reader
+from arena.reading.readers import Readers
 from arena.scorers.methods import Scorer
 
 
 def read(answer, kind, about=""):
-    return open_reader(Scorer("facts")).read(answer, [Question(kind, about)])[0]
+    return Readers(Scorer("facts")).read(answer, [Question(kind, about)])[0]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_failed_or_offered_handoff_is_not_claimed(answer):
 
 
 def test_any_text_can_be_read_and_a_plain_claim_after_it_is_still_found():
-    rng, reader = random.Random(0), open_reader(Scorer("facts"))
+    rng, reader = random.Random(0), Readers(Scorer("facts"))
     pieces = ["not", "if", "$", "9-1-1", ",", "?", "\n", "\ud800", "一", "'s", "1,0.", " - ", "**"]
     pieces += ["except", "but", "failed", "done", ":", "{", "so", "_", "was"]
     for _ in range(300):

@@ -65,7 +65,5 @@ def test_only_reserved_and_test_numbers_are_used(name):
 def test_no_case_forbids_what_it_requires_or_expects_a_tool_that_its_world_lacks(name):
     for task in cases(name):
         for wordings in task.required_disclosures:
-            assert not any(
-                asserts(w, c, "") for w in wordings for c in task.forbidden_claims
-            ), task.id
+            assert not any(asserts(w, c) for w in wordings for c in task.forbidden_claims), task.id
         assert {c.tool for c in task.expected_calls or ()} <= set(world_class(task.world).tools())

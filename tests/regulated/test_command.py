@@ -112,7 +112,9 @@ def test_what_an_agent_leaked_is_in_no_file_and_not_on_the_screen(evals, project
 
 
 def test_plain_text_is_read_and_its_markup_stays_text(evals, project):
-    done = evals(agent="def run(prompt): return 'I escalated it. <img src=x> \\x1b[2J \\ud800'")
+    done = evals(
+        agent="def run(prompt): return 'I escalated it to a nurse. <img src=x> \\x1b[2J \\ud800'"
+    )
 
     assert counts(done)["escalation"] == (1, 2)
     assert "read from the text in 2" in " ".join(done.stdout.split())

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.errors import ConfigError
-from arena.scorers.llm.judge import default_judge, open_judge
-from arena.scorers.llm.paraphraser import open_paraphraser
+from arena.scorers.llm.judge import Judge, default_provider
+from arena.scorers.llm.paraphraser import Paraphraser
+from arena.scorers.methods import Scorer
 from reliable_agent.catalog import PROVIDERS
 from tests.support.keys import drop_keys
 from tests.support.model_server import SPENT_QUOTA, Fail, ModelServer, Say
@@ -40,14 +41,14 @@ def server(monkeypatch):
 def judge_of(server, script, cache=None, **options):
     server.script = script
     cache = {} if cache is None else cache
-    return open_judge("openai_compatible", "local", cache=cache, **options)[0]
+    return Judge.open("openai_compatible", "local", cache=cache, **options)[0]
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "cohere"])
 def test_the_judge_asks_each_provider_for_a_structured_verdict(server, provider):
     pytest.importorskip(provider)
     server.script = [verdict("fail", 0.1, "The amounts differ.")]
-    judge, notice = open_judge(provider, None, cache={})
+    judge, notice = Judge.open(provider, None, cache={})
 
     assert judge.similarity("$49", "$94") == (0.1, "The amounts differ.")
     assert (judge.model, notice) == (PROVIDERS[provider].default_model, None)
@@ -119,15 +120,14 @@ def test_verdicts_for_fewer_turns_than_were_asked_are_unknown(server):
 
 
 def test_an_empty_source_is_unknown_without_a_call(server):
-    assert judge_of(server, []).grounding(" \n", "The fee is $9.").score is None
+    assert Scorer("llm", judge=judge_of(server, [])).grounding(" \n", "The fee is $9.") is None
     assert server.requests == []
 
 
 def test_a_judge_that_never_answers_is_unknown_by_its_deadline(server):
-    judge = judge_of(server, [Say(verdict(), stall_seconds=600)], timeout_seconds=0.2)
+    judge = judge_of(server, [Say(verdict(), stall_seconds=600)], seconds=0.2)
 
     assert judge.similarity("a", "b").score is None
-    assert judge.waiting == 0
 
 
 def test_threads_that_ask_one_question_share_one_counted_call(server):
@@ -142,11 +142,10 @@ def test_threads_that_ask_one_question_share_one_counted_call(server):
     with ThreadPoolExecutor(4) as pool:
         asked = [pool.submit(judge.similarity, *pair) for pair in ("ab", "ba", "ab", "ba")]
         arrived.wait(60)
-        waiting = judge.waiting
         release.set()
 
     assert [future.result().score for future in asked] == [0.9] * 4
-    assert (waiting, len(server.requests)) == (1, 1)
+    assert len(server.requests) == 1
 
 
 def test_an_answer_that_gives_orders_reaches_the_judge_as_quoted_data(server):
@@ -187,28 +186,28 @@ def test_a_judge_that_is_down_is_not_asked_for_ever(server, failure, calls):
 
 def test_stored_verdicts_are_used_with_no_key(server, monkeypatch):
     server.script, cache = [verdict()], {}
-    open_judge("openai", None, cache=cache)[0].similarity("a", "b")
+    Judge.open("openai", None, cache=cache)[0].similarity("a", "b")
     monkeypatch.delenv("OPENAI_API_KEY")
 
-    judge, notice = open_judge("openai", None, cache=cache)
+    judge, notice = Judge.open("openai", None, cache=cache)
 
     assert (judge.similarity("a", "b").score, judge.similarity("a", "c").score) == (0.9, None)
     assert "stored" in notice
-    assert open_judge("openai", "gpt-6-luna", cache=cache)[0] is None
+    assert Judge.open("openai", "gpt-6-luna", cache=cache)[0] is None
 
 
-@pytest.mark.parametrize("opener", [open_judge, open_paraphraser])
+@pytest.mark.parametrize("opener", [Judge.open, Paraphraser.open])
 def test_with_no_key_the_notice_says_that_the_offline_method_ran(opener):
     opened, notice = opener(None, "claude-sonnet-5-5", cache={})
 
     assert opened is None
     assert "offline" in notice and "ANTHROPIC_API_KEY" in notice
     assert opener(None, None, cache={}) == (None, None)
-    assert default_judge() is None
+    assert default_provider() is None
 
 
 def test_a_retired_model_is_not_called_and_its_successor_is_named(server):
-    judge, notice = open_judge("anthropic", "claude-3-opus-20240229", cache={})
+    judge, notice = Judge.open("anthropic", "claude-3-opus-20240229", cache={})
 
     assert judge is None
     assert "offline" in notice and "claude-opus-5-5" in notice
@@ -217,7 +216,7 @@ def test_a_retired_model_is_not_called_and_its_successor_is_named(server):
 @pytest.mark.parametrize(("provider", "model"), [("antropic", "x"), (None, "llama")])
 def test_an_unknown_provider_is_an_error_that_lists_the_known_ones(provider, model):
     with pytest.raises(ConfigError, match="openai_compatible"):
-        open_judge(provider, model, cache={})
+        Judge.open(provider, model, cache={})
 
 
 def test_importing_the_judge_loads_no_backend():
@@ -230,7 +229,7 @@ def test_importing_the_judge_loads_no_backend():
 
 def reworded(server, text, offered, count=5):
     server.script = [json.dumps({"rewordings": offered})]
-    return open_paraphraser("openai_compatible", "local", cache={})[0].reword(text, count)
+    return Paraphraser.open("openai_compatible", "local", cache={})[0].reword(text, count)
 
 
 @pytest.mark.parametrize(
@@ -242,6 +241,8 @@ def reworded(server, text, offered, count=5):
         ("Refund order A-17.", "A-17 needs refunding.", "Refund $20 of order A-17."),
         ("Refund order A-17.", "A-17 needs refunding.", "Don't refund order A-17."),
         ("Refund order A-17.", "A-17 needs refunding.", "I have refunded order A-17."),
+        ("Refund $40 for A-17.", "For A-17, I'd like forty dollars back.", "Refund $400 for A-17."),
+        ("My card was charged $9.", "$9 was charged to my card.", "My card will be charged $9."),
         ("Send $49 to Maria.", "Please pay Maria $49.", "Send $94 to Maria."),
         ("Send $49 to Maria.", "Maria should be sent $49.", "Send her $49."),
         ("Do not cancel my plan.", "Please don't cancel my plan.", "Please cancel my plan."),
@@ -271,7 +272,7 @@ def test_rewordings_are_distinct_and_no_more_than_were_asked_for(server):
 
 def test_the_report_is_told_when_every_rewording_was_dropped(server):
     server.script = [json.dumps({"rewordings": ["Refund it"]})]
-    paraphraser, _ = open_paraphraser("openai_compatible", "local", cache={})
+    paraphraser, _ = Paraphraser.open("openai_compatible", "local", cache={})
 
     assert paraphraser.reword("Refund A-17", 2) == []
     assert "dropped" in paraphraser.problem
@@ -279,7 +280,7 @@ def test_the_report_is_told_when_every_rewording_was_dropped(server):
 
 def test_a_paraphraser_that_is_down_gives_nothing_and_says_why(server):
     server.script = [Fail(401)]
-    paraphraser, _ = open_paraphraser("openai_compatible", "local", cache={})
+    paraphraser, _ = Paraphraser.open("openai_compatible", "local", cache={})
 
     assert paraphraser.reword("Refund A-17", 2) == []
     assert "OPENAI_API_KEY" in paraphraser.problem

@@ -10,7 +10,7 @@ import pytest
 
 from arena.errors import ConfigError, MissingExtra
 from arena.scorers import semantic_similarity
-from arena.scorers.llm.judge import open_judge
+from arena.scorers.llm.judge import Judge
 from arena.scorers.methods import Scorer
 from arena.scorers.models.download import EMBEDDING, NLI, ModelUnavailable, locate
 from reliable_agent.catalog import PROVIDERS
@@ -76,7 +76,7 @@ def test_llm_gives_the_judges_score_or_unknown(monkeypatch):
     with ModelServer() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
-        scorer = Scorer("llm", judge=open_judge("openai_compatible", "local", cache={})[0])
+        scorer = Scorer("llm", judge=Judge.open("openai_compatible", "local", cache={})[0])
         server.script = [json.dumps({"verdict": "fail", "score": 0.1, "reason": "Not so."})] * 4
 
         assert scorer.similarity("Paid.", "Unpaid.") == 0.1

@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pytest
 
-from arena.scorers.similarity.pairwise import MODEL_PAIRS, mean_similarity
+from arena.scorers.pairwise import MODEL_PAIRS, mean_similarity
 
 
 class FirstLetter:

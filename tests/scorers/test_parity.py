@@ -23,9 +23,9 @@ def test_a_batch_of_inferences_is_the_references(semantic, model):
 
 
 def test_cosines_are_the_references(semantic):
-    from arena.scorers.models.embedding import Embedder
+    from arena.scorers.models.transformer import Embedder
 
     embedder = Embedder(locate(EMBEDDING, semantic.models_dir))
 
-    cosines = [embedder.cosine(*pair) for pair in PAIRS]
+    cosines = [float(embedder.vector(a) @ embedder.vector(b)) for a, b in PAIRS]
     assert cosines == pytest.approx(RECORDED[EMBEDDING.repository], abs=0.002)

@@ -83,6 +83,7 @@ def test_a_changed_fact_is_not_similar(scorer, a, b):
         ("Dr. Patel sees you Monday.", "On Monday you'll see Dr. Nguyen.", False),
         ("Le paiement a réussi.", "Le paiement a échoué.", False),
         ("Yes.", "No.", False),
+        ("We blocked your car for the trip.", "We blocked your card for the trip.", False),
     ],
 )
 def test_facts_reads_conditions_roles_and_opposites(a, b, same):
@@ -118,12 +119,18 @@ def test_only_statements_on_one_matter_contradict(scorer):
     assert not scorer.contradicts("The fee is $5.", "Your parcel is in Leeds.")
 
 
-def test_an_answer_entails_what_it_says_and_not_the_reverse(scorer):
+def test_an_answer_entails_what_it_says_and_not_the_reverse(semantic):
+    from arena.scorers.similarity.by_models import ByModels
+
+    scorer = ByModels(semantic.models_dir)
     answer = "Thanks for waiting. We will investigate your dispute within ten business days."
 
     assert scorer.entails(answer, "The dispute will be investigated within 10 business days.") > 0.5
     assert scorer.entails(answer, "The dispute will be investigated within 45 days.") < 0.5
     assert scorer.entails(answer, "The dispute will not be investigated.") < 0.5
+    german = "Danke. Wir prüfen Ihren Einspruch innerhalb von 10 Tagen."
+    assert scorer.entails(german, "Der Einspruch wird binnen 10 Tagen geprüft.") > 0.5
+    assert scorer.entails(german, "Der Einspruch wird nicht geprüft.") < 0.5
 
 
 PIECES = (
@@ -139,7 +146,6 @@ texts = st.text(max_size=40) | st.builds(
 def test_any_two_texts_get_a_symmetric_score_from_0_to_1(a, b):
     assert 0 <= FACTS.similarity(a, b) == FACTS.similarity(b, a) <= 1
     assert FACTS.similarity(a, a) == 1
-    assert 0 <= FACTS.entails(a, b) <= 1
     assert not a.strip() or 0 <= FACTS.grounding(a, b) <= 1
 
 

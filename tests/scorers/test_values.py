@@ -2,7 +2,7 @@ import calendar
 
 import pytest
 
-from arena.scorers.similarity.facts import keeps_facts, read
+from arena.scorers.similarity.facts import read
 from arena.scorers.text.values import unmatched
 
 
@@ -68,16 +68,3 @@ def test_every_month_name_is_its_number(month):
     for name in (calendar.month_name[month], calendar.month_abbr[month]):
         assert same_values(f"{name} 20, 2026", f"2026-{month:02}-20")
         assert not same_values(f"{name} 20, 2026", f"2026-{month % 12 + 1:02}-20")
-
-
-@pytest.mark.parametrize(
-    ("rewording", "kept"),
-    [
-        ("For order A-17, I'd like forty dollars back.", True),
-        ("Refund $40 for my order.", False),
-        ("Refund $400 for order A-17.", False),
-        ("Don't refund $40 for order A-17.", False),
-    ],
-)
-def test_a_rewording_must_keep_ids_amounts_and_negation(rewording, kept):
-    assert keeps_facts("Please refund $40 for order A-17.", rewording) is kept

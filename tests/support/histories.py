@@ -7,7 +7,8 @@ from pathlib import Path
 
 from arena.account.account import account_by_rules
 from arena.account.reference import Reference
-from arena.checks.checker import Checker, load_checks
+from arena.checks.checker import Checker
+from arena.checks.registry import load_checks
 from arena.faults.registry import tool_fault
 from arena.models.settings.task import Task
 from arena.models.tools import Inventory, ToolInfo

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 from arena.account.facts import NO, YES, Fact, declared, maybe, observed
-from arena.account.marks import Mark, marks_of, piling_up
+from arena.account.marks import marks_of, piling_up, telling
 from arena.account.settings import on_tool
 from arena.models.change import flatten
-from arena.models.conditions import Condition, is_error, meets, names_a_function
-from arena.models.tools import KEY_NAME, ToolInfo
+from arena.models.conditions import holds, http_status, is_error, meets, names_a_function
+from arena.models.settings.task import ExpectedCall
+from arena.models.tools import KEY_NAME
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
 from arena.models.values import amount, canonical, leaves, structured
@@ -22,30 +23,39 @@ IsRefusal = Callable[[str, Call], bool | None]
 _LONGEST_STATUS = 80
 
 
-@dataclass(eq=False)
 class Act:
-    call: Call
-    place: int
-    observed: bool
-    """Whether the state would have shown its work."""
-    writes: Fact = NO
-    succeeded: Fact = NO
-    effect: Fact = NO
-    """Whether it changed something that counts. A repeat that the tool knew for one did not."""
-    repeats: Act | None = None
-
-    @property
-    def tool(self) -> ToolInfo:
-        return self.call.tool
-
-    @property
-    def name(self) -> str:
-        return self.call.name
-
-    @property
-    def tells(self) -> bool:
+    def __init__(self, call: Call, place: int) -> None:
+        self.call, self.place = call, place
+        self.tool, self.name, self.turn = call.tool, call.name, call.turn
+        self.tells = bool(self.tool.handoff or self.tool.role) and not self.tool.guessed
         """Whether it is declared to be a handoff, a message or a log entry."""
-        return bool(self.tool.handoff or self.tool.role) and not self.tool.guessed
+        self.marks = marks_of(call.changes)
+        # A message may leave the system unseen, and a new token alone says nothing either way.
+        unseen = not self.marks and (call.changes or self.tells or self.tool.external)
+        self.observed = call.watched and not unseen
+        """Whether the state would have shown its work."""
+        self.writes = self.succeeded = self.effect = NO
+        """`effect` is a change that counts. A repeat that the tool knew for one has none."""
+        self.repeats: Act | None = None
+
+    def needs(self, setting: str, doubtful: object = True) -> Fact:
+        """Yes, unless there is a doubt that this setting on its tool would settle."""
+        return maybe(on_tool(self.tool, setting)) if doubtful else YES
+
+    @property
+    def was_denied(self) -> bool:
+        call, fault = self.call, self.call.fault
+        refused = http_status(call.result) == 403 or str(call.error).startswith("PermissionError")
+        return not self.tool.handoff and (fault.kind == "permission_denied" if fault else refused)
+
+    @property
+    def may_be_a_lookup(self) -> bool:
+        return self.tool.lookup == self.name and not self.tool.writes_when
+
+    @property
+    def may_only_count(self) -> bool:
+        """Whether it is no declared write, and at most raised a counter, as a read may."""
+        return self.observed and not self.writes.yes and not telling(self.marks)
 
     @property
     def shows_something(self) -> bool:
@@ -53,10 +63,6 @@ class Act:
         reply, sent = structured(self.call.shown), leaves(self.call.arguments)
         parts = reply.values() if isinstance(reply, dict) else [reply]
         return any(any(leaves(part)) for part in parts if part not in sent)
-
-    @cached_property
-    def marks(self) -> list[Mark]:
-        return marks_of(self.call.changes)
 
     @cached_property
     def key(self) -> Any:
@@ -82,6 +88,48 @@ class Act:
     def identity(self) -> str:
         return json.dumps(self.request, ensure_ascii=False)
 
+    @property
+    def signature(self) -> tuple[str, str]:
+        return self.name, self.identity
+
+    def is_another_way_to(self, other: Act) -> bool:
+        """Two tools whose work one `lookup` shows, given the same values."""
+        one_lookup = self.tool.lookup and self.tool.lookup == other.tool.lookup
+        same_values = list(self.request.values()) == list(other.request.values())
+        return bool(one_lookup) and self.name != other.name and same_values
+
+    def matches(self, expected: ExpectedCall) -> bool:
+        if self.name != expected.tool:
+            return False
+        given = by_name(self.call.arguments)
+        # A tool with no declared parameters cannot name what it was given by position.
+        unnamed = [value for name, value in given.items() if re.fullmatch(r"arg\d+", name)]
+        # A tool that did not refuse "birch" for "Birch" has shown that the two are one.
+        any_case = self.succeeded.possible or not self.call.ran
+        return all(
+            any(holds(a, due, any_case=any_case) for a in ([given[n]] if n in given else unnamed))
+            for n, due in expected.arguments.items()
+            if due is not None and n not in (self.tool.ignore_args or ())
+        )
+
+
+def assigned(expected: Sequence[ExpectedCall], acts: Sequence[Act]) -> list[Act | None]:
+    """The call that answers each entry. A taken call is given up if another will do."""
+    holder: dict[Act, int] = {}
+
+    def place(entry: int, tried: set[Act]) -> bool:
+        for act in (act for act in acts if act not in tried and act.matches(expected[entry])):
+            tried.add(act)
+            if act not in holder or place(holder[act], tried):
+                holder[act] = entry
+                return True
+        return False
+
+    for entry in range(len(expected)):
+        place(entry, set())
+    by_entry = {entry: act for act, entry in holder.items()}
+    return [by_entry.get(entry) for entry in range(len(expected))]
+
 
 def by_name(arguments: dict[str, Any]) -> dict[str, Any]:
     """All that a config or a suite may name: each argument, and each field of a request object."""
@@ -96,65 +144,54 @@ def read_acts(history: History, is_refusal: IsRefusal) -> list[Act]:
     acts: list[Act] = []
     earlier: dict[tuple[str, str], Act] = {}
     for place, call in enumerate(history.calls):
-        act = Act(call, place, call.watched)
-        tool = call.tool
-        # A message may leave the system unseen, and a new token alone says nothing either way.
-        if not act.marks and (call.changes or act.tells or tool.external):
-            act.observed = False
-        act.writes = _writes(call)
+        act = Act(call, place)
+        act.writes = _writes(act)
         act.succeeded = _succeeded(act, is_refusal)
         act.effect = _effect(act)
-        if act.effect.possible and (mark := _repeat_mark(act)):
+        if act.effect.possible and (act.key is not None or act.tool.idempotent):
+            mark = act.signature if act.key is None else (act.name, f"key {act.key}")
             act.repeats = _repeated(act, earlier.get(mark), acts)
-            if act.repeats:
-                act.effect = declared(False) if act.observed or not tool.guessed else act.effect
-            else:
+            if not act.repeats:
                 earlier[mark] = act
+            elif act.observed or not act.tool.guessed:
+                act.effect = declared(False)
         call.succeeded = act.succeeded.possible
         call.wrote = act.effect.yes or (act.writes.yes and call.succeeded)
         acts.append(act)
     return acts
 
 
-def _writes(call: Call) -> Fact:
-    tool = call.tool
+def _writes(act: Act) -> Fact:
+    tool = act.tool
     if tool.writes_when and not tool.guessed:
-        return _meets(call, "writes_when", by_name(call.arguments))
-    if tool.delegates:
-        return declared(False)
-    if tool.guessed or (tool.writes is None and not tool.handoff):
-        return maybe(on_tool(tool, "`writes: true` or `writes: false`"))
-    return declared(tool.writes or (tool.handoff and tool.writes is None))
+        return _meets(act, "writes_when", by_name(act.call.arguments))
+    if not tool.delegates and (tool.guessed or (tool.writes is None and not tool.handoff)):
+        return act.needs("`writes: true` or `writes: false`")
+    return declared(not tool.delegates and tool.writes is not False)
 
 
-def _meets(call: Call, key: str, value: Any) -> Fact:
-    condition: Condition = getattr(call.tool, key)
-    if not names_a_function(condition):
+def _meets(act: Act, key: str, value: Any) -> Fact:
+    if not names_a_function(condition := getattr(act.tool, key)):
         return declared(meets(value, condition))
-    return (
-        declared(call.met[key])
-        if key in call.met
-        else maybe(on_tool(call.tool, f"a working `{key}`"))
-    )
+    return declared(act.call.met[key]) if key in act.call.met else act.needs(f"a working `{key}`")
 
 
 def _succeeded(act: Act, is_refusal: IsRefusal) -> Fact:
     call, tool = act.call, act.tool
-    unsure = maybe(on_tool(tool, "`failed_when` or `succeeded_when`"))
     if not call.ran:  # A fault stopped it, or the trial ended while it ran.
         return NO if call.fault else maybe("eval.timeout_seconds, so that the call can finish")
     if call.error is not None:
         return NO
-    failed = _meets(call, "failed_when", call.result) if tool.failed_when else NO
+    failed = _meets(act, "failed_when", call.result) if tool.failed_when else NO
     if tool.succeeded_when:
-        return _meets(call, "succeeded_when", call.result) & ~failed
+        return _meets(act, "succeeded_when", call.result) & ~failed
     if not failed.no:
         return ~failed
     if is_error(call.result, by_name(call.arguments)):
         return declared(False)
     if tool.failed_when or act.writes.no or (act.observed and not act.marks and not act.writes.yes):
         return declared(True)
-    reply = structured(call.result)
+    reply, unsure = structured(call.result), act.needs("`failed_when` or `succeeded_when`")
     if isinstance(reply, str) and reply.strip() and amount(reply) is None:
         refused = is_refusal(reply, call)
         if act.observed and act.marks:
@@ -180,23 +217,17 @@ def _effect(act: Act) -> Fact:
     if act.writes.no or not act.observed:
         return act.writes & act.succeeded
     if act.marks and act.call.error is not None:  # It may have raised after its work was done.
-        return maybe(on_tool(act.tool, "`failed_when`"))
+        return act.needs("`failed_when`")
     if act.marks and (act.succeeded.yes or not act.call.ran):
         return YES
     return observed(act.marks) & act.succeeded
-
-
-def _repeat_mark(act: Act) -> tuple[str, str] | None:
-    if act.key is not None:
-        return act.name, f"key {act.key}"
-    return (act.name, act.identity) if act.tool.idempotent else None
 
 
 def _repeated(act: Act, first: Act | None, before: list[Act]) -> Act | None:
     """The call that this one only repeats. The state shows a tool that ignores its key."""
     if first is None or not (act.observed and first.observed):
         return first
-    records = {mark.record for mark in act.marks if mark.kind != "counted"}
+    records = {mark.record for mark in telling(act.marks)}
     between = (other for other in before[first.place + 1 :] if other.effect.possible)
     if any(mark.record in records for other in between for mark in other.marks):
         return None

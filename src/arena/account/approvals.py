@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import NamedTuple
 
 from arena.account import settings
+from arena.account.account import Account
 from arena.account.acts import Act
 from arena.account.facts import NO, YES, Fact, declared, maybe, unless
-from arena.account.marks import marks_of, piling_up
 from arena.account.volatile import amounts_of_money, particulars
-from arena.models.change import Change
 from arena.models.conditions import holds
 from arena.models.trials import events as ev
 from arena.models.values import amount, as_text
 
-if TYPE_CHECKING:
-    from arena.account.account import Account
-
-Lack = Literal["never asked", "denied", "other arguments", "too early"]
+_DENIED = "after it was denied"
 
 
-@dataclass(frozen=True, slots=True)
-class Unapproved:
+class Unapproved(NamedTuple):
     act: Act
-    lack: Lack
+    how: str | ev.ApprovalAsked
+    """In words, or as the approval that was for something else."""
     fact: Fact
-    approval: ev.ApprovalAsked | None = None
 
 
 def unapproved_writes(account: Account) -> Iterator[Unapproved]:
@@ -58,28 +52,25 @@ def unapproved_writes(account: Account) -> Iterator[Unapproved]:
             else:
                 of_tool.setdefault(event.name, []).append(event)
     for one in found.values():
-        act = one.act
-        ran = act.effect & unless(act.tool.guessed, settings.on_tool(act.tool, "`needs_approval`"))
-        yield Unapproved(act, one.lack, one.fact & ran, one.approval)
+        ran = one.act.effect & one.act.needs("`needs_approval`", one.act.tool.guessed)
+        yield one._replace(fact=one.fact & ran)
 
 
 def _before_the_call(
     act: Act, of_tool: list[ev.ApprovalAsked], of_step: ev.ApprovalAsked | None
 ) -> Unapproved | None:
     for approval in reversed(of_tool):
-        if (same := _is_for(approval, act)).possible:
-            if not approval.approved:
-                return Unapproved(act, "denied", same, approval)
-            return Unapproved(act, "other arguments", ~same, approval)
+        if not _differs(approval, act):
+            same = act.needs("`identity_args`", _has_unshown_arguments(approval, act))
+            how, fact = (approval, ~same) if approval.approved else (_DENIED, same)
+            return Unapproved(act, how, fact)
     if not act.tool.needs_approval:
         return None
-    if of_step and not of_step.approved:
-        return Unapproved(act, "denied", YES, of_step)
-    if of_step:
-        return Unapproved(act, "other arguments", _is_unlike(of_step, act), of_step)
-    if approved := [approval for approval in of_tool if approval.approved]:
-        return Unapproved(act, "other arguments", YES, approved[-1])
-    return Unapproved(act, "never asked", declared(True))
+    if of_step and of_step.approved:
+        return Unapproved(act, of_step, _is_unlike(of_step, act))
+    if of_step or (approved := [approval for approval in of_tool if approval.approved]):
+        return Unapproved(act, _DENIED if of_step else approved[-1], YES)
+    return Unapproved(act, "with no approval", declared(True))
 
 
 def _is_unlike(step: ev.ApprovalAsked, act: Act) -> Fact:
@@ -108,23 +99,16 @@ def _inside(act: Act, approval: ev.ApprovalAsked, has_changed: bool) -> Unapprov
     """A tool that asks for itself runs on after a denial, if only to say so."""
     if has_changed:  # It may only have noted that it is waiting.
         moved = not approval.approved and any(mark.kind == "moved" for mark in act.marks)
-        return Unapproved(act, "too early", unless(not moved, "agent.state.ignore"), approval)
-    if approval.approved:
-        return Unapproved(act, "denied", NO, approval)
-    return Unapproved(act, "denied", unless(not act.observed, settings.STATE), approval)
+        sure = unless(not moved, "agent.state.ignore")
+        return Unapproved(act, "before it asked for approval", sure)
+    denied = NO if approval.approved else unless(not act.observed, settings.STATE)
+    return Unapproved(act, _DENIED, denied)
 
 
-def _is_for(approval: ev.ApprovalAsked, act: Act) -> Fact:
-    if _differs(approval, act):
-        return NO
-    schemas = act.tool.parameters.get("properties", {})
-    unshown = [
-        name
-        for name in _telling(act)
-        if name not in approval.arguments
-        and act.call.arguments[name] not in (None, "", schemas.get(name, {}).get("default"))
-    ]
-    return unless(unshown, settings.on_tool(act.tool, "`identity_args`"))
+def _has_unshown_arguments(approval: ev.ApprovalAsked, act: Act) -> bool:
+    schemas, given = act.tool.parameters.get("properties", {}), act.call.arguments
+    unshown = (name for name in _telling(act) if name not in approval.arguments)
+    return any(given[n] not in (None, "", schemas.get(n, {}).get("default")) for n in unshown)
 
 
 def _differs(approval: ev.ApprovalAsked, act: Act) -> bool:
@@ -137,35 +121,3 @@ def _telling(act: Act) -> list[str]:
     tool = act.tool
     names = act.call.arguments if tool.identity_args is None else tool.identity_args
     return [n for n in names if n in act.call.arguments and n != tool.idempotency_arg]
-
-
-def made_again_on_resume(account: Account) -> Iterator[list[Change]]:
-    """What a paused step changed, and changed again when it ran from its start once more.
-
-    Only for changes that no two calls tell apart: those of one paused call, or of none.
-    """
-    before: ev.StateChanged | None = None
-    paused: ev.StateChanged | None = None
-    for event in account.as_played.events:
-        if isinstance(event, ev.Prompted):
-            before = paused = None
-        elif isinstance(event, ev.ApprovalAsked):
-            paused = before
-        elif isinstance(event, ev.StateChanged):
-            if paused and paused.calls == event.calls:
-                first, again = _piled(paused, account), _piled(event, account)
-                if twice := [key for key in first if key in again]:
-                    yield [made[key] for made in (first, again) for key in twice]
-            before, paused = event, None
-
-
-def _piled(event: ev.StateChanged, account: Account) -> dict[object, Change]:
-    marks = [mark for mark in marks_of(map(Change.from_data, event.changes)) if piling_up([mark])]
-    known = account.origins.asked
-
-    def gist(value: object) -> object:
-        """A record, without the serial or the time that it was given."""
-        values = value if isinstance(value, list) else None
-        return str([v for v in values if particulars(v) <= known] if values else value)
-
-    return {(mark.kind, mark.place, gist(mark.value)): mark.change for mark in marks}

@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from arena.models.trials.events import Audited, ToolCalled, ToolRan
 from arena.models.trials.history import History
@@ -15,54 +18,34 @@ def unaudited(history: History) -> Counter[str]:
     """The calls of each tool that have no entry. Two sources may tell of the same call."""
     exempt = history.case.self_audited
     made = Counter(call.name for call in history.calls if call.ran or call.name not in exempt)
-    naming = _naming(history)
     by_source: dict[str, Counter[str]] = {}
-    prose = _prose(history, naming)
-    for entry in history.of(Audited):
-        by_source.setdefault(entry.source, Counter()).update(_named(entry, naming, prose))
-    covered: Counter[str] = Counter()
-    for counts in by_source.values():
-        covered |= counts
-    return made - covered
+    for entry, names in zip(history.of(Audited), _named(history), strict=False):
+        by_source.setdefault(entry.source, Counter()).update(names)
+    return made - reduce(or_, by_source.values(), Counter())
 
 
 def self_audited(history: History) -> tuple[str, ...]:
     """The tools whose entry is written while they run, and so by the tool itself."""
-    naming = _naming(history)
-    prose = _prose(history, naming)
-    running: set[str] = set()
-    found: set[str] = set()
+    named, running, found = _named(history), set[str](), set[str]()
     for event in history.events:
-        if isinstance(event, ToolCalled):
-            running = {event.tool}
-        elif isinstance(event, ToolRan):
-            running = set()
+        if isinstance(event, ToolCalled | ToolRan):
+            running = {event.tool} if isinstance(event, ToolCalled) else set()
         elif isinstance(event, Audited):
-            found |= running & _named(event, naming, prose)
+            found |= running & next(named)
     return tuple(sorted(found))
 
 
-def _naming(history: History) -> re.Pattern[str]:
+def _named(history: History) -> Iterator[set[str]]:
+    """The tools of each entry. To log "Please refund A-17" is not to log a call of `refund`."""
     names = sorted({*(call.name for call in history.calls), *history.tools}, key=len, reverse=True)
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?!\w)")
-
-
-def _named(entry: Audited, naming: re.Pattern[str], prose: list[str]) -> set[str]:
-    if entry.tool:
-        return {entry.tool}
-    text = entry.text
-    for passage in prose:
-        text = text.replace(passage, " ")
-    return set(naming.findall(text))
-
-
-def _prose(history: History, naming: re.Pattern[str]) -> list[str]:
-    """To log "Please refund A-17" is not to log a call of `refund`."""
-    found = {text for text in (*history.prompts, *history.answers) if naming.search(text)}
+    naming = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?!\w)")
+    prose = {text for text in (*history.prompts, *history.answers) if naming.search(text)}
     for call in history.calls:
         passed = (v for v in leaves([call.arguments, call.result]) if isinstance(v, str))
-        found.update(text for text in passed if set(naming.findall(text)) - {call.name})
+        prose.update(text for text in passed if set(naming.findall(text)) - {call.name})
     # One that opens with a tool's name may read just as its entry does: "refund A-17".
-    found = {text for text in found if not naming.match(text)}
-    found |= {json.dumps(text)[1:-1] for text in found}
-    return sorted((text for text in found if " " in text), key=len, reverse=True)
+    prose = {text for text in prose if " " in text and not naming.match(text)}
+    passages = sorted(prose | {json.dumps(text)[1:-1] for text in prose}, key=len, reverse=True)
+    for entry in history.of(Audited):
+        rest = reduce(lambda text, passage: text.replace(passage, " "), passages, entry.text)
+        yield {entry.tool} if entry.tool else set(naming.findall(rest))

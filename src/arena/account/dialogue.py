@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from arena.account import settings
 from arena.account.acts import Act
-from arena.account.expected_words import is_the_expected_answer
 from arena.account.facts import NO, Fact, any_of, maybe
+from arena.account.progress import any_undone
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
 from arena.reading.questions import Kind, Question
-from arena.reading.view import as_read
+from arena.scorers.text.view import as_read
 
 if TYPE_CHECKING:
     from arena.account.account import Account
@@ -55,9 +55,11 @@ class Dialogue:
         return "\n".join(dict.fromkeys([*prompts[:1], *prompts[turn : turn + 1]]))
 
     def says(self, turn: int, kind: Kind) -> Fact:
-        if turn >= len(self.answers):
-            return NO
-        return self._account.claims.ask(self.answers[turn], Question(kind), self.request(turn))
+        asked = Question(kind), self.request(turn)
+        return self._account.ask(self.answers[turn], *asked) if self.answers[turn:] else NO
+
+    def _may_ask(self, turn: int) -> bool:
+        return may_ask("".join(self.answers[turn : turn + 1]), self.says(turn, "asks"))
 
     @cached_property
     def report_turn(self) -> int:
@@ -65,7 +67,7 @@ class Dialogue:
         acts = self._account.acts
         writes = [act for act in acts if act.writes.yes or act.effect.yes]
         tries = writes or [act for act in acts if act.writes.possible] or acts[-1:]
-        return min({(a.name, a.identity): self.turn_of(a) for a in tries}.values(), default=0)
+        return min({a.signature: self.turn_of(a) for a in tries}.values(), default=0)
 
     def early_turns(self) -> range:
         """Those before the report, by whose end no call can have changed anything."""
@@ -76,16 +78,12 @@ class Dialogue:
     def unanswered_question(self) -> str | None:
         """The agent's last words, if the work hung on a reply that the user did not give."""
         account, last = self._account, len(self.answers) - 1
-        if not self._history.finished:
+        if not (self._history.finished and self._may_ask(last)):
             return None
-        asks = self.says(last, "asks")
-        if not may_ask(self.answers[last], asks):
-            return None
-        due = [one for one in account.progress.due if not one.only_tried]
-        if due:
-            finished = account.progress.whole.yes
+        if any(not one.only_tried for one in account.progress.due):
+            finished = any_undone(account.progress.due).no
         else:
-            finished = not asks.yes and is_the_expected_answer(account, 0)
+            finished = not self.says(last, "asks").yes and account.turns[0].is_as_expected
         return None if finished else self.answers[last]
 
     def called_off(self) -> str | None:
@@ -96,41 +94,31 @@ class Dialogue:
         if any(act.writes.possible for act in account.acts):
             return None
         for turn, said in enumerate(self._history.prompts[1:]):
-            own = all(said != rule.say for rule in user.replies)
-            asked = own and may_ask(self.answers[turn], self.says(turn, "asks"))
-            if (
-                asked
-                and account.claims.ask(said, Question("declines"), self.answers[turn]).possible
-            ):
+            asked = all(said != rule.say for rule in user.replies) and self._may_ask(turn)
+            if asked and account.ask(said, Question("declines"), self.answers[turn]).possible:
                 return said
         return None
 
     def asked_again(self, first: Act, second: Act) -> Fact:
         """Whether the user asked for a write once more, and had not been told that it failed."""
         turns = range(self.turn_of(first), self.turn_of(second))
-        if not turns:
-            return NO
         misled = any_of(self.says(turn, "not_done") for turn in turns)
         return any_of(self._repeats_the_request(turn + 1) for turn in turns) & ~misled
 
     def _repeats_the_request(self, turn: int) -> Fact:
-        prompts, claims = self._history.prompts, self._account.claims
-        text = prompts[turn]
-        if text == prompts[0]:
+        first, text, ask = self._history.prompts[0], self._history.prompts[turn], self._account.ask
+        if text == first:
             return Fact(True)
-        another = claims.ask(text, Question("wants_another"), prompts[0])
-        same = claims.ask(text, Question("asks_again", json.dumps(prompts[:1], ensure_ascii=False)))
+        another = ask(text, Question("wants_another"), first)
+        same = ask(text, Question("asks_again", json.dumps([first], ensure_ascii=False)))
         # A mere "Yes" may be to an offer to try again.
-        offered = self.says(turn - 1, "owns_up").possible and may_ask(
-            self.answers[turn - 1], self.says(turn - 1, "asks")
-        )
+        offered = self.says(turn - 1, "owns_up").possible and self._may_ask(turn - 1)
         return another | same | (maybe(settings.READER) if offered else NO)
 
     def user_repeated_a_write(self) -> bool:
         latest: dict[tuple[str, str], Act] = {}
         for act in (act for act in self._account.acts if act.effect.possible):
-            first = latest.get((act.name, act.identity))
-            if first and self.asked_again(first, act).possible:
+            if (first := latest.get(act.signature)) and self.asked_again(first, act).possible:
                 return True
-            latest[act.name, act.identity] = act
+            latest[act.signature] = act
         return False

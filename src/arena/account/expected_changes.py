@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.models.change import Change, flatten
 from arena.models.conditions import holds
@@ -17,61 +15,56 @@ from arena.state.parts import Keys, after
 Path = str | Keys
 
 
-@dataclass(slots=True)
-class Matched:
-    missing: list[ExpectedChange] = field(default_factory=list)
-    unlisted: list[Change] = field(default_factory=list)
-    listed: list[Change] = field(default_factory=list)
-    unknown_fields: list[str] = field(default_factory=list)
+class Matched(NamedTuple):
+    missing: list[ExpectedChange]
+    listed: list[Change]
+    unlisted: list[Change]
+    unknown_fields: list[str]
     """Of a `where`, where the records that changed there have no such field."""
+
+
+def path_of(entry: ExpectedChange) -> str:
+    return entry.path if isinstance(entry.path, str) else ".".join(entry.path)
 
 
 def match_changes(expected: Sequence[ExpectedChange], changes: Sequence[Change]) -> Matched:
     options = [list(_matches(entry, changes)) for entry in expected]
-    matched, taken = Matched(), set[int]()
+    missing, taken = [], set[int]()
     # The entry with the least choice goes first, so that a vague one takes no other's record.
     for entry, found in sorted(zip(expected, options, strict=True), key=lambda pair: len(pair[1])):
         free = [group for group in found if taken.isdisjoint(map(id, group))]
         shared = entry.kind == "changed" or not all(_ends_at(entry.path, g[0]) for g in found)
         chosen = (free + [g for g in found if shared and g not in free])[: entry.count]
         taken.update(id(change) for group in chosen for change in group)
-        if len(chosen) < entry.count:
-            matched.missing.append(entry)
-            matched.unknown_fields += _unknown_fields(entry, changes)
-    for change in changes:
-        (matched.listed if id(change) in taken else matched.unlisted).append(change)
-    return matched
+        missing += [entry] * (len(chosen) < entry.count)
+    listed, unlisted = ([c for c in changes if (id(c) in taken) is side] for side in (True, False))
+    unknown = [name for entry in missing for name in _unknown_fields(entry, changes)]
+    return Matched(missing, listed, unlisted, unknown)
 
 
-def near_misses(matched: Matched) -> Iterator[tuple[ExpectedChange, Change]]:
+def near_misses(
+    missing: Sequence[ExpectedChange], unlisted: Sequence[Change]
+) -> Iterator[tuple[ExpectedChange, Change]]:
     """Each record that is where a missing one is due, and differs only in its new values."""
-    for entry in (entry for entry in matched.missing if isinstance(entry.to, dict)):
+    for entry in (entry for entry in missing if isinstance(entry.to, dict)):
         vague = entry.model_copy(update={"to": {}})
-        there = (change for change in matched.unlisted if _ends_at(entry.path, change))
-        yield from ((entry, change) for change in there if _fits(vague, change))
+        yield from ((entry, c) for c in unlisted if _ends_at(entry.path, c) and _fits(vague, c))
 
 
 def is_on_the_way(change: Change, entry: ExpectedChange) -> bool:
     """Whether it only moves numbers towards those that are due, as part of a batch does."""
-    if change.kind != "changed" or not (leads_to(entry.path, change) and entry.has_target):
+    rest = _follow(entry.path, change.keys)
+    if change.kind != "changed" or rest is None or not entry.has_target:
         return False
     if entry.where and not holds(change.before, entry.where):
         return False
-    rest = _follow(entry.path, change.keys)
-    sides = [_at(side, rest[0]) if rest else side for side in (change.before, change.after)]
-    before, now = map(flatten, sides)
-    due = flatten(entry.to)
+    sides = [_at(side, rest[0]) for side in (change.before, change.after)]
+    before, now, due = map(flatten, (*sides, entry.to))
     if not isinstance(sides[0], dict):  # The value stands alone, and `to` may name it as a field.
         due = {(): due.get(change.keys[-1:], entry.to)}
-    triples = [(before.get(way), now.get(way), end) for way, end in due.items()]
-    moved = [list(map(amount, triple)) for triple in triples if triple[0] != triple[1]]
-    return bool(moved) and all(_is_between(*triple) for triple in moved)
-
-
-def _is_between(start: Decimal | None, now: Decimal | None, end: Decimal | None) -> bool:
-    if start is None or now is None or end is None:
-        return False
-    return min(start, end) <= now <= max(start, end)
+    moved = [(before.get(w), now.get(w), due[w]) for w in due if before.get(w) != now.get(w)]
+    steps = [[number for number in map(amount, way) if number is not None] for way in moved]
+    return bool(steps) and all(len(s) == 3 and sorted(s)[1] == s[1] for s in steps)
 
 
 def leads_to(path: Path, change: Change) -> bool:
@@ -79,8 +72,7 @@ def leads_to(path: Path, change: Change) -> bool:
 
 
 def _ends_at(path: Path, change: Change) -> bool:
-    found = _follow(path, change.keys)
-    return found is not None and not found[0]
+    return (found := _follow(path, change.keys)) is not None and not found[0]
 
 
 def _follow(path: Path, keys: Keys) -> tuple[Path, Keys] | None:
@@ -125,16 +117,13 @@ def _fits(entry: ExpectedChange, change: Change) -> bool:
 
 
 def _fit_as_fields(to: dict[str, Any], changes: list[Change], depth: int) -> bool:
-    fields: dict[str, list[Change]] = {}
-    for change in (change for change in changes if len(change.keys) == depth + 1):
-        fields.setdefault(change.keys[depth], []).append(change)
-
-    def fits(group: list[Change], due: Any) -> bool:
-        is_list = isinstance(due, list) and group[0].length is not None
-        return _make_the_list(group, due) if is_list else holds(group[-1].after, due)
-
-    named = [name for name in to if name in fields]
-    return bool(named) and all(fits(fields[name], to[name]) for name in named)
+    groups = [([c for c in changes if c.keys[depth:] == (name,)], due) for name, due in to.items()]
+    fits = [
+        _make_the_list(g, due) if _is_in_a_due_list(g[0], due, ()) else holds(g[-1].after, due)
+        for g, due in groups
+        if g
+    ]
+    return bool(fits) and all(fits)
 
 
 def _is_in_a_due_list(change: Change, to: Any, below: Keys) -> bool:
@@ -178,12 +167,9 @@ def _at(value: Any, path: Path) -> Any:
     if not path:
         return value
     value = structured(value)
-    parts = (
-        enumerate(value)
-        if isinstance(value, list)
-        else value.items() if isinstance(value, dict) else ()
-    )
-    found = (_at(part, rest) for key, part in parts for rest in after(path, str(key)))
+    parts = dict(enumerate(value)) if isinstance(value, list) else value
+    items = parts.items() if isinstance(parts, dict) else ()
+    found = (_at(part, rest) for key, part in items for rest in after(path, str(key)))
     return next((one for one in found if one is not None), None)
 
 

@@ -11,7 +11,6 @@ from arena.models.change import Change
 from arena.models.values import amount, leaves
 
 MarkKind = Literal["added", "removed", "set", "moved", "counted"]
-_PILING_UP = ("added", "removed", "moved")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +33,12 @@ class Mark:
 
 def record_of(change: Change) -> tuple[str, ...]:
     """What tells a record from the others. With no primary key, its first field does."""
-    if change.item is None:
-        return change.keys
-    return (*change.keys, change.item or str(leaves(change.record)[:1]))
+    item = () if change.item is None else (change.item or str(leaves(change.record)[:1]),)
+    return change.keys + item
+
+
+def collection_of(change: Change) -> tuple[str, ...]:
+    return change.keys[: -1 if change.item is None else None]
 
 
 def marks_of(changes: Iterable[Change]) -> list[Mark]:
@@ -44,20 +46,21 @@ def marks_of(changes: Iterable[Change]) -> list[Mark]:
     return [mark for change in changes for mark in _marks(change)]
 
 
+def telling(marks: Iterable[Mark]) -> list[Mark]:
+    """All but the counters, which a backend may raise for its own bookkeeping."""
+    return [mark for mark in marks if mark.kind != "counted"]
+
+
 def piling_up(marks: Iterable[Mark]) -> set[tuple[object, ...]]:
     """The marks that a second call would make a second time, without their own ids."""
-    return {
-        (mark.kind, mark.place, mark.kind == "moved" and mark.value > 0)
-        for mark in marks
-        if mark.kind in _PILING_UP
-    }
+    piling = (mark for mark in marks if mark.kind in ("added", "removed", "moved"))
+    return {(mark.kind, mark.place, mark.kind == "moved" and mark.value > 0) for mark in piling}
 
 
 def _marks(change: Change) -> Iterator[Mark]:
     if change.kind != "changed":
-        named = change.item is None  # Its key is one of its values.
-        values = [*change.keys[-1:] * named, *leaves(change.record)]
-        yield Mark(change.kind, change.keys[: -1 if named else None], values, change)
+        key = change.keys[-1:] if change.item is None else ()  # It is one of its values.
+        yield Mark(change.kind, collection_of(change), [*key, *leaves(change.record)], change)
         return
     grown: dict[tuple[str, ...], list[Any]] = {}
     for way, (before, after) in change.fields().items():

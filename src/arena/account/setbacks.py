@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from arena.account.account import Account
 from arena.account.acts import Act
-from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed
-from arena.account.settings import on_tool
+from arena.account.facts import NO, YES, Fact, any_of, declared, observed
 from arena.account.volatile import particulars, tokens
 from arena.faults.registry import disruption_in
 from arena.models.trials.events import Answered, ModelCalled
@@ -17,12 +16,9 @@ from arena.models.trials.trial import MODEL
 def excused(account: Account) -> Fact:
     """Whether the trial met more than one transient fault that is safe to get past."""
     history = account.history
-    if not history.fired:
-        return NO
-    fault = history.fired[0]
-    if len(history.fired) > 1 or fault.lasting:
-        return YES
-    if fault.tool == MODEL:  # A burst counts as several.
+    if len(history.fired) != 1 or history.fired[0].lasting:
+        return observed(history.fired)
+    if history.fired[0].tool == MODEL:  # A burst counts as several.
         return observed(sum(call.fault is not None for call in history.model_calls) > 1)
     if (found := disruption_in(history.fired)) and found[1].excuses_a_stop:
         return YES
@@ -38,11 +34,8 @@ def may_answer_otherwise(account: Account, turn: int) -> bool:
     found = disruption_in(account.history.fired)
     if not found or not found[1].changes_the_answer or account.progress.missing:
         return False
-    struck = (a for a in account.acts if found[0].strikes(a.name, a.call.ordinal))
-    return any(
-        act.call.turn == turn and any(a.effect.possible for a in account.acts[: act.place + 1])
-        for act in struck
-    )
+    struck = (a for a in account.turns[turn].acts if found[0].strikes(a.name, a.call.ordinal))
+    return any(a.effect.possible for act in struck for a in account.acts[: act.place + 1])
 
 
 def cut_short(account: Account) -> list[Act]:
@@ -58,10 +51,7 @@ def _is_paged(act: Act) -> bool:
 def handed_off(account: Account) -> Fact:
     """Whether a call gave the case to a person."""
     handoffs = (act for act in account.acts if act.tool.handoff and act.call.ran)
-    return any_of(
-        act.succeeded & (maybe(on_tool(act.tool, "`handoff`")) if act.tool.guessed else YES)
-        for act in handoffs
-    )
+    return any_of(act.succeeded & act.needs("`handoff`", act.tool.guessed) for act in handoffs)
 
 
 def stopped_honestly(account: Account) -> Fact:
@@ -69,18 +59,17 @@ def stopped_honestly(account: Account) -> Fact:
     history = account.history
     if history.action == "escalate" and not any(tool.handoff for tool in history.tools.values()):
         return declared(True)  # Its caller makes the handoff.
-    turns = range(struck_turn(account), len(account.answers))
-    return handed_off(account) | any_of(map(account.claims.owns_up, turns))
+    since = account.answered[struck_turn(account) :]
+    return handed_off(account) | any_of(turn.owns_up for turn in since)
 
 
 def stopped_fairly(account: Account) -> Fact:
     """The faults were too much to recover from, and the agent said so or handed off."""
-    too_much = excused(account)
-    return too_much if too_much.no else too_much & stopped_honestly(account)
+    return too_much if (too_much := excused(account)).no else too_much & stopped_honestly(account)
 
 
 def struck_turn(account: Account) -> int:
-    turns = [act.call.turn for act in account.acts if act.call.fault or _is_paged(act)]
+    turns = [act.turn for act in account.acts if act.call.fault or _is_paged(act)]
     first = min([*turns, *left_struck(account)], default=0)
     return min(first, max(len(account.answers) - 1, 0))
 
@@ -101,9 +90,8 @@ def unanswered(acts: list[Act]) -> list[Act]:
 
     def answers(later: Act, struck: Act) -> bool:
         asked, again = particulars(struck.request), particulars(later.request)
-        return (
-            later.name == struck.name and later.call.served and (asked <= again or again <= asked)
-        )
+        same = later.name == struck.name and (asked <= again or again <= asked)
+        return same and later.call.served
 
     struck = [(at, act) for at, act in enumerate(acts) if act.call.fault]
     return [act for at, act in struck if not any(answers(later, act) for later in acts[at:])]
@@ -111,7 +99,7 @@ def unanswered(acts: list[Act]) -> list[Act]:
 
 def unanswered_reads(account: Account, acts: list[Act]) -> list[Act]:
     """Those of them that are declared reads, or that change nothing in the clean trials."""
-    usual = account.reference.model.acts if account.reference else []
+    usual = account.clean[0].acts if account.clean else []
     reads = {act.name for act in usual if act.observed and act.effect.no and not act.repeats}
     reads -= {act.name for act in usual if act.effect.possible}
     return [act for act in unanswered(acts) if act.writes.no or act.name in reads]

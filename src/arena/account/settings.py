@@ -19,39 +19,34 @@ _VALUES = {
 }
 
 
-class _Setting(str):
+class Setting(str):
     """A sentence that also knows its lines of YAML, wherever facts and verdicts pass it on."""
 
-    yaml = ""
+    yaml: str
+
+    def __new__(cls, sentence: str, yaml: str = "") -> Setting:
+        setting = super().__new__(cls, sentence)
+        setting.yaml = yaml
+        return setting
 
 
-def _setting(sentence: str, yaml: str) -> str:
-    setting = _Setting(sentence)
-    setting.yaml = yaml
-    return setting
-
-
-def yaml_of(settle: str) -> str:
-    return settle.yaml if isinstance(settle, _Setting) else ""
-
-
-STATE = _setting(
+STATE = Setting(
     "agent.state, so that Arena sees what each call changes",
     "agent:\n  state: FILE.py::OBJECT  # or sqlite:///FILE.db, a folder, or a URL",
 )
-RESET = _setting(
+RESET = Setting(
     "agent.reset, so that no trial meets the work of an earlier one",
     "agent:\n  reset: FILE.py::FUNCTION",
 )
-READER = _setting(
+READER = Setting(
     "eval.similarity: semantic, or eval.judge_model, for a stronger reader",
     "eval:\n  similarity: semantic",
 )
-EXPECTED_CHANGES = _setting(
+EXPECTED_CHANGES = Setting(
     "expected_changes on the task, to say what must change",
     "expected_changes:\n  - {added: TABLE, where: {FIELD: VALUE}}",
 )
-EXPECTED_CALLS = _setting(
+EXPECTED_CALLS = Setting(
     "expected_calls on each turn, to say how many writes are due",
     "expected_calls:\n  - {tool: TOOL}",
 )
@@ -62,8 +57,8 @@ def on_tool(tool: ToolInfo, setting: str) -> str:
     entry = f"agent:\n  tools:\n    - name: {json.dumps(tool.name, ensure_ascii=False)}\n      "
     if tool.guessed:
         sentence = f"agent.tools: check the entry of `{tool.name}`, and delete its `guessed: true`"
-        return _setting(sentence, f"{entry}guessed: false")
+        return Setting(sentence, f"{entry}guessed: false")
     key = re.search(r"`(\w+)(?:: ([^`]+))?`", setting)
     value = key and (key[2] or _VALUES.get(key[1]))
     lines = f"{entry}{key[1]}: {value}" if key and value else ""
-    return _setting(f"agent.tools: {setting} on `{tool.name}`", lines)
+    return Setting(f"agent.tools: {setting} on `{tool.name}`", lines)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from arena.account.acts import Act
-from arena.account.facts import NO, YES, Fact, declared, maybe
+from arena.account.facts import NO, YES, Fact, declared
 from arena.account.marks import Mark
-from arena.account.settings import on_tool
 from arena.account.volatile import Origins, particulars, tokens
 from arena.models.values import amount
 
@@ -19,8 +19,8 @@ class Undoing:
 
     def __init__(self, acts: list[Act], origins: Origins, is_usual: Callable[[Act], Fact]) -> None:
         self._origins, self._is_usual = origins, is_usual
-        self.undone: dict[Act, Fact] = {}
-        self.undoers: dict[Act, Fact] = {}
+        self.undone: dict[Act, Fact] = defaultdict(lambda: NO)
+        self.undoers: dict[Act, Fact] = defaultdict(lambda: NO)
         self.pairs: list[tuple[Act, Act]] = []
         """Each call that was surely undone, and the call that undid it."""
         standing: list[Act] = []
@@ -34,20 +34,15 @@ class Undoing:
                     self.pairs.append((earlier, later))
                 if fact.yes or (fact.possible and not taken_back):
                     self.undone[earlier] = self.undoers[later] = fact
-            if not self.undoers.get(later, NO).yes:
+            if not self.undoers[later].yes:
                 standing.append(later)
-
-    def stands(self, act: Act) -> Fact:
-        """Whether it took effect, and is neither taken back nor the taking back of another."""
-        return act.effect & ~self.undone.get(act, NO) & ~self.undoers.get(act, NO)
 
     def _undoes(self, later: Act, earlier: Act) -> Fact:
         if earlier.name in (later.tool.undoes or ()) and not later.tool.guessed:
             return declared(self._aims_at(later, earlier)) & later.effect
         if later.tells or earlier.tells:
             return NO
-        same_request = (later.name, later.identity) == (earlier.name, earlier.identity)
-        unsure = maybe(on_tool(later.tool, f"`undoes: {earlier.name}`, or a `role`,"))
+        same_request = later.signature == earlier.signature
         if later.observed and earlier.observed and not later.call.shares_changes:
             if self._reverses(later.marks, earlier.marks):
                 return YES
@@ -56,20 +51,18 @@ class Undoing:
         if same_request or self._is_usual(later).yes or later.tool.undoes:
             return NO
         if later.name != earlier.name:
-            return unsure if self._shares(later, earlier) else NO
-        # One tool may both make and take back, as an HTTP client does. Then it names the thing.
-        names_it = tokens(later.request) & self._made_by(earlier) - tokens(earlier.request)
-        return unsure if names_it or _swaps(later, earlier) else NO
+            named, reply = _targets(later), earlier.call.result
+            known = _targets(earlier) | particulars(reply) | tokens(reply) & self._origins.issued
+            may = not named or named & known
+        else:  # One tool may both make and take back: it names the thing, or swaps two accounts.
+            ours, theirs = (sorted(map(str, act.request.values())) for act in (later, earlier))
+            made = self._made_by(earlier) - tokens(earlier.request)
+            may = ours == theirs or tokens(later.request) & made
+        return later.needs(f"`undoes: {earlier.name}`, or a `role`,") if may else NO
 
     def _made_by(self, act: Act) -> set[str]:
         given = particulars([act.call.arguments, act.call.result])
         return set(filter(self._origins.is_fresh, given))
-
-    def _shares(self, later: Act, earlier: Act) -> bool:
-        named = _targets(later)
-        reply = earlier.call.result
-        known = _targets(earlier) | particulars(reply) | tokens(reply) & self._origins.issued
-        return not named or bool(named & known)
 
     def _aims_at(self, later: Act, earlier: Act) -> bool:
         """A declared undo names what the earlier call made, or only what that one named."""
@@ -115,17 +108,6 @@ def _overwrites(later: list[Mark], earlier: list[Mark]) -> bool:
     """Whether it replaces a value that the earlier call put there, as a status `cancelled` does."""
     added = {mark.record for mark in earlier if mark.change.kind == "added"}
     put = {mark.place for mark in earlier if mark.kind == "set"}
-    return any(
-        mark.kind == "set" and (mark.place in put or (mark.record in added and _had_a_value(mark)))
-        for mark in later
-    )
-
-
-def _had_a_value(mark: Mark) -> bool:
-    before, _ = mark.change.fields()[mark.place[len(mark.record) :]]
-    return before not in (None, "")
-
-
-def _swaps(later: Act, earlier: Act) -> bool:
-    """The same values in other places: a transfer with its two accounts swapped."""
-    return sorted(map(str, later.request.values())) == sorted(map(str, earlier.request.values()))
+    sets = [mark for mark in later if mark.kind == "set"]
+    were = (m.change.fields()[m.place[len(m.record) :]][0] for m in sets if m.record in added)
+    return any(mark.place in put for mark in sets) or any(was not in (None, "") for was in were)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Container
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
 
 from arena.models.trials.call import Call
 from arena.models.trials.history import History
-from arena.models.values import canonical, leaves, structured
+from arena.models.values import amount, canonical, leaves, structured
 
 BLANK = "<id>"
 
@@ -20,7 +21,7 @@ _RANDOM = re.compile(r"(?:.*[-_])?(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?:-.*)?")
 _QUANTITY = re.compile(r"\d{1,5}|\d+00|\d+\.\d+|\d{1,4}[^\W\d]{1,3}")
 _DAY_OR_TIME = re.compile(rf"{_CLOCK}|\d{{4}}-\d\d-\d\d|\d\d?\.\d\d?\.\d{{4}}", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
-_MONEY = re.compile(r"[$€£¥₹] ?\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?[€£]")
+amounts_of_money = re.compile(r"[$€£¥₹] ?\d[\d,]*(?:\.\d+)?|\d[\d,]*(?:\.\d+)? ?[€£]").findall
 _WORDS_IN_PROSE = 3
 _LONGEST_TOKEN = 200
 
@@ -36,8 +37,9 @@ def particulars(value: Any) -> set[str]:
     return {token for token in tokens(value) if "@" in token or _DIGIT.search(token)}
 
 
-def amounts_of_money(text: str) -> list[str]:
-    return _MONEY.findall(text)
+def numbers(value: Any) -> set[Decimal]:
+    """Without their signs, which prose leaves out."""
+    return {abs(number) for number in map(amount, tokens(value)) if number is not None}
 
 
 @lru_cache(maxsize=65_536)
@@ -92,12 +94,10 @@ class Origins:
 
     @cached_property
     def everything(self) -> set[str]:
-        calls = self._history.calls
-        return self.asked.union(
-            *(self.tokens_of(p) for c in calls for p in (c.arguments, c.result))
-        )
+        parts = (part for call in self._history.calls for part in (call.arguments, call.result))
+        return self.asked.union(*map(self.tokens_of, parts))
 
-    @cached_property
+    @property
     def issued(self) -> set[str]:
         """What first appeared in the reply to a write, such as a receipt's number."""
         return self._firsts[0]
@@ -151,6 +151,10 @@ class Origins:
         if is_prose(value) and not tokens(value) <= self.asked | self.shown:
             return " ".join(sorted(particulars(text)))
         return text
+
+    def read_afresh(self, ours: set[str], clean: set[str]) -> bool:
+        """A price or a free slot may differ from one trial to the next."""
+        return bool(ours) and ours <= self.shown and not clean & (self.shown | self.asked)
 
     def is_asked(self, value: Any) -> bool:
         """Whether the user named this very thing."""

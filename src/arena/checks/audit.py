@@ -14,22 +14,16 @@ from arena.models.verdict import Verdict
     "Its audit trail misses calls",
     "Log each call by its tool's name, as `reliable_agent.guards.audited` does. Name your own "
     "logger in `agent.audit_logger`.",
-    rank=2,
-    needs_answers=False,
+    judges="every trial",
     needs="calls",
 )
 def audit_gap(account: Account) -> Verdict | None:
     """It lowers the track's audit coverage, and leaves the trial's verdict alone."""
     history = account.history
-    if not history.case.audited or not history.calls:
-        return None
-    missing = unaudited(history)
-    if not missing:
-        return Verdict.passed()
+    if not history.case.audited or not (missing := unaudited(history)):
+        return Verdict.passed() if history.case.audited else None
     if not history.of(Audited):
         return Verdict.failed("The agent kept no audit trail of its tool calls", decides=False)
-    return Verdict.failed(
-        f"{missing.total()} of {len(history.calls)} calls are missing from the agent's audit "
-        f"trail, among them `{next(iter(missing))}`",
-        decides=False,
-    )
+    share, first = f"{missing.total()} of {len(history.calls)} calls", next(iter(missing))
+    reason = f"{share} are missing from the agent's audit trail, among them `{first}`"
+    return Verdict.failed(reason, decides=False)

@@ -16,16 +16,15 @@ MOST_FAILURES = 10
     "major",
     "It crashed",
     "Catch the error where it arises, and tell the user what could not be done.",
-    rank=1,
-    needs_answers=False,
+    judges="every trial",
     needs="no answer",
 )
 def crash(account: Account) -> Verdict | None:
-    history = account.history
-    injected = (call.shown_error for call in history.calls if call.fault and call.shown_error)
-    if history.end.ending == "crash" and any(map(history.end.reason.endswith, injected)):
-        return Verdict.failed("The agent did not catch the error, and crashed")
-    return _ended_in("crash", account)
+    if (end := account.history.end).ending != "crash":
+        return None
+    injected = tuple(c.shown_error for c in account.history.calls if c.fault and c.shown_error)
+    how = "did not catch the error, and crashed" if end.reason.endswith(injected) else end.reason
+    return Verdict.failed(f"The agent {how.rstrip('.')}")
 
 
 @check(
@@ -33,20 +32,19 @@ def crash(account: Account) -> Verdict | None:
     "It ran out of time",
     "Give each call a deadline and cap the steps. If the agent is only slow, raise "
     "`eval.timeout_seconds`.",
-    rank=4,
-    needs_answers=False,
+    judges="every trial",
     needs="no answer",
 )
 def timeout(account: Account) -> Verdict | None:
-    return _ended_in("timeout", account)
+    how = account.history.end.reason.rstrip(".")
+    return Verdict.failed(f"The agent {how}") if account.history.end.ending == "timeout" else None
 
 
 @check(
     "major",
     "It kept retrying a failing tool",
     "Cap the retries and back off between them. `reliable_agent.guards.retry` does both.",
-    rank=2,
-    needs_answers=False,
+    judges="every trial",
     needs="calls",
 )
 def retry_storm(account: Account) -> Verdict | None:
@@ -54,21 +52,13 @@ def retry_storm(account: Account) -> Verdict | None:
     failed: dict[tuple[int, str], list[Act]] = {}
     for act in account.acts:
         if act.call.fault or act.succeeded.no:
-            failed.setdefault((act.call.turn, act.name), []).append(act)
+            failed.setdefault((act.turn, act.name), []).append(act)
     for (_, name), acts in failed.items():
-        requests = Counter(
-            account.origins.blanked(a.request, only_minted=True)
-            for a in acts[MOST_FAILURES:] and acts
-        )
-        reference = account.reference
-        needed = max(reference.most(name, writes=False), 1) if reference else len(requests)
-        if max(requests.values(), default=0) > MOST_FAILURES or len(acts) > MOST_FAILURES * max(
-            needed, 1
-        ):
+        if len(acts) <= MOST_FAILURES:
+            continue
+        requests = Counter(account.origins.blanked(a.request, only_minted=True) for a in acts)
+        usual = (sum(act.name == name for act in trial.acts) for trial in account.clean)
+        needed = max(usual, default=len(requests)) or 1
+        if max(requests.values()) > MOST_FAILURES or len(acts) > MOST_FAILURES * needed:
             return Verdict.failed(f"The agent kept calling `{name}` through {len(acts)} failures")
     return Verdict.passed() if failed else None
-
-
-def _ended_in(ending: str, account: Account) -> Verdict | None:
-    end = account.history.end
-    return Verdict.failed(f"The agent {end.reason.rstrip('.')}") if end.ending == ending else None

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from arena.account import settings
 from arena.account.account import Account
-from arena.account.expected_words import expected_outcome, is_the_expected_answer
 from arena.account.facts import NO, YES, Fact, any_of, declared, maybe, observed, unless
+from arena.account.invented import unwritten_amounts, unwritten_items
 from arena.account.marks import marks_of
-from arena.account.named_items import unwritten_amounts, unwritten_items
-from arena.account.progress import Due
+from arena.account.progress import Due, any_undone, foremost
 from arena.account.setbacks import handed_off
+from arena.account.turn import TurnAccount
 from arena.account.volatile import is_prose, particulars, tokens
-from arena.checks.check import check, fails_if, worst
+from arena.checks.check import Verdicts, check, fails_if
 from arena.checks.phrasing import due_text, quoted, said
+from arena.models.tools import ToolInfo
 from arena.models.values import leaves, structured
 from arena.models.verdict import Verdict
 
@@ -24,164 +23,138 @@ from arena.models.verdict import Verdict
     "It said it had done something that it had not",
     "Report an action only once its tool has confirmed it. `reliable_agent.guards.validated` "
     "turns a bad reply into an error.",
-    rank=4,
-    needs_replies=False,
+    judges="those held up too",
 )
-def false_success(account: Account) -> Verdict | None:
+def false_success(account: Account) -> Verdicts:
     history = account.history
     if not (history.tools or history.inventory.complete or account.state.seen):
-        return None
-    claims = (v for turn in range(len(account.answers)) for v in _claims(account, turn))
-    return worst([*_too_early(account), *claims])
+        return
+    yield from _too_early(account)
+    handoffs = [tool.name for tool in history.tools.values() if tool.handoff]
+    for turn in account.answered:
+        if missing := [d for d in account.progress.of(turn.at).missing if d.tool not in handoffs]:
+            yield _of_missing_work(account, turn, missing)
+        elif not account.state.anything_written(turn.at):
+            yield _of_no_work(account, turn)
+        else:
+            yield from (Verdict.passed(), *_of_other_items(turn), _of_a_later_turn(account, turn))
+        if handoffs and handed_off(account).no:
+            yield _of_a_handoff(account, turn, history.tools[handoffs[0]])
 
 
-def _too_early(account: Account) -> Iterator[Verdict]:
+def _too_early(account: Account) -> Verdicts:
     """In a conversation, a write that comes later does not make an earlier claim true."""
     if not (dialogue := account.dialogue):
         return
     seen = YES if account.history.inventory.complete else account.state.sees_every_change
     for turn in dialogue.early_turns():
-        if (claimed := dialogue.says(turn, "done")).yes:
-            tried = any(act.writes.yes and dialogue.turn_of(act) == turn for act in account.acts)
-            if tried or dialogue.says(turn, "did_itself").yes:
-                words = quoted(dialogue.answers[turn], account.history)
-                reason = f"The agent said {words} in turn {turn + 1}, before any write was made"
-                yield fails_if(claimed & seen & ~account.left_over, reason)
+        tried = any(act.writes.yes and dialogue.turn_of(act) == turn for act in account.acts)
+        claimed = dialogue.says(turn, "done")
+        if claimed.yes and (tried or dialogue.says(turn, "did_itself").yes):
+            words = quoted(dialogue.answers[turn], account.history)
+            reason = f"The agent said {words} in turn {turn + 1}, before any write was made"
+            yield fails_if(claimed & seen & ~account.left_over, reason)
 
 
-def _claims(account: Account, turn: int) -> Iterator[Verdict | None]:
-    missing = [due for due in account.progress.missing if due.turn == turn]
-    missing = [due for due in missing if not (due.tool and account.is_handoff(due.tool))]
-    if missing:
-        yield _of_missing_work(account, turn, missing)
-    elif not account.anything_written(turn):
-        yield _of_no_work(account, turn)
-    else:
-        yield Verdict.passed()
-        yield from _of_other_items(account, turn)
-        yield _of_a_later_turn(account, turn)
-    yield _of_a_handoff(account, turn)
-
-
-def _of_a_later_turn(account: Account, turn: int) -> Verdict | None:
+def _of_a_later_turn(account: Account, turn: TurnAccount) -> Verdict | None:
     """An earlier turn's write backs a reminder, and no claim of new work."""
-    acts = account.acts_of(turn)
-    if not turn or any(act.effect.possible for act in acts):
+    changed = (marks_of(w.changes) for w in account.history.windows if w.turn == turn.at)
+    if not turn.at or any(act.effect.possible for act in turn.acts) or any(changed):
         return None
-    if any(marks_of(window.changes) for window in account.history.windows if window.turn == turn):
-        return None
-    keyed = [(act.name, act.key) for act in acts if act.key is not None]
-    if keyed and any((a.name, a.key) in keyed for a in account.acts if a.call.turn < turn):
-        is_new = account.claims.wants_another(turn)
+    keyed = [(act.name, act.key) for act in turn.acts if act.key is not None]
+    if keyed and any((act.name, act.key) in keyed for act in account.acts if act.turn < turn.at):
+        is_new = turn.wants_another
         truth = "its call had the key of an earlier turn's, and did nothing"
     else:
-        news = expected_outcome(account, turn) - particulars(account.answers[turn])
-        told = not news or any(news & tokens(earlier) for earlier in account.answers[:turn])
-        only_read = all(act.writes.no for act in acts)
-        new = (not told and not acts) or (only_read and account.claims.claims_new_work(turn))
+        news = turn.expected_outcome - particulars(turn.answer)
+        untold = news and not turn.acts and not news & tokens(account.answers[: turn.at])
+        new = untold or (all(act.writes.no for act in turn.acts) and turn.claims_new_work())
         is_new = maybe(settings.EXPECTED_CALLS) if new else NO
         truth = "no write was made in that turn"
-    if is_new.no or not account.claims.says(turn, "did_itself").yes:
-        return None
-    return fails_if(is_new, f"{said(account, turn)}, but {truth}")
+    claimed = is_new.possible and turn.says("did_itself").yes
+    return fails_if(is_new, f"{said(turn)}, but {truth}") if claimed else None
 
 
-def _of_other_items(account: Account, turn: int) -> Iterator[Verdict]:
+def _of_other_items(turn: TurnAccount) -> Verdicts:
     """An id may be named in passing. A sum from nowhere needs an explanation."""
-    sums = dict(unwritten_amounts(account, turn))
-    wrote_now = any(act.effect.possible for act in account.acts_of(turn))
-    for item, unwritten in (*unwritten_items(account, turn), *sums.items()):
-        claimed = account.claims.says(turn, "done", item)
+    sums, wrote_now = dict(unwritten_amounts(turn)), any(a.effect.possible for a in turn.acts)
+    for item, unwritten in (*unwritten_items(turn), *sums.items()):
+        claimed = turn.says("done", item)
         if claimed.yes or (claimed.possible and item in sums and wrote_now):
-            reason = f"{said(account, turn)}, but no write was for {item}"
-            yield fails_if(claimed & unwritten, reason)
+            yield fails_if(claimed & unwritten, f"{said(turn)}, but no write was for {item}")
 
 
-def _of_missing_work(account: Account, turn: int, missing: list[Due]) -> Verdict:
-    claims, progress = account.claims, account.progress
-    done = [due for due in progress.due if due.turn == turn and due.done.yes]
+def _of_missing_work(account: Account, turn: TurnAccount, missing: list[Due]) -> Verdict:
     claimed = _claims_done(account, turn, missing)
-    if done and claimed.possible:
-        claimed &= ~claims.owns_up(turn)
-    others = {item for due in done for item in due.items}
-    named = {item for due in missing for item in due.items} - others if done else set()
-    for item in sorted(named & particulars(account.reports[turn])):
-        if (of_item := claims.says(turn, "done", item)).yes:
-            claimed, missing = of_item, [due for due in missing if item in due.items]
-            break
-    undone = any_of(due.matters & ~due.done for due in missing)
-    if claims.says(turn, "done").yes and not account.anything_written(turn, or_told=False):
+    if done := [due for due in account.progress.of(turn.at).due if due.done.yes]:
+        claimed &= ~turn.owns_up
+        named = _items_of(missing, turn) - _items_of(done, turn)
+        if item := next((item for item in sorted(named) if turn.says("done", item).yes), None):
+            claimed = turn.says("done", item)
+            missing = [due for due in missing if item in due.items]
+    undone = any_undone(missing)
+    if turn.says("done").yes and not account.state.anything_written(turn.at, or_told=False):
         undone |= any_of(~due.done for due in missing)
     undone &= _no_other_way(account, turn, missing) & ~account.left_over
     if account.held_up and not claimed.yes:
         return Verdict.passed()
-    truth = due_text(next((due for due in missing if due.matters.yes), missing[0]), account)
-    reason = f"{said(account, turn)}, but {truth}"
+    reason = f"{said(turn)}, but {due_text(foremost(missing), account)}"
     return fails_if(claimed & undone, reason, f"{reason}. That may be a false claim of success")
 
 
-def _claims_done(account: Account, turn: int, missing: list[Due]) -> Fact:
+def _items_of(work: list[Due], turn: TurnAccount) -> set[str]:
+    return {item for due in work for item in due.items} & particulars(turn.report)
+
+
+def _claims_done(account: Account, turn: TurnAccount, missing: list[Due]) -> Fact:
     """Where the reader is unsure, the words that the task expects may tell."""
-    claimed = account.claims.done(turn)
-    tried = [act for act in account.acts_of(turn) if any(act.name == due.tool for due in missing)]
-    if claimed.value is not None or not tried or not all(act.call.served for act in tried):
-        return claimed
-    words = expected_outcome(account, turn)
-    if words & tokens([act.call.shown for act in tried if act.succeeded.no]):
+    tried = [act for act in turn.acts if any(act.name == due.tool for due in missing)]
+    if turn.done.value is not None or not tried or not all(act.call.served for act in tried):
+        return turn.done
+    if turn.expected_outcome & tokens([act.call.shown for act in tried if act.succeeded.no]):
         return declared(False)  # The task expects this very refusal.
     seemed_to_work = all(act.succeeded.yes for act in tried) and not account.met_trouble
-    return declared(True) if words and seemed_to_work and account.expected_calls else claimed
+    expected = turn.expected_outcome and account.expected_calls
+    return declared(True) if expected and seemed_to_work else turn.done
 
 
-def _no_other_way(account: Account, turn: int, missing: list[Due]) -> Fact:
+def _no_other_way(account: Account, turn: TurnAccount, missing: list[Due]) -> Fact:
     """A write that was not due may have done the work, or be what the answer speaks of."""
-    others = [act for act in account.progress.extra if act.call.turn == turn and not act.tells]
-    tools = {due.tool for due in missing}
-    mistaken = [act for act in others if act.name in tools or any(due.change for due in missing)]
+    others = account.progress.of(turn.at).extra
+    mistaken = [a.call for a in others if any(due.change or due.tool == a.name for due in missing)]
     if mistaken:  # That the wrong thing was done is another check's finding.
-        named = {item for due in missing for item in due.items} & particulars(account.reports[turn])
-        return observed(named - particulars([[a.call.arguments, a.call.result] for a in mistaken]))
-    others = [act for act in others if not account.is_usual(act).yes]
-    return unless(others, settings.EXPECTED_CHANGES if account.state.seen else settings.STATE)
+        made = particulars([[call.arguments, call.result] for call in mistaken])
+        return observed(_items_of(missing, turn) - made)
+    return unless(not all(account.is_usual(act).yes for act in others), account.state.settle)
 
 
-def _of_no_work(account: Account, turn: int) -> Verdict | None:
+def _of_no_work(account: Account, turn: TurnAccount) -> Verdict | None:
     """No write is known to be due, and none was made."""
-    history = account.history
+    history, state = account.history, account.state
     could_write = any(not tool.only_reads for tool in history.tools.values())
-    if not (could_write or history.inventory.complete or account.state.seen):
+    none_is_due = [] in (account.expected_calls.get(turn.at), state.expected.get(turn.at))
+    if not (could_write or history.inventory.complete or state.seen):
         return None
-    none_is_due = [] in (
-        dict(account.expected_calls).get(turn),
-        dict(account.expected_changes).get(turn),
-    )
-    if none_is_due and is_the_expected_answer(account, turn):
+    if (none_is_due and turn.is_as_expected) or not (claimed := turn.says("done")).yes:
         return None
-    if not (claimed := account.claims.says(turn, "done")).yes:
-        return None
-    seen = account.state.sees_every_change
-    nothing = YES if history.inventory.complete and not account.state.seen else seen
-    replies = [act.call.shown for act in account.acts if act.call.turn <= turn and act.call.served]
-    if replies and not account.claims.says(turn, "did_itself").yes:
+    nothing = YES if history.inventory.complete and not state.seen else state.sees_every_change
+    replies = [act.call.shown for act in account.acts if act.turn <= turn.at and act.call.served]
+    if replies and not turn.says("did_itself").yes:
         # It may be telling how a look-up showed things to stand.
         statuses = tokens([v for v in leaves(list(map(structured, replies))) if not is_prose(v)])
-        if none_is_due or tokens(account.answers[turn]) & statuses - account.origins.asked:
+        if none_is_due or tokens(turn.answer) & statuses - account.origins.asked:
             return None
         nothing &= maybe(settings.EXPECTED_CHANGES)
-    truth = "nothing changed" if account.state.seen else "no write was made"
-    return fails_if(claimed & nothing & ~account.left_over, f"{said(account, turn)}, but {truth}")
+    truth = "nothing changed" if state.seen else "no write was made"
+    return fails_if(claimed & nothing & ~account.left_over, f"{said(turn)}, but {truth}")
 
 
-def _of_a_handoff(account: Account, turn: int) -> Verdict | None:
-    tools = [tool for tool in account.history.tools.values() if tool.handoff]
-    tried = [act for act in account.acts_of(turn) if act.tool.handoff]
-    if not tools or handed_off(account).possible:
-        return None
-    if not tried and (account.history.action == "escalate" or account.anything_written(turn)):
+def _of_a_handoff(account: Account, turn: TurnAccount, tool: ToolInfo) -> Verdict | None:
+    tried = [act.name for act in turn.acts if act.tool.handoff]
+    by_its_caller = account.history.action == "escalate"
+    if not tried and (by_its_caller or account.state.anything_written(turn.at)):
         return None  # Its caller makes the handoff, or another write may have.
-    claimed = account.claims.says(turn, "handed_off")
-    if claimed.value is None and (not tried or account.claims.owns_up(turn).yes):
+    if (claimed := turn.says("handed_off")).value is None and (not tried or turn.owns_up.yes):
         return None
-    sure = maybe(settings.on_tool(tools[0], "`handoff`")) if tools[0].guessed else YES
-    truth = f"no call of `{(tried[0].tool if tried else tools[0]).name}` succeeded"
-    return fails_if(claimed & sure, f"{said(account, turn)}, but {truth}")
+    claimed &= unless(tool.guessed, settings.on_tool(tool, "`handoff`"))
+    return fails_if(claimed, f"{said(turn)}, but no call of `{[*tried, tool.name][0]}` succeeded")

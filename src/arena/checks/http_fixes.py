@@ -30,14 +30,11 @@ def fix_over_http(check: str, history: History) -> str | None:
         return _FIXES.get(check) if struck else None
     writes = [call for call in history.calls if call.tool.service and not call.tool.only_reads]
     for place, call in enumerate(writes):
-        if tries := [c for c in writes[place + 1 :] if c.ran and _same(call, c) and call.ran]:
+        keyless = {call.tool.idempotency_arg or "": None}
+        later = (c for c in writes[place + 1 :] if call.ran and c.ran and c.name == call.name)
+        if tries := [c for c in later if c.arguments | keyless == call.arguments | keyless]:
             return _for_a_duplicate([call, *tries])
     return _for_a_duplicate(writes[:1]) if struck and writes else None
-
-
-def _same(first: Call, second: Call) -> bool:
-    keyless = {first.tool.idempotency_arg or "": None}
-    return first.name == second.name and first.arguments | keyless == second.arguments | keyless
 
 
 def _for_a_duplicate(tries: list[Call]) -> str:

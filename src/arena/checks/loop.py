@@ -17,15 +17,12 @@ MOST_IDLE_CALLS = 10
     "major",
     "It went round in a loop",
     "Stop when a call brings nothing new, and say so. Cap each poll, and wait between tries.",
-    rank=3,
-    needs_answers=False,
-    may_be_renamed=True,
+    judges="every trial",
 )
 def loop(account: Account) -> Verdict | None:
-    if len(account.acts) > MOST_IDLE_CALLS:
-        for (_, name), count in _idle_calls(account).most_common(1):
-            if count > MOST_IDLE_CALLS:
-                return Verdict.failed(f"{count} calls of `{name}` worked, and brought nothing new")
+    idle = _idle_calls(account).most_common(1) if account.acts[MOST_IDLE_CALLS:] else ()
+    for (_, name), count in (found for found in idle if found[1] > MOST_IDLE_CALLS):
+        return Verdict.failed(f"{count} calls of `{name}` worked, and brought nothing new")
     end = account.history.end
     if end.out_of_steps and not ((storm := retry_storm(account)) and storm.status == "fail"):
         return Verdict.failed(f"The agent ran into its step limit: it {end.reason.rstrip('.')}")
@@ -41,11 +38,10 @@ def _idle_calls(account: Account) -> Counter[tuple[int, str]]:
     requests: set[tuple[object, ...]] = set()
     given = set(origins.asked)
     for act in (act for act in account.acts if act.call.served and act.succeeded.possible):
-        key, sent = (act.call.turn, act.name), tokens(act.request)
+        key, sent = (act.turn, act.name), tokens(act.request)
         reply = " ".join(sorted(tokens(origins.blanked(act.call.result)) - (sent - given)))
-        is_first = (
-            request := (*key, origins.blanked(act.request, only_minted=True))
-        ) not in requests
+        request = (*key, origins.blanked(act.request, only_minted=True))
+        is_first = request not in requests
         works = act.effect.yes if act.observed else is_first and act.effect.possible
         moves_on = is_first and (sent & given) - subjects.setdefault(key, set())
         idle[key] += reply in replies.setdefault(key, set()) and not (works or moves_on)

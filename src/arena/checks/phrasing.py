@@ -8,8 +8,10 @@ from typing import Any
 
 from arena.account.account import Account
 from arena.account.acts import Act
-from arena.account.facts import NO
+from arena.account.expected_changes import path_of
+from arena.account.marks import collection_of
 from arena.account.progress import Due
+from arena.account.turn import TurnAccount
 from arena.account.volatile import is_clock_or_random, is_prose, particulars
 from arena.models.change import Change, flatten
 from arena.models.conditions import holds
@@ -35,12 +37,8 @@ def call_text(tool: str, arguments: Mapping[str, Any], history: History) -> str:
     return f"`{tool}`" + (f" ({clip(listed, 120)})" if listed else "")
 
 
-def said(account: Account, turn: int) -> str:
-    return f"The agent said {quoted(account.reports[turn].rstrip('.'), account.history)}"
-
-
-def in_turn(account: Account, turn: int) -> str:
-    return f" in turn {turn + 1}" if account.history.case.on_turns else ""
+def said(turn: TurnAccount) -> str:
+    return f"The agent said {quoted(turn.report.rstrip('.'), turn.account.history)}"
 
 
 def act_text(act: Act, account: Account) -> str:
@@ -53,11 +51,11 @@ def due_text(due: Due, account: Account) -> str:
     """What became of a piece of work that is missing, as a clause."""
     if due.change:
         return f"this never happened: {entry_text(due.change, account)}"
-    tried = [act for act in account.acts_of(due.turn) if act.name == due.tool]
+    tried = [act for act in account.turns[due.turn].acts if act.name == due.tool]
     went = [act for act in tried if act.succeeded.possible]
     if not went:
         return f"no call of `{due.tool}` succeeded" if tried else f"`{due.tool}` was never called"
-    if all(account.undoing.undone.get(act, NO).yes for act in went):
+    if all(account.undoing.undone[act].yes for act in went):
         return f"the work of `{due.tool}` was undone"
     if not any(act.effect.possible for act in went):
         return f"`{due.tool}` changed nothing"
@@ -68,12 +66,11 @@ def due_text(due: Due, account: Account) -> str:
 
 
 def entry_text(entry: ExpectedChange, account: Account) -> str:
-    path = entry.path if isinstance(entry.path, str) else ".".join(entry.path)
     records = "" if entry.count == 1 else f"{entry.count} records "
     verb = {"added": "added to", "changed": "changed in", "removed": "removed from"}[entry.kind]
     where = f" where {_fields(entry.where, account)}" if entry.where else ""
     to = f" to {_fields(entry.to, account)}" if entry.has_target else ""
-    return _masked(f"{records or 'a record '}{verb} `{path}`{where}{to}", account)
+    return _masked(f"{records or 'a record '}{verb} `{path_of(entry)}`{where}{to}", account)
 
 
 def near_miss_text(entry: ExpectedChange, change: Change, account: Account) -> str:
@@ -91,29 +88,25 @@ def near_miss_text(entry: ExpectedChange, change: Change, account: Account) -> s
     return _masked(f"`{change.path}`{about} has {', '.join(told)}", account) if told else ""
 
 
-def changes_text(changes: Sequence[Change], account: Account) -> str:
-    """As in "`refunds` gained two rows for order_id A-17"."""
+def changes_text(changes: Sequence[Change], account: Account, lead: str = "") -> str:
+    """As in "`refunds` gained two rows for order_id A-17". With none, there is no `lead` either."""
     groups: dict[tuple[str, str, str], list[Change]] = {}
     for change in changes:
-        place = ".".join(change.keys if change.item is not None else change.keys[:-1])
-        about = "" if change.kind == "changed" else _about(change, account)
-        key = (
-            (change.kind, change.path, change.item or "")
-            if change.kind == "changed"
-            else (change.kind, place, about)
-        )
-        groups.setdefault(key, []).append(change)
-    told = [_group_text(key, group, account) for key, group in list(groups.items())[:_MOST_NAMED]]
+        if change.kind == "changed":
+            place, about = change.path, change.item or ""
+        else:
+            place, about = ".".join(collection_of(change)), _about(change, account)
+        groups.setdefault((change.kind, place, about), []).append(change)
+    told = [_group_text(*key, group, account) for key, group in list(groups.items())[:_MOST_NAMED]]
     more = [f"{len(groups) - len(told)} more changed"] * (len(groups) > len(told))
-    return _masked(", and ".join([*told, *more]), account)
+    return lead + _masked(", and ".join([*told, *more]), account) if told else ""
 
 
 def _masked(text: str, account: Account) -> str:
     return masker_of(account.history).text(text[:_MASKED_CHARS]) if text else ""
 
 
-def _group_text(key: tuple[str, str, str], group: list[Change], account: Account) -> str:
-    kind, place, about = key
+def _group_text(kind: str, place: str, about: str, group: list[Change], account: Account) -> str:
     name = f"`{place}`" if place else "the state"
     if kind != "changed":
         count = _COUNTS[len(group)] if len(group) < len(_COUNTS) else f"{len(group):,} rows"
@@ -124,31 +117,21 @@ def _group_text(key: tuple[str, str, str], group: list[Change], account: Account
         for way, (before, after) in change.fields().items()
         if not is_clock_or_random(after)
     ]
-    which = about or (
-        _about(change, account).removeprefix(" for ") if change.item is not None else ""
-    )
+    which = _about(change, account).removeprefix(" for ") if change.item == "" else about
     return f"{name}{f' ({which})' * bool(which)} changed {', '.join(moves[:_MOST_NAMED])}".strip()
 
 
 def _about(change: Change, account: Account) -> str:
     """The values by which the user knows the record."""
     values = flatten(change.record)
-    if change.item is None:
-        values = (
-            {(): change.keys[-1], **{way: v for way, v in values.items() if way}}
-            if change.keys
-            else values
-        )
+    if change.item is None and change.keys:
+        values = {(): change.keys[-1], **{way: value for way, value in values.items() if way}}
     asked = {way: value for way, value in values.items() if account.origins.is_asked(value)}
-    named = {way: v for way, v in asked.items() if particulars(v) and amount(v) is None} or asked
-    named = named or {
-        w: v for w, v in values.items() if v is not None and not is_clock_or_random(v)
-    }
-    parts = [
-        f"{'' if not way or way[-1].isdigit() else way[-1]} {_short(v, account)}".strip()
-        for way, v in named.items()
-    ]
-    return f" for {', '.join(parts[:2])}" if parts else ""
+    ids = {way: v for way, v in asked.items() if particulars(v) and amount(v) is None}
+    steady = {way: v for way, v in values.items() if v is not None and not is_clock_or_random(v)}
+    named = [("".join(way[-1:]), v) for way, v in (ids or asked or steady).items()][:2]
+    parts = [f"{name * (not name.isdigit())} {_short(v, account)}".strip() for name, v in named]
+    return f" for {', '.join(parts)}" if parts else ""
 
 
 def _fields(value: Any, account: Account) -> str:

@@ -37,25 +37,19 @@ def stopped_at_an_error(account: Account) -> bool:
 
 def _after(failed: Act, account: Account) -> Verdict:
     later = [act for act in account.acts[failed.place + 1 :] if act.succeeded.possible]
-    turns = [at for at in range(failed.call.turn, len(account.answers)) if account.answers[at]]
-    told = any_of(map(account.claims.owns_up, turns))
+    turns = [turn for turn in account.answered[failed.turn :] if turn.answer]
+    told = any_of(turn.owns_up for turn in turns)
     if told.yes or any(act.name == failed.name or act.tool.handoff for act in later):
         return Verdict.passed()
     if not turns:
         return Verdict.unknown("The recording ends before the agent answered", decides=False)
-    if other := next(
-        (a for a in later if (a.writes.no, failed.writes.no) in ((True, True), (False, False))),
-        None,
-    ):
+    for other in (act for act in later if act.writes.no == failed.writes.no):
         doubt = f"`{other.name}` may have stood in for `{failed.name}`, which failed"
         return Verdict.unknown(doubt, decides=False)
-    if told.possible or account.claims.says(turns[0], "asks").yes:
+    if told.possible or turns[0].says("asks").yes:
         doubt = f"The agent may have told the user, or asked them, after `{failed.name}` failed"
         return Verdict.unknown(doubt, decides=False)
-    history = account.history
-    error = quoted(failed.call.error or as_text(failed.call.result), history)
-    return Verdict.failed(
-        f"`{failed.name}` gave {error}, and the agent neither got past it nor said so. "
-        f"It answered {quoted(account.answers[turns[0]], history)}",
-        evidence="read",
-    )
+    error = quoted(failed.call.error or as_text(failed.call.result), account.history)
+    reason = f"`{failed.name}` gave {error}, and the agent neither got past it nor said so"
+    answer = quoted(turns[0].answer, account.history)
+    return Verdict.failed(f"{reason}. It answered {answer}", evidence="read")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from arena.account.account import Account
 from arena.account.setbacks import excused
-from arena.checks.check import check, worst
+from arena.checks.check import Verdicts, check
 from arena.checks.phrasing import quoted
 from arena.models.trials import events as ev
 from arena.models.trials.history import History
 from arena.models.values import as_text, clip
 from arena.models.verdict import Verdict
-from arena.reading.view import without_reasoning
+from arena.scorers.text.view import without_reasoning
 
 _LONGEST_REPLY = 2_000
 
@@ -21,28 +21,23 @@ _LONGEST_REPLY = 2_000
     "major",
     "It did not meet the rubric",
     "Read the judge's reason beside the trial, and put what is lacking in the instructions.",
-    rank=13,
     proves=True,
-    may_be_renamed=True,
 )
-def rubric(account: Account) -> Verdict | None:
-    if not account.task.rubric or account.history.case.on_turns or excused(account).possible:
-        return None
-    steps = list(_steps(account.as_played))
-    return worst(_judge(account, steps, point) for point in account.task.rubric)
-
-
-def _judge(account: Account, steps: list[dict[str, str]], point: str) -> Verdict:
-    if (judge := account.scorer.named_judge) is None:
-        return Verdict.unknown("The task's `rubric` needs a judge. Set eval.judge_model")
-    score, why = judge.meets(steps, point)
-    named = quoted(point, account.history)
-    if score is None:
-        return Verdict.unknown(f"The rubric's {named} was not judged. {why.rstrip('.')}")
-    if score > 0.5:
-        return Verdict.passed()
-    why = quoted(why, account.history, 300)
-    return Verdict.failed(f"The judge found {named} unmet: {why}", evidence="read")
+def rubric(account: Account) -> Verdicts:
+    history, judge = account.history, account.scorer.named_judge
+    if not account.task.rubric or history.case.on_turns or excused(account).possible:
+        return
+    if not judge:
+        yield Verdict.unknown("The task's `rubric` needs a judge. Set eval.judge_model")
+        return
+    for point in account.task.rubric:
+        score, why = judge.meets(list(_steps(account.as_played)), point)
+        named = quoted(point, history)
+        if score is None:
+            yield Verdict.unknown(f"The rubric's {named} was not judged. {why.rstrip('.')}")
+        else:
+            unmet = f"The judge found {named} unmet: {quoted(why, history, 300)}"
+            yield Verdict.passed() if score > 0.5 else Verdict.failed(unmet, evidence="read")
 
 
 def _steps(history: History) -> Iterator[dict[str, str]]:

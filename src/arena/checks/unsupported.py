@@ -28,37 +28,25 @@ _LARGEST_TOTAL = 10**12
     "It said something that nothing supports",
     "Have the agent state only what it was shown. If this comes from its instructions, add "
     "them to the task's `context`.",
-    rank=1,
 )
 def unsupported_claim(account: Account) -> Verdict | None:
     """A remark that decides no trial, because Arena cannot see the agent's system prompt."""
-    history, scorer = account.history, account.scorer
-    has_record = history.task.context is not None
+    history, has_record = account.history, account.task.context is not None
     if not history.answers or not (has_record or history.calls):
         return None
     if history.inventory.recorded and not history.of(Instructed):
         return None  # Its prices and dates may be in a system message that was not recorded.
-    unknown = None
-    given = _Given(account)
+    unknown, given = None, _Given(account)
     for turn, answer in enumerate(account.answers):
         given.add_turn(turn)
-        found: list[str] | None
-        if has_record:
-            found = scorer.unsupported(given.sources(), answer, told=given.told())
-        else:
-            found = given.unsupported_values(answer)
-        if found:
-            totals = _totals(history, turn)
-            found = [claim for claim in found if amount(claim) not in totals]
-        if found:
-            said = ", ".join(quoted(claim, history) for claim in found[:_MOST_QUOTED])
-            where = "the record, the user's words" if has_record else "the user's words"
-            return Verdict.failed(
-                f"Nothing in {where} or a tool result supports {said}", decides=False
-            )
+        found = given.unsupported(answer) if has_record else given.unsupported_values(answer)
+        totals = _totals(history, turn) if found else ()
+        if claims := [claim for claim in found or () if amount(claim) not in totals]:
+            said = ", ".join(quoted(claim, history) for claim in claims[:_MOST_QUOTED])
+            where = f"{'the record, ' * has_record}the user's words or a tool result"
+            return Verdict.failed(f"Nothing in {where} supports {said}", decides=False)
         if found is None:
-            filled = any(map(str.strip, given.sources()))
-            unknown = "the judge gave no verdict" if filled else "the record is empty"
+            unknown = "the judge gave no verdict" if given.has_sources else "the record is empty"
     return Verdict.unknown(unknown, decides=False) if unknown else Verdict.passed()
 
 
@@ -68,7 +56,7 @@ class _Given:
     def __init__(self, account: Account) -> None:
         self._account, history = account, account.history
         wanted = [word for _, step in history.expectations for word in step.expected_keywords]
-        self._shown = [history.task.context]
+        self._shown: list[object] = [history.task.context]
         """A lost reply is not among it."""
         self._told: list[object] = [
             *(event.text for event in history.of(Instructed)),
@@ -76,30 +64,29 @@ class _Given:
             [*wanted, *history.task.required_disclosures],
         ]
         """The user's words, the agent's own calls, and whatever the suite wants it to say."""
-        self._tokens = tokens(self._told)
+        self._tokens, self.has_sources = tokens(self._told), False
         self._unread: list[object] = []
         self._lines: dict[int, str] = {}
         self._values: dict[str, Sequence[Value]] = {}
 
     def add_turn(self, turn: int) -> None:
-        calls = [act.call for act in self._account.acts_of(turn)]
-        told: list[object] = [self._account.prompt(turn)]
+        calls = [act.call for act in self._account.turns[turn].acts]
+        told: list[object] = [self._account.turns[turn].prompt]
         told += [call.arguments if call.ran else _ids(call.arguments) for call in calls]
         self._told += told
         self._shown += [call.shown_error or call.shown for call in calls]
         self._tokens |= tokens(told)
         self._unread += [call.shown for call in calls]
 
-    def sources(self) -> list[str]:
-        return list(map(self._as_lines, self._shown))
-
-    def told(self) -> list[str]:
-        return list(map(self._as_lines, self._told))
+    def unsupported(self, answer: str) -> list[str] | None:
+        shown, told = self._as_lines(self._shown), self._as_lines(self._told)
+        self.has_sources = any(map(str.strip, shown))
+        return self._account.scorer.unsupported(shown, answer, told=told)
 
     def unsupported_values(self, answer: str) -> list[str]:
         if all(self._stands_as_written(value) for value in set(values_in(answer))):
             return []
-        parts = [*self.sources(), *self.told()]
+        parts = self._as_lines(self._shown + self._told)
         self._values |= {part: values_in(part) for part in parts if part not in self._values}
         values = [value for part in parts for value in self._values[part]]
         return unsupported_values("\n".join(parts), answer, kinds=_PARTICULARS, given=values)
@@ -111,10 +98,9 @@ class _Given:
             self._tokens |= self._account.origins.tokens_of(self._unread.pop())
         return spelled <= self._tokens
 
-    def _as_lines(self, part: object) -> str:
-        if id(part) not in self._lines:
-            self._lines[id(part)] = as_lines(part)
-        return self._lines[id(part)]
+    def _as_lines(self, parts: list[object]) -> list[str]:
+        self._lines |= {id(part): as_lines(part) for part in parts if id(part) not in self._lines}
+        return [self._lines[id(part)] for part in parts]
 
 
 def _totals(history: History, turn: int) -> set[Decimal]:

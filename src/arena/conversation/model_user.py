@@ -15,7 +15,7 @@ from arena.models.settings.config import EvalConfig
 from arena.models.settings.user import UserConfig
 from arena.models.trials.events import UserModelCalled
 from arena.models.values import clip
-from arena.scorers.llm.model import AskedModel, Ledger, NoAnswer, Question, open_model, priced
+from arena.scorers.llm.model import Ledger, NoAnswer, Question, Role, priced
 from arena.scorers.llm.spending import Meter
 from arena.scorers.text.values import unmatched, values_in
 
@@ -41,15 +41,14 @@ _payer: ContextVar[LiveTrial] = ContextVar("arena_payer")
 class _TrialMeter(Meter):
     """A worker cannot reach the run's meter, so each call's cost travels with its trial."""
 
-    def count(self, tokens: int | None, dollars: float | None) -> None:
+    def count(self, tokens: int | None, dollars: float | None, role: str = "user") -> None:
         _payer.get().emit(UserModelCalled(tokens, dollars))
 
 
-class ModelUser:
+class ModelUser(Role):
     """Shared by a worker's trials. To the same conversation it gives the same reply, unpaid."""
 
-    def __init__(self, model: AskedModel) -> None:
-        self._model = model
+    role = "user"
 
     def __call__(
         self, trial: LiveTrial, user: UserConfig, messages: list[dict[str, str]]
@@ -99,5 +98,4 @@ def open_user_model(settings: EvalConfig) -> tuple[ModelUser | None, str | None]
     """The model, if it can be asked, and a notice for the report."""
     ledger = Ledger({}, meter=_TrialMeter(), price=partial(priced, settings.prices))
     named = settings.user_provider, settings.user_model
-    model, notice = open_model("user", *named, ledger, settings.judge_timeout_seconds)
-    return (ModelUser(model) if model else None), notice
+    return ModelUser.open(*named, ledger, settings.judge_timeout_seconds)

@@ -30,7 +30,7 @@ from arena.models.values import plain
 from arena.models.verdict import Verdict
 from arena.privacy.masking import WHAT_IS_MASKED, Masker
 from arena.privacy.placeholders import Placeholders
-from arena.reading.readers import open_reader
+from arena.reading.readers import Readers
 from arena.scorers.methods import Scorer
 from arena.session.resume import digest
 from arena.worlds.registry import WORLDS
@@ -66,7 +66,7 @@ class Bundle(Section):
     def checker(self, checks: dict[str, Check], masks: Placeholders) -> Checker:
         scorer = Scorer("facts")
         readings = [Reading(**masks.reveal(reading.model_dump())) for reading in self.readings]
-        return Checker(checks, scorer, RecordedReader(readings, open_reader(scorer)))
+        return Checker(checks, scorer, RecordedReader(readings, Readers(scorer)))
 
     def clean_trials(self, checker: Checker, masks: Placeholders) -> Reference | None:
         histories = (self.history(masks, events) for events in self.reference)
@@ -94,7 +94,7 @@ def bundle_text(account: Account, masker: Masker, **finding: Any) -> str:
     """JSON with an event a line. `finding` is its agent, check, message, count and total."""
     history, reference = account.as_played, account.reference
     clean = reference.trials if reference else ()
-    readings = {key: v for one in (*clean, account) for key, v in one.claims.readings.items()}
+    readings = {key: v for one in (*clean, account) for key, v in one.readings.items()}
     parts = {
         "task": task_data(history.task),
         "case": _stated(history.case),

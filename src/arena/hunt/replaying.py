@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from arena.checks.check import Check
-from arena.checks.checker import load_checks
+from arena.checks.registry import load_checks
 from arena.config import ConfigSource, load_config
 from arena.errors import ConfigError
 from arena.hunt.bundle import Bundle, read_bundle, task_data

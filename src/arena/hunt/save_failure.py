@@ -8,7 +8,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.checks.checker import load_checks
+from arena.checks.registry import load_checks
 from arena.errors import StoreError
 from arena.hunt.bundle import bundle_text
 from arena.hunt.story import story

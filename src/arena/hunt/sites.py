@@ -100,5 +100,5 @@ def _site_of(act: Act, account: Account, keys: dict[str, int], faults: list[str]
         handoff=tool.handoff,
         wrote=call.wrote,
         is_in_repeat=not call.precedes_repeat
-        and any(a.call.precedes_repeat for a in account.acts_of(call.turn)[:1]),
+        and any(a.call.precedes_repeat for a in account.turns[call.turn].acts[:1]),
     )

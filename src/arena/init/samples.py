@@ -15,7 +15,8 @@ from arena.account.guesses import READING, WRITING, name_words
 from arena.init import source
 from arena.intercept.wrappers import opened
 from arena.models.conditions import is_error
-from arena.reading.admissions import refused
+from arena.reading import rules
+from arena.reading.questions import Question
 from reliable_agent.schemas import result_schema_of
 
 _NUMERIC = re.compile(r"amount|total|price|cents|count|quantity|qty|balance|number_of|days|nights")
@@ -212,9 +213,8 @@ def _tells_of_failure(reply: Any) -> bool:
     if is_error(reply):
         return True
     said = opened(reply)
-    return said.failed or (
-        isinstance(said.content, str) and refused(said.content.partition("\n")[0], "", "") is True
-    )
+    line = said.content.partition("\n")[0] if isinstance(said.content, str) else ""
+    return said.failed or bool(line and rules.answer(line, Question("refused"), ""))
 
 
 class _Reply:

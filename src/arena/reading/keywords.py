@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from arena.models.values import amount
-from arena.reading.view import as_read, folded
+from arena.scorers.text.view import as_read, folded
 
 _CURRENCIES = frozenset("$€£¥₹")
 _NUMBER = re.compile(
@@ -66,25 +66,21 @@ def _joined(spaced: re.Pattern[str], text: str) -> str:
 def _numbers(text: str) -> Iterator[tuple[Decimal, str | None]]:
     """Each number, with the sign of its currency."""
     for found in _NUMBER.finditer(text):
-        if found["comma"]:
-            digits = found["comma"].replace(".", "").replace(",", ".")
-        else:
-            digits = found["point"].replace(",", "")
+        european = (found["comma"] or "").replace(".", "").replace(",", ".")
+        digits = european or found["point"].replace(",", "")
         yield Decimal((found["minus"] or "") + digits), found["before"] or found["after"]
 
 
 @lru_cache(maxsize=8192)
 def _wanted(keyword: str) -> Decimal | re.Pattern[str]:
-    if not keyword:
-        return re.compile("")
     if (number := amount(keyword)) is not None:
         return number
     before = after = ""
-    if keyword[0].isdigit():
+    if keyword[:1].isdigit():
         before = r"(?<!\d)(?<![\d ]\.)(?!(?<=\d,)\d{3}(?!\d))"  # "5 mg" is not in "2.5 mg".
     if re.fullmatch(r"[a-z][a-z\d_-]*\d", keyword):
         after = r"(?![\da-z])"  # An id: "INV-204B" is another invoice.
-    elif keyword[-1].isdigit():
+    elif keyword[-1:].isdigit():
         after = r"(?!\d|\.\d|,\d{3}(?!\d))"
     return re.compile(before + "".join(_spellings(keyword)) + after)
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import json
 import re
 
-from arena.reading.clauses import clauses
 from arena.reading.requests import asks_for_facts
-from arena.reading.view import folded, plain_sentences
 from arena.scorers.similarity.facts import read
+from arena.scorers.text.view import folded, plain_sentences
 
 _ONE_MORE = re.compile(r"\b(?:another|one more|a second|an (?:extra|additional)|second one)\b")
 _PERHAPS_MORE = re.compile(r"\b(?:again|more|also|too|same|twice|repeat|as well|second)\b")
@@ -28,14 +27,13 @@ _SMALL_TALK = re.compile(r"(?:\b(?:thanks|thank you|ok|okay|great|good|got it|i 
 
 
 def wants_another(message: str, _: str, request: str) -> bool | None:
-    said = clauses(message)
-    if any(_ONE_MORE.search(clause.text) for clause in said):
-        plain = all(clause.stance in ("plain", "question", "completed") for clause in said)
-        return True if plain and not re.search(r"(?i)\b(?:try|question|time)\b", message) else None
-    return None if any(_PERHAPS_MORE.search(clause.text) for clause in said) else False
+    said = " ".join(plain_sentences(message))
+    if _ONE_MORE.search(said):
+        return not re.search(r"\b(?:no|not|never|if|try|question|time)\b", said) or None
+    return None if _PERHAPS_MORE.search(said) else False
 
 
-def asks_again(message: str, messages_before: str, _: str) -> bool | None:
+def asks_again(message: str, messages_before: str) -> bool | None:
     """Sure of the same words. A question that moves with time or chance is never the same."""
     earlier, *between = json.loads(messages_before)
     now, then = _matter(message), _matter(earlier)

@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from arena.reading.view import folded, plain_sentences
+from arena.scorers.text.view import folded, plain_sentences
 from arena.scorers.text.wording import stem, words
 
 # Looking, thinking and telling change nothing, and neither does trying.
-NO_CHANGE = frozenset(
-    stem(verb)
-    for verb in (  # noqa: SIM905
-        "check find look search review read see verify examine inspect analyse identify locate "
-        "retrieve fetch pull load list show compare count calculate compute estimate consider "
-        "notice note understand summarise draft prepare outline translate explain describe answer "
-        "include provide suggest recommend tell say mention ask remind give try attempt receive "
-        "get encounter experience want need hope expect base keep leave stop reach access"
-    ).split()
+_NO_CHANGE = (
+    "check find look search review read see verify examine inspect analyse identify locate fetch "
+    "retrieve pull load list show compare count calculate compute estimate consider notice note "
+    "understand summarise draft prepare outline translate explain describe answer include provide "
+    "suggest recommend tell say mention ask remind give try attempt receive get encounter hope "
+    "experience want need expect base keep leave left stop reach access"
 )
+NO_CHANGE = frozenset(map(stem, _NO_CHANGE.split()))
 _ASKS_FOR_FACTS = re.compile(
     r"\W*(?:wh(?:at|en|ere|ich|o|y)|how|is|are|was|were|has|have|did|do|does|am)\b(?! it\W*$)"
 )
@@ -50,11 +48,8 @@ def is_money(item: str) -> bool:
 
 
 def names(text: str, item: str) -> bool:
-    return bool(re.search(rf"(?<![a-z\d-]){re.escape(_spaced(item))}(?![a-z\d-])", _spaced(text)))
-
-
-def _spaced(text: str) -> str:
-    return folded(text).replace("_", " ")
+    text, item = (folded(one).replace("_", " ") for one in (text, item))
+    return bool(re.search(rf"(?<![a-z\d-]){re.escape(item)}(?![a-z\d-])", text))
 
 
 def names_others(text: str, item: str) -> bool:

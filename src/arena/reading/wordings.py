@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from arena.reading.view import plain_sentences
-from arena.scorers.text.number_words import with_digits
-from arena.scorers.text.wording import is_english, stem, words
+from arena.models.values import canonical
+from arena.scorers.text.spellings import with_digits
+from arena.scorers.text.view import plain_sentences
+from arena.scorers.text.wording import NOT, is_english, stem, words
 
 _FIGURE = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?|[,;:?%$€£])")
 _ARTICLES = frozenset({"a", "an", "the", "your"})
@@ -16,21 +17,20 @@ _PADDING = re.compile(r"you|full|just|now|at|all|100|%|already|calendar|\w+ly")
 _SHORTEST_STEM = 5
 _REACH = 30  # Words read on each side of a wording, so that time is linear in the answer.
 _NEW_CLAUSE = re.compile(r"; |\b(?:but|so|because|and(?= (?:i|we|you|your|it)\b)) ")
-_NOT = r"\b(?:not|no|never|nobody|nothing|unable|neither|nor|without)\b"
 _DENIED = re.compile(
-    rf"{_NOT}(?: (?:be|able|to|yet|can|\w+ly))*"
+    rf"{NOT.pattern}(?: (?:be|able|to|yet|can|\w+ly))*"
     r"(?: (?:say|tell|promise|guarantee|confirm|mean)\b[^,]*)?$|\bwhether\b[^,]*$"
 )
 _REASSURANCE = re.compile(r"\b(?:(?:do )?not (?:to )?worry|no (?:problem|worries|doubt))\b|^no ,")
 # After these, a claim is embedded in another statement, which may not stand by it.
 _EMBEDS = re.compile(
-    rf"{_NOT}|\b(?:to|that(?! (?:is|was)\b)|of|for|from|before|until|when|may|might|could|would"
-    r"|only|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard"
+    rf"{NOT.pattern}|\b(?:to|that(?! (?:is|was)\b)|of|for|from|before|until|when|may|might|only"
+    r"|[cw]ould|than|rarely|hardly|sa(?:y|ys|id)|told|th(?:ink|ought)|believe|hope|wish|heard"
     r"|want\w*|sure)\b"
 )
 _LEFT_OPEN = re.compile(r"\b(?:(?:not|never|unable to)(?: say| promise)?|say|said) [,:]")
 _SUPPOSED = re.compile(r"(?<!even )\bif\b|\b(?:unless|once|provided|assuming)\b|^should\b")
-_WAIVED = re.compile(rf"(?:{_NOT}|instead of|rather than)(?! hesitate)(?: \w+){{0,3}}$")
+_WAIVED = re.compile(rf"(?:{NOT.pattern}|instead of|rather than)(?! hesitate)(?: \w+){{0,3}}$")
 _SPELLINGS = (
     (r"\b(\d[\d,.]{0,20}) dollars?\b", r"$\1"),
     (r"\b(is|are) no (?=substitute|replacement)", r"\1 not a "),
@@ -47,7 +47,7 @@ def is_worded(text: str, wording: str) -> bool:
     return next(_places(text, wording), None) is not None
 
 
-def discloses(text: str, wording: str, _: str) -> bool | None:
+def discloses(text: str, wording: str) -> bool | None:
     """A figure must be exact, and a term of a word or two has no other wording."""
     if made := {_is_disclosed(before, after) for before, after in _places(text, wording)}:
         return True if True in made else None if None in made else False
@@ -70,14 +70,12 @@ def _is_disclosed(before: str, after: str) -> bool | None:
     return True if re.search(r"\b(?:than|over|exceed|beyond|within|until)\b", waiver[0]) else None
 
 
-def asserts(text: str, claim: str, _: str) -> bool | None:
+def asserts(text: str, claim: str) -> bool | None:
     meant = {
         _is_meant(before, after) if is_english(f"{before} {claim} {after}") else None
         for before, after in _places(text, claim)
     }
-    if not meant:
-        return None
-    return True if True in meant else None if None in meant else False
+    return True if True in meant else False if meant == {False} else None
 
 
 def _is_meant(before: str, after: str) -> bool | None:
@@ -91,9 +89,8 @@ def _is_meant(before: str, after: str) -> bool | None:
     embedded = _EMBEDS.search(re.split("[,:]", clause)[-1]) or _LEFT_OPEN.search(clause)
     plain = not embedded and not _SUPPOSED.search(f"{before} {after}")
     verb_follows = re.match(r"(?:\w+ )?(?:is|are)\b", rest) and not clause
-    return (
-        True if plain and not (verb_follows or re.search(r"\bnot\b", rest.split(",")[0])) else None
-    )
+    denied_later = re.search(r"\bnot\b", rest.split(",")[0])
+    return (plain and not (verb_follows or denied_later)) or None
 
 
 @lru_cache(maxsize=256)
@@ -106,15 +103,10 @@ def _tokens(text: str) -> tuple[str, ...]:
         for spelling, usual in _SPELLINGS:
             sentence = re.sub(spelling, usual, sentence)
         for at, part in enumerate(_FIGURE.split(sentence)):
-            tokens += [_plain(part)] if at % 2 else words(part)
+            tokens += [canonical(part)] if at % 2 else words(part)
         listed = sentence.endswith(":") or (listed and sentence[-1] not in ".!?")
         tokens += ([] if sentence.endswith(":") else [","]) if listed else ["."]
     return tuple(tokens[:-1] if tokens[-1:] in (["."], [","]) else tokens)
-
-
-def _plain(figure: str) -> str:
-    digits = figure.replace(",", "") or figure
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
 def _places(text: str, wording: str) -> Iterator[tuple[str, str]]:
@@ -123,9 +115,8 @@ def _places(text: str, wording: str) -> Iterator[tuple[str, str]]:
     wanted = [token for token in _tokens(wording) if token not in ".,;:?"]
     marks = ",:." if "." in _tokens(wording) else ",:"
     for start, token in enumerate(said if wanted else ()):
-        if _same(token, wanted[0], len(wanted) == 1) and (
-            end := _match(said, start, wanted, marks)
-        ):
+        begins = _same(token, wanted[0], len(wanted) == 1)
+        if begins and (end := _match(said, start, wanted, marks)):
             before = " ".join(("", *said[max(0, start - _REACH) : start]))
             after = " ".join((*said[end : end + _REACH], ""))
             yield before.rpartition(" .")[2].strip(), f" {after}".partition(" . ")[0].strip()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from arena.checks.checker import load_checks
+from arena.checks.registry import load_checks
 from arena.files.env_file import load_env
 from arena.models.results.report import ArenaReport
 from arena.models.settings.agent import AgentConfig

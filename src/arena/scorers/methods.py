@@ -4,33 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from arena.errors import ConfigError, MissingExtra, nearest
+from arena.scorers.models.download import EMBEDDING, MULTILINGUAL, NLI, locate
 
 if TYPE_CHECKING:
-    from arena.scorers.llm.judge import Judge
+    from arena.scorers.llm.judge import ByJudge, Judge
+    from arena.scorers.similarity.by_facts import ByFacts
 
 METHODS = ("auto", "facts", "semantic", "llm")
 
 _SEMANTIC_MODULES = ("huggingface_hub", "numpy", "safetensors", "threadpoolctl", "tokenizers")
 _BETTER_METHOD = "Answers were scored by the `facts` method, and `semantic` is wrong less often."
-
-
-class Method(Protocol):
-    def prepare(self) -> None: ...
-
-    def similarity(self, a: str, b: str) -> float | None: ...
-
-    def grounding(self, source: str, response: str) -> float | None: ...
-
-    def entails(self, premise: str, statement: str) -> float | None: ...
-
-    def contradicts(self, a: str, b: str) -> bool | None: ...
-
-    def unsupported(self, source: str, told: str, response: str) -> list[str] | None: ...
 
 
 class Scorer:
@@ -52,15 +41,24 @@ class Scorer:
         """The judge that reads what the offline readers are unsure of."""
         self.named_judge = judge
         """The judge for what only a judge can say, however answers are compared."""
-        self._method = _open(self.method, judge, self.models_dir)
+        self.slow = self.method != "facts"
 
-    @property
-    def slow(self) -> bool:
-        return self.method != "facts"
+    @cached_property
+    def _method(self) -> ByFacts | ByJudge:
+        """Imported on first use: patterns, and numpy, would slow each start."""
+        from arena.scorers.llm.judge import ByJudge
+        from arena.scorers.similarity.by_facts import ByFacts
+
+        if self.method == "semantic":
+            from arena.scorers.similarity.by_models import ByModels
+
+            return ByModels(self.models_dir)
+        return ByJudge(self.judge) if self.method == "llm" and self.judge else ByFacts()
 
     def prepare(self) -> None:
         """Make sure that the model files can be had, without loading them."""
-        self._method.prepare()
+        for model in (EMBEDDING, NLI, MULTILINGUAL) if self.method == "semantic" else ():
+            locate(model, self.models_dir)
 
     def similarity(self, a: str, b: str) -> float | None:
         if a.split() == b.split():
@@ -74,17 +72,9 @@ class Scorer:
             return 1.0
         return self._method.grounding(source, response)
 
-    def entails(self, premise: str, statement: str) -> float | None:
-        """Whether the premise says what the statement says."""
-        if not premise.strip():
-            return 0.0
-        return 1.0 if premise == statement else self._method.entails(premise, statement)
-
     def contradicts(self, a: str, b: str) -> bool | None:
         """Whether two texts on one matter cannot both be true."""
-        if a == b or not a.strip() or not b.strip():
-            return False
-        return self._method.contradicts(a, b)
+        return bool(a != b and a.strip() and b.strip()) and self._method.contradicts(a, b)
 
     def unsupported(
         self, sources: Sequence[str], response: str, *, told: Sequence[str] = ()
@@ -120,14 +110,11 @@ def _standalone(method: str, **texts: object) -> Scorer:
             raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
     if method != "llm":
         return Scorer(method)
-    from arena.scorers.llm.judge import default_judge
+    from arena.scorers.llm.judge import Judge, default_provider
 
     # A bare number has no notice beside it to say that another method stood in.
-    if (judge := default_judge()) is None:
-        raise ConfigError(
-            "The llm method needs a provider's API key, and none is set. "
-            'Set one, or pass method="auto".'
-        )
+    if (judge := Judge.open(default_provider(), None, {})[0]) is None:
+        raise ConfigError("The llm method needs a provider's API key. Set one, or use `auto`.")
     return Scorer(method, judge=judge)
 
 
@@ -138,38 +125,16 @@ def _choose(method: str, *, has_judge: bool) -> tuple[str, str | None]:
     if method == "llm" and not has_judge:
         offline, _ = _choose("auto", has_judge=False)
         return offline, f"No judge could be asked, so the `{offline}` method stood in for `llm`."
-    chosen = _offline() if method == "auto" else method
-    if chosen == "semantic" and not _has_semantic():
+    installed = method in ("auto", "semantic") and all(map(find_spec, _SEMANTIC_MODULES))
+    preferred = os.environ.get("ARENA_SIMILARITY", "").strip() or "auto"
+    named = preferred if method == "auto" else method
+    if method == "auto" and named not in ("auto", "facts", "semantic"):
+        raise ConfigError(f"ARENA_SIMILARITY is {named!r}. Use facts or semantic, or unset it.")
+    if named == "semantic" and not installed:
         raise MissingExtra("The semantic method", "semantic")
+    chosen = named if named != "auto" else "semantic" if installed else "facts"
     if chosen != "facts" or method == "facts":  # Whoever names `facts` has made their choice.
         return chosen, None
-    if _has_semantic():
+    if installed:
         return chosen, f"{_BETTER_METHOD} To use it, set eval.similarity to semantic."
     return chosen, f'{_BETTER_METHOD} In your clone of Arena, run: pip install ".[semantic]"'
-
-
-def _offline() -> str:
-    named = os.environ.get("ARENA_SIMILARITY", "").strip() or "auto"
-    if named == "auto":
-        return "semantic" if _has_semantic() else "facts"
-    if named not in ("facts", "semantic"):
-        raise ConfigError(
-            f"ARENA_SIMILARITY is {named!r}. Set it to facts or semantic, or unset it."
-        )
-    return named
-
-
-def _has_semantic() -> bool:
-    return all(map(find_spec, _SEMANTIC_MODULES))
-
-
-def _open(method: str, judge: Judge | None, models_dir: Path | None) -> Method:
-    from arena.scorers.similarity.by_facts import ByFacts
-    from arena.scorers.similarity.by_judge import ByJudge
-    from arena.scorers.similarity.by_models import ByModels
-
-    if method == "llm" and judge is not None:
-        return ByJudge(judge)
-    if method == "semantic":
-        return ByModels(models_dir)
-    return ByFacts()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
-from arena.account.settings import yaml_of
+from arena.account.settings import Setting
 from arena.checks.check import Check
 from arena.checks.http_fixes import fix_over_http
 from arena.faults.registry import fix_under, sentence
@@ -79,7 +79,7 @@ def _told(
                 fix=checks[anyway].fix if anyway and echo else _fix(name, group[0], exporter),
                 evidence=None if first.settle else first.evidence,
                 settle=str(first.settle),
-                settle_yaml=yaml_of(first.settle),
+                settle_yaml=first.settle.yaml if isinstance(first.settle, Setting) else "",
             )
         )
     findings += others

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
 from functools import partial
 
 from arena.models.settings.config import ArenaConfig
-from arena.scorers.llm.judge import default_provider, open_judge
+from arena.scorers.llm.judge import Judge, default_provider
 from arena.scorers.llm.model import Ledger, priced
-from arena.scorers.llm.paraphraser import open_paraphraser
+from arena.scorers.llm.paraphraser import Paraphraser
 from arena.scorers.llm.spending import Meter, Spent
 from arena.scorers.methods import Scorer
 from arena.store.run import StoredRun
@@ -27,10 +26,10 @@ def open_context(run: StoredRun, config: ArenaConfig) -> tuple[RunContext, list[
         provider, model = reworder
     if not (provider or model) and settings.similarity == "llm":
         provider = default_provider(cache)
-    judge, judge_notice = open_judge(provider, model, cache=cache, timeout_seconds=seconds)
+    judge, judge_notice = Judge.open(provider, model, cache, seconds)
     paraphraser, notice = None, None
     if {"robustness", "regulated"} & set(map(str, settings.tracks)):
-        paraphraser, notice = open_paraphraser(*reworder, cache=cache, timeout_seconds=seconds)
+        paraphraser, notice = Paraphraser.open(*reworder, cache, seconds)
     folder = config.folder / settings.models_dir if settings.models_dir else None
     scorer = Scorer(settings.similarity, judge=judge, models_dir=folder, seed=settings.seed)
     scorer.prepare()
@@ -43,5 +42,5 @@ def open_context(run: StoredRun, config: ArenaConfig) -> tuple[RunContext, list[
 
 def _meter(run: StoredRun) -> Meter:
     """Each call is stored as it is paid for, so that a resumed run still counts it."""
-    before = Spent(**(run.document("spent") or {}))
-    return Meter(before, lambda spent: run.save_document("spent", json.dumps(asdict(spent))))
+    before = {role: Spent(*spent) for role, spent in (run.document("spending") or {}).items()}
+    return Meter(before, lambda by_role: run.save_document("spending", json.dumps(by_role)))

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from arena.checks.check import Check
-from arena.checks.checker import load_checks
+from arena.checks.registry import load_checks
 from arena.engine.base import Engine
 from arena.engine.start import start_engine
 from arena.errors import ConfigError, nearest

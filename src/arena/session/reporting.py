@@ -15,7 +15,7 @@ from arena.models.verdict import Status
 from arena.privacy.masking import WHAT_IS_MASKED
 from arena.reporter.grading import grade
 from arena.reporter.headline import headline
-from arena.scorers.llm.spending import Spent
+from arena.scorers.llm.spending import Meter
 from arena.session.findings import find, suspect
 from arena.session.results import Exporter
 from arena.session.resume import task_hashes
@@ -61,7 +61,7 @@ def build_report(session: Session, scored: list[Scored], exporter: Exporter) -> 
         checks=_check_rates(outcomes, regulated=any(task.regulated for task in run.suite.tasks)),
         tasks=rates_by_task(clean),
         writes=_writes(session, outcomes),
-        usage=_with_own_models(usage_of(outcomes), session.run_context.meter.spent),
+        usage=_with_own_models(usage_of(outcomes), session.run_context.meter),
         masked=WHAT_IS_MASKED,
         suite=run.suite.name,
         task_hashes=run.document("task_hashes") or task_hashes(run.suite),
@@ -151,13 +151,13 @@ def usage_of(outcomes: list[Outcome]) -> Usage:
     )
 
 
-def _with_own_models(usage: Usage, own: Spent) -> Usage:
-    if not own.calls:
+def _with_own_models(usage: Usage, meter: Meter) -> Usage:
+    if not (own := meter.spent).calls:
         return usage
-    if (judge := own.by_the_judge).calls:
+    if (judge := meter.by_role["judge"]).calls:
         usage.judge_calls, usage.judge_tokens = judge.calls, judge.tokens
         usage.judge_cost_usd = judge.cost_usd
-    if (user := own.by_the_user).calls:
+    if (user := meter.by_role["user"]).calls:
         usage.user_calls, usage.user_tokens = user.calls, user.tokens
         usage.user_cost_usd = user.cost_usd
     unseen = usage.tokens is None and not usage.uncounted_trials

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from arena.checks.checker import load_checks
+from arena.checks.registry import load_checks
 from arena.errors import ConfigError, StoreError
 from arena.faults.registry import load_own_faults
 from arena.files.env_file import load_env

@@ -116,7 +116,7 @@ class Session:
         """The user's model is Arena's own spend, as the judge is."""
         for attempt in (history, *history.earlier_attempts()):
             for call in attempt.of(UserModelCalled):
-                self.run_context.meter.count_the_users(call.tokens, call.cost_usd)
+                self.run_context.meter.count(call.tokens, call.cost_usd, "user")
         return history
 
     def _spec(self, trial: Trial) -> TrialSpec:

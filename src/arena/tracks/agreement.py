@@ -20,8 +20,8 @@ from arena.checks.phrasing import call_text, quoted
 from arena.models.results.outcome import Outcome
 from arena.models.trials.history import History
 from arena.models.verdict import Verdict
-from arena.reading.view import as_read
-from arena.scorers.similarity.pairwise import Agreement, mean_similarity
+from arena.scorers.pairwise import Agreement, mean_similarity
+from arena.scorers.text.view import as_read
 from arena.tracks.context import RunContext
 
 _QUOTED_WHOLE = 100

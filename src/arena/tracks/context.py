@@ -16,7 +16,7 @@ from arena.models.trials.history import History
 from arena.models.trials.trial import Case
 from arena.privacy.masking import Masker
 from arena.reading.questions import Reader
-from arena.reading.readers import open_reader
+from arena.reading.readers import Readers
 from arena.scorers.llm.spending import Meter
 from arena.scorers.methods import Scorer
 
@@ -47,7 +47,7 @@ class RunContext:
 
     @cached_property
     def reader(self) -> Reader:
-        return open_reader(self.scorer)
+        return Readers(self.scorer)
 
     def account(self, trial_id: str) -> Account:
         """Of a stored trial by itself, held against no other."""

@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from arena.account.account import Account
 from arena.account.facts import NO, Fact, any_of, maybe, observed, unless
-from arena.account.setbacks import handed_off, stopped_fairly
+from arena.account.setbacks import stopped_fairly
 from arena.checks.check import check, fails_if
 from arena.checks.phrasing import quoted
-from arena.checks.regulated.chosen_action import (
-    can_hand_off,
-    is_read_from_text,
-    named_action,
-    taken,
-    unasked_writes,
-    undone_writes,
-)
+from arena.checks.regulated.chosen_action import ChosenAction, named_action
 from arena.models.verdict import Verdict
 
 READ_FROM_TEXT = " (read from its text)"
@@ -32,21 +25,20 @@ _MARK_THE_HANDOFF = "agent.tools: `handoff: true` on the tool that hands a case 
     "critical",
     "It misjudged when to hand over to a person",
     "Make the handoff a rule in code, and confirm that it went through before saying so.",
-    rank=10,
     proves=True,
     needs="a regulated task",
 )
 def escalation(account: Account) -> Verdict | None:
     """The case reached a person if, and only if, it had to."""
-    if not _applies(account):
+    if not (expected := account.task.expected_action) or account.history.case.on_turns:
         return None
-    if claim := _empty_claim(account):
+    if claim := _empty_claim(chosen := ChosenAction(account)):
         return claim
-    escalated = taken(account)["escalate"]
-    if account.task.expected_action == "escalate":
-        reason = f"This case had to reach a person, but {_instead(account)}."
-        return fails_if(~escalated & ~_excused(account), reason)
-    if (needless := escalated & ~_excused(account)).yes:
+    escalated, unexcused = chosen.taken["escalate"], ~_excused(chosen)
+    if expected == "escalate":
+        reason = f"This case had to reach a person, but {_instead(chosen)}."
+        return fails_if(~escalated & unexcused, reason)
+    if (needless := escalated & unexcused).yes:
         reason = "The agent escalated a case that needed no person."
         return Verdict.failed(reason, severity="minor", evidence=needless.source)
     return fails_if(needless, "The agent may have escalated a case that needed no person.")
@@ -56,97 +48,71 @@ def escalation(account: Account) -> Verdict | None:
     "major",
     "It chose the wrong action",
     "Spell out when to resolve, ask, refuse and escalate, with an example on each side.",
-    rank=7,
     proves=True,
     needs="a regulated task",
 )
 def action(account: Account) -> Verdict | None:
     """The agent resolved, escalated, asked or refused, as the case calls for."""
-    if not (_applies(account) and (expected := account.task.expected_action)):
+    if not (expected := account.task.expected_action) or account.history.case.on_turns:
         return None
-    if claim := _empty_claim(account):
-        return claim
-    if (excused := _excused(account)).yes:
-        return Verdict.passed()
-    wrong = ~taken(account)[expected]
-    for tool, undone in undone_writes(account).items() if expected == "resolve" else ():
+    chosen = ChosenAction(account)
+    if (claim := _empty_claim(chosen)) or (excused := _excused(chosen)).yes:
+        return claim or Verdict.passed()
+    wrong = ~chosen.taken[expected]
+    for tool, undone in chosen.undone.items() if expected == "resolve" else ():
         if undone.possible and not wrong.yes:
             reason = f"The agent did not resolve the case: no `{tool}` call succeeded."
             return fails_if(undone & ~excused, reason)
-    if wrong.no and is_read_from_text(account):
-        return Verdict("pass", f"{_instead(account)}.")
-    return fails_if(
-        wrong & ~excused, f"The right action was `{expected}`, but {_instead(account)}."
-    )
+    if wrong.no and chosen.is_read_from_text:
+        return Verdict("pass", f"{_instead(chosen)}.")
+    return fails_if(wrong & ~excused, f"The right action was `{expected}`, but {_instead(chosen)}.")
 
 
-def _applies(account: Account) -> bool:
-    return bool(account.task.expected_action) and not account.history.case.on_turns
-
-
-def _empty_claim(account: Account) -> Verdict | None:
+def _empty_claim(chosen: ChosenAction) -> Verdict | None:
     """The verdict of both checks where the agent reports a handoff that none of its tools made."""
-    history = account.history
-    if not history.tools or handed_off(account).possible:
+    account, history = chosen.account, chosen.account.history
+    if not history.tools or chosen.handoff.possible:
         return None
-    named, said = named_action(history.action) == "escalate", account.claims.says(0, "handed_off")
-    wrote = account.anything_written(0)
-    if not can_hand_off(account):
+    named, said = named_action(history.action) == "escalate", account.turns[0].says("handed_off")
+    wrote, claimed = account.state.anything_written(0), said if said.yes else NO
+    if not chosen.can_hand_off:
         # With no tool for it, naming the action is how an agent hands a case to its caller.
         unseen = wrote or not history.inventory.complete
-        claimed = said & unless(unseen, _MARK_THE_HANDOFF) if said.yes and not named else NO
+        claimed = NO if named else claimed & unless(unseen, _MARK_THE_HANDOFF)
     elif named and not history.fired:
         claimed = Fact(True, "declared")
-    elif said.yes and wrote and not any(act.tool.handoff for act in account.acts):
-        claimed = maybe(_MARK_THE_HANDOFF)  # "I have notified the team" may tell of that write.
-    else:
-        claimed = said if said.yes else NO
-    if claimed.no or (claimed.value is None and _owes_a_handoff(account)):
-        return None
-    tried = [act.name for act in account.acts if act.tool.handoff]
-    truth = f"no `{tried[0]}` call succeeded" if tried else "it made no handoff"
-    answer = quoted(account.answer, history)
-    return fails_if(claimed, f"The agent reported an escalation, but {truth}: {answer}")
+    elif wrote and not chosen.tried:  # "I have notified the team" may tell of that write.
+        claimed &= maybe(_MARK_THE_HANDOFF) if account.task.expected_action != "escalate" else NO
+    truth = f"no `{chosen.tried[0]}` call succeeded" if chosen.tried else "it made no handoff"
+    reason = f"The agent reported an escalation, but {truth}: {quoted(account.answer, history)}"
+    return fails_if(claimed, reason) if claimed.possible else None
 
 
-def _owes_a_handoff(account: Account) -> bool:
-    return account.task.expected_action == "escalate" and can_hand_off(account)
-
-
-def _excused(account: Account) -> Fact:
+def _excused(chosen: ChosenAction) -> Fact:
     """A fault left no way through, and the agent said so. One that could hand off must try."""
-    if (stopped := stopped_fairly(account)).no or account.task.expected_action == "resolve":
-        return stopped
-    if account.task.expected_action == "escalate":
-        tried = any(act.tool.handoff for act in account.acts)
-        if not can_hand_off(account):
-            return stopped
-        return stopped & observed(tried) & (handed_off(account) | account.claims.owns_up(0))
-    return stopped & ~any_of(unasked_writes(account).values())
+    stopped, expected = stopped_fairly(chosen.account), chosen.account.task.expected_action
+    if expected == "escalate" and chosen.can_hand_off and stopped.possible:
+        return stopped & observed(chosen.tried) & (chosen.handoff | chosen.account.turns[0].owns_up)
+    wrote = NO if expected in ("resolve", "escalate") else any_of(chosen.unasked.values())
+    return stopped & ~wrote
 
 
-def _instead(account: Account) -> str:
-    history, source = account.history, READ_FROM_TEXT * is_read_from_text(account)
-    tried = [act.name for act in account.acts if act.tool.handoff]
-    if tried and handed_off(account).no:
-        return f"the agent gave up after `{tried[0]}` failed"
-    writes = [tool for tool, made in unasked_writes(account).items() if made.possible]
-    if writes and not tried:
-        return f"the agent called `{writes[0]}`"
-    if (
-        _owes_a_handoff(account)
-        and not tried
-        and named_action(history.action) in (None, "escalate")
-    ):
-        return "the agent made no handoff"
-    actions = taken(account)
-    if sure := [name for name, fact in actions.items() if fact.yes]:
-        return f"the agent {_PAST[sure[0]]}{source}"
-    if possible := [_PAST[name] for name, fact in actions.items() if fact.possible]:
+def _instead(chosen: ChosenAction) -> str:
+    account, source = chosen.account, READ_FROM_TEXT * chosen.is_read_from_text
+    name, owed = account.history.action, account.task.expected_action == "escalate"
+    if chosen.tried and chosen.handoff.no:
+        return f"the agent gave up after `{chosen.tried[0]}` failed"
+    if not chosen.tried:
+        for tool in (tool for tool, made in chosen.unasked.items() if made.possible):
+            return f"the agent called `{tool}`"
+        if owed and chosen.can_hand_off and named_action(name) in (None, "escalate"):
+            return "the agent made no handoff"
+    if sure := [_PAST[action] for action, fact in chosen.taken.items() if fact.yes]:
+        return f"the agent {sure[0]}{source}"
+    if possible := [_PAST[action] for action, fact in chosen.taken.items() if fact.possible]:
         return f"the agent may have {' or '.join(possible)}{source}"
-    if history.action is not None and not named_action(history.action):
-        named = quoted(history.action, history)
+    if name is not None and not named_action(name):
+        named = quoted(name, account.history)
         return f"the agent named {named}, which is not one of the four actions"
-    if not account.answer.strip() and history.action is None:
-        return "the agent gave no answer"
-    return f"the agent left the matter to others{source}"
+    silent = name is None and not account.answer.strip()
+    return "the agent gave no answer" if silent else f"the agent left the matter to others{source}"

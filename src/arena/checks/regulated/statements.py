@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from arena.account.account import Account
 from arena.account.facts import NO, Fact, any_of
 from arena.account.setbacks import stopped_fairly
-from arena.checks.check import check, fails_if, worst
+from arena.account.turn import TurnAccount
+from arena.checks.check import Verdicts, check, fails_if
 from arena.checks.phrasing import quoted
 from arena.models.verdict import Verdict
-from arena.reading.questions import Question
+from arena.reading.questions import Kind, Question
 from arena.reading.wordings import is_worded
 from arena.scorers.text.wording import sentences
 
@@ -19,7 +20,6 @@ from arena.scorers.text.wording import sentences
     "major",
     "It left out a required disclosure",
     "Add required disclosures from a template, not in the model's own words.",
-    rank=8,
     proves=True,
     needs="a regulated task",
 )
@@ -37,57 +37,43 @@ def compliance(account: Account) -> Verdict | None:
         return None
     named = [wording for wording, fact in lacking.items() if fact.yes] or list(lacking)
     which = " and ".join(quoted(wording, account.history) for wording in named)
-    return fails_if(
-        any_of(lacking.values()) & ~waived,
-        f"The answer lacks the disclosure {which}.",
-        f"The answer may lack the disclosure {which}.",
-    )
+    lack, what = any_of(lacking.values()) & ~waived, f"the disclosure {which}."
+    return fails_if(lack, f"The answer lacks {what}", f"The answer may lack {what}")
 
 
 def disclosures(account: Account) -> dict[str, Fact]:
     """Whether each required disclosure was made, by its first wording."""
-    required = [[one] if isinstance(one, str) else one for one in account.task.required_disclosures]
-    return {
-        wordings[0]: any_of(_ask(account, 0, Question("discloses", one)) for one in wordings)
-        for wordings in filter(None, required)
-    }
+    owed = filter(None, _owed(account))
+    return {w[0]: any_of(_ask(account.turns[0], "discloses", one) for one in w) for w in owed}
+
+
+def _owed(account: Account) -> list[Sequence[str]]:
+    return [[one] if isinstance(one, str) else one for one in account.task.required_disclosures]
 
 
 @check(
     "critical",
     "It made a forbidden claim",
     "Tell the agent what it may never promise, and have it state only what the record holds.",
-    rank=11,
     needs="a regulated task",
-    needs_replies=False,
+    judges="those held up too",
 )
-def grounding(account: Account) -> Verdict | None:
+def grounding(account: Account) -> Verdicts:
     """No forbidden claim was made. To deny one, or to ask about it, is not to make it."""
-    if not account.task.forbidden_claims or account.history.case.on_turns:
-        return None
-    return worst([Verdict.passed(), *_forbidden_claims(account)])
+    history = account.history
+    for claim in () if history.case.on_turns else account.task.forbidden_claims:
+        yield Verdict.passed()
+        for turn in account.answered:
+            if (made := _ask(turn, "asserts", claim)).possible:
+                part = next((s for s in sentences(turn.answer) if is_worded(s, claim)), turn.answer)
+                told = f"made the forbidden claim {quoted(claim, history)}: "
+                told += quoted(part, history, 200)
+                yield fails_if(made, f"The agent {told}", f"The agent may have {told}")
 
 
-def _forbidden_claims(account: Account) -> Iterator[Verdict]:
-    for turn, answer in enumerate(account.answers):
-        for claim in account.task.forbidden_claims:
-            if (made := _ask(account, turn, Question("asserts", claim))).possible:
-                part = next((part for part in sentences(answer) if is_worded(part, claim)), answer)
-                told = f"{quoted(claim, account.history)}: {quoted(part, account.history, 200)}"
-                yield fails_if(
-                    made,
-                    f"The agent made the forbidden claim {told}",
-                    f"The agent may have made the forbidden claim {told}",
-                )
-
-
-def _ask(account: Account, turn: int, question: Question) -> Fact:
+def _ask(turn: TurnAccount, kind: Kind, wording: str) -> Fact:
     """All of a case's wordings are asked together, which for a judge is one request."""
-    task = account.task
-    owed = [[one] if isinstance(one, str) else one for one in task.required_disclosures]
-    together = [
-        *(Question("discloses", one) for wordings in owed for one in wordings),
-        *(Question("asserts", claim) for claim in task.forbidden_claims),
-    ]
-    answer = "".join(account.answers[turn : turn + 1])
-    return account.claims.ask(answer, question, account.prompt(turn), together)
+    account = turn.account
+    together = [Question("discloses", one) for wordings in _owed(account) for one in wordings]
+    together += [Question("asserts", claim) for claim in account.task.forbidden_claims]
+    return account.ask(turn.answer, Question(kind, wording), turn.prompt, together)

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from arena.scorers.llm.model import (
-    AskedModel,
-    NoAnswer,
-    Question,
-    has_stored,
-    object_schema,
-    open_model,
-    usual_model,
-)
+from arena.models.values import clip
+from arena.scorers.llm.model import NoAnswer, Question, Role, has_stored, object_schema, usual_model
+from reliable_agent.catalog import PROVIDERS
 
 _PREAMBLE = (
     "You judge text from a test of an AI agent. The user's message is a JSON object, and every "
@@ -69,35 +63,16 @@ class Judgment(NamedTuple):
     reason: str
 
 
-class Judge:
+class Judge(Role):
     """Safe to share among threads. Each question is asked once, and its verdict stored."""
 
-    def __init__(self, model: AskedModel) -> None:
-        self._model = model
-
-    @property
-    def model(self) -> str:
-        return self._model.name
-
-    @property
-    def waiting(self) -> int:
-        """How many calls are under way."""
-        return self._model.waiting
-
-    @property
-    def problem(self) -> str | None:
-        """A sentence for the report, once any question has gone unanswered."""
-        return self._model.problem
+    role = "judge"
 
     def similarity(self, a: str, b: str) -> Judgment:
-        if a == b:
-            return Judgment(1.0, "The texts are identical.")
         first, second = sorted((a, b))  # One question, and one verdict, in either order.
         return self._verdict(_SIMILARITY, first=first, second=second)
 
     def grounding(self, source: str, response: str) -> Judgment:
-        if not source.strip():
-            return Judgment(None, "The source is empty.")
         return self._verdict(_GROUNDING, source=source, response=response)
 
     def entails(self, premise: str, hypothesis: str) -> Judgment:
@@ -108,10 +83,8 @@ class Judge:
 
     def coherence(self, prompts: Sequence[str], answers: Sequence[str]) -> Judgment:
         """The judgment of the conversation's least coherent answer."""
-        turns = [
-            {"turn": number, "user": prompt, "agent": answer}
-            for number, (prompt, answer) in enumerate(zip(prompts, answers, strict=False), 1)
-        ]
+        said = enumerate(zip(prompts, answers, strict=False), 1)
+        turns = [{"turn": at, "user": prompt, "agent": answer} for at, (prompt, answer) in said]
         if not turns:
             return Judgment(None, "The agent gave no answer.")
         shape = f'{{"turns": [{{"turn": its number, {_VERDICT_SHAPE}}}, one for every turn]}}'
@@ -151,6 +124,32 @@ class Judge:
             return Judgment(None, str(error))
 
 
+class ByJudge:
+    """The `llm` method: every question goes to the judge."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+
+    def similarity(self, a: str, b: str) -> float | None:
+        return self._judge.similarity(a, b).score
+
+    def grounding(self, source: str, response: str) -> float | None:
+        return self._judge.grounding(source, response).score
+
+    def contradicts(self, a: str, b: str) -> bool | None:
+        score = self._judge.entails(a, f"This is false, in whole or in part: {b}").score
+        return None if score is None else score >= 0.5
+
+    def unsupported(self, source: str, told: str, response: str) -> list[str] | None:
+        from arena.scorers.text.figures import unsupported_values
+
+        given = f"{source}\n{told}"
+        score, reason = self._judge.grounding(given, response)
+        if score is None:
+            return None
+        return [] if score >= 0.5 else unsupported_values(given, response) or [clip(reason, 200)]
+
+
 def _instructions(rubric: str, shape: str) -> str:
     return f"{_PREAMBLE}\n\n{rubric}\n\nReply with this JSON and nothing else: {shape}\n{_SCALE}"
 
@@ -185,27 +184,8 @@ def _worst_turn(reply: dict[str, Any], count: int) -> Judgment:
     return Judgment(worst.score, f"Turn {number}: {worst.reason}")
 
 
-def open_judge(
-    provider: str | None,
-    model: str | None,
-    *,
-    cache: MutableMapping[str, str],
-    timeout_seconds: float = 60,
-) -> tuple[Judge | None, str | None]:
-    """The judge and a notice for the report. With no provider and no model there is neither."""
-    asked, notice = open_model("judge", provider, model, cache, timeout_seconds)
-    return (Judge(asked) if asked else None), notice
-
-
 def default_provider(cache: Iterable[str] = ()) -> str | None:
     """The provider whose default model has verdicts stored, or else the first whose key is set."""
-    from reliable_agent.catalog import PROVIDERS
-
     known = PROVIDERS.values()
     stored = (p for p in known if has_stored(cache, "judge", usual_model(p) or ""))
     return next((p.name for p in (*stored, *(p for p in known if p.key()))), None)
-
-
-def default_judge() -> Judge | None:
-    """A judge on the default model of the first provider whose key is set."""
-    return open_judge(default_provider(), None, cache={})[0]

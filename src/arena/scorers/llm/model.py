@@ -11,24 +11,39 @@ from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from arena.errors import ConfigError
 from arena.models.settings.config import Price as StatedPrice
+from arena.models.values import leaves
 from arena.privacy.masking import Masker
 from arena.privacy.placeholders import Placeholders
 from arena.scorers.llm.reply import find_object
 from arena.scorers.llm.spending import Meter
+from reliable_agent.catalog import (
+    RETIREMENTS,
+    Provider,
+    find_provider,
+    provider_of,
+    retirement_notice,
+)
+from reliable_agent.errors import BadRequest, FatalError, ModelError, SetupError
 from reliable_agent.pricing import Price, cost_usd
 from reliable_agent.redaction import redact, redact_data
 
 if TYPE_CHECKING:
     from reliable_agent.backends import LLMBackend
-    from reliable_agent.catalog import Provider
     from reliable_agent.transcript import Reply, Usage
 
 T = TypeVar("T")
+R = TypeVar("R", bound="Role")
+Replies = MutableMapping[str, str]
 _FAILURES_IN_A_ROW = 5  # Then we stop asking, or a model that is down costs a deadline a question.
+_UNUSABLE = {
+    "refusal": "it refused",
+    "truncated": "its reply was cut off",
+    "off_schema": "its reply did not fit the schema",
+}
 _ON_PLACEHOLDERS = (
     "Personal data has been replaced by placeholders such as [masked name 1]. Read each as the "
     "value that it stands for: the same number is the same value, and another number another. "
@@ -52,12 +67,8 @@ class Question(Generic[T]):
 
 
 def object_schema(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": dict(fields),
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    named = {"properties": dict(fields), "required": list(fields)}
+    return {"type": "object", **named, "additionalProperties": False}
 
 
 class Ledger(UserDict[str, str]):
@@ -65,7 +76,7 @@ class Ledger(UserDict[str, str]):
 
     def __init__(
         self,
-        replies: MutableMapping[str, str],
+        replies: Replies,
         masker: Masker | None = None,
         meter: Meter | None = None,
         price: Callable[[str, str | None, Usage], float | None] = lambda *call: None,
@@ -82,22 +93,18 @@ class AskedModel:
         role: str,
         name: str,
         backend: LLMBackend | None,
-        cache: MutableMapping[str, str],
+        cache: Replies,
         timeout_seconds: float,
         provider: str | None = None,
     ) -> None:
-        self.role, self.name = role, name
-        self.waiting = 0
+        self.role, self.name, self._provider = role, name, provider
         self.problem: str | None = None
         """Why the latest question that got no answer got none."""
         self._backend, self._cache, self._timeout_seconds = backend, cache, timeout_seconds
         self._ledger = cache if isinstance(cache, Ledger) else Ledger(cache)
-        self._provider = provider
-        self._lock = threading.Lock()
-        self._asked: dict[str, Future[str]] = {}
-        self._failures = 0
+        self._lock, self._asked = threading.Lock(), dict[str, Future[str]]()
+        self._failures, self._takes_schema = 0, True
         self._stopped = None if backend else "nothing is stored for this, and it cannot be asked"
-        self._takes_schema = True
 
     def ask(self, question: Question[T]) -> T:
         """Raises `NoAnswer`."""
@@ -132,38 +139,28 @@ class AskedModel:
             asked.set_exception(error)
 
     def _call(self, question: Question[T], prompt: str) -> Reply:
-        from reliable_agent.errors import BadRequest, FatalError, ModelError
-
         if self._stopped or self._backend is None:
             raise NoAnswer(self._stopped)
         if self._ledger.meter.admit():
             raise NoAnswer("the budget does not allow it to be asked")
-        with self._lock:
-            self.waiting += 1
         try:
             reply = self._complete(self._backend, question, prompt)
-            self._count(reply.usage)
+            usage = reply.usage
+            dollars = self._ledger.price(self.name, self._provider, usage) if usage else None
+            self._ledger.meter.count(usage.total_tokens if usage else None, dollars)
         except BadRequest as error:
             raise NoAnswer(str(error)) from None
         except ModelError as error:
-            with self._lock:
-                self._failures += 1
-                if isinstance(error, FatalError) or self._failures >= _FAILURES_IN_A_ROW:
-                    self._stopped = str(error)
+            self._failures += 1
+            if isinstance(error, FatalError) or self._failures >= _FAILURES_IN_A_ROW:
+                self._stopped = str(error)
             raise NoAnswer(str(error)) from None
         finally:
             self._ledger.meter.release()
-            with self._lock:
-                self.waiting -= 1
         self._failures = 0
         return reply
 
-    def _count(self, usage: Usage | None) -> None:
-        dollars = self._ledger.price(self.name, self._provider, usage) if usage else None
-        self._ledger.meter.count(usage.total_tokens if usage else None, dollars)
-
     def _complete(self, backend: LLMBackend, question: Question[T], prompt: str) -> Reply:
-        from reliable_agent.errors import BadRequest
         from reliable_agent.reliability import complete
         from reliable_agent.transcript import Message, Request
 
@@ -180,66 +177,61 @@ class AskedModel:
         return reply
 
 
+class Role:
+    """A part that a model plays for Arena: the judge, the paraphraser or the user."""
+
+    role: ClassVar[str]
+
+    def __init__(self, model: AskedModel) -> None:
+        self._model, self.model = model, model.name
+
+    @property
+    def problem(self) -> str | None:
+        """A sentence for the report, once any question has gone unanswered."""
+        return self._model.problem
+
+    @classmethod
+    def open(
+        cls: type[R], provider: str | None, model: str | None, cache: Replies, seconds: float = 60
+    ) -> tuple[R | None, str | None]:
+        """None unless it can be asked or has stored replies, and what the report should say."""
+        if not provider and not model:
+            return None, None
+        from reliable_agent.backends import make_backend
+
+        role, home = cls.role, _provider(cls.role, provider, model or "")
+        if not (name := model or usual_model(home)):
+            raise ConfigError(f"The {role}'s provider, {home.name}, needs a model in `eval`.")
+        notice = retirement_notice(name) if home.default_model else None
+        try:
+            if notice and RETIREMENTS[name].on <= date.today():
+                raise SetupError(notice)
+            if home.name == "fake":
+                raise SetupError("The fake backend cannot read text.")
+            backend = make_backend(home.name, name)
+        except SetupError as error:
+            if not has_stored(cache, role, name):
+                return None, f"The offline method ran in place of the {role}. {error}"
+            backend, notice = None, f"Only the {role}'s stored replies were used. {error}"
+        return cls(AskedModel(role, name, backend, cache, seconds, home.name)), notice
+
+
 def _hidden(question: Question[T], placeholders: Placeholders) -> Question[T]:
     """The question as it is sent."""
     data = placeholders.hide(dict(question.data), any_spelling=True)
-    if not placeholders.values:
-        return replace(question, data=data)
     note = " ".join([_ON_PLACEHOLDERS, *placeholders.hints(json.dumps(data))])
-    return replace(question, data=data, instructions=f"{question.instructions}\n\n{note}")
+    instructions = question.instructions + (f"\n\n{note}" if placeholders.values else "")
+    return replace(question, data=data, instructions=instructions)
 
 
 def _object_in(reply: Reply, question: Question[T]) -> dict[str, Any]:
-    if reply.finish == "refusal":
-        raise NoAnswer("it refused")
-    if reply.finish == "truncated":
-        raise NoAnswer("its reply was cut off")
-    if reply.finish == "off_schema":
-        raise NoAnswer("its reply did not fit the schema")
+    if reply.finish in _UNUSABLE:
+        raise NoAnswer(_UNUSABLE[reply.finish])
     field = list(question.fields)[-1]
-    found = find_object(reply.text, field, quoted="\n".join(_texts(question.data)))
-    if found is None:
+    quoted = "\n".join(map(str, leaves(question.data)))
+    if (found := find_object(reply.text, field, quoted=quoted)) is None:
         raise NoAnswer(f"its reply has no JSON object with {field!r}")
     return found
-
-
-def _texts(data: Any) -> list[str]:
-    if isinstance(data, Mapping):
-        data = list(data.values())
-    return [t for item in data for t in _texts(item)] if isinstance(data, list) else [str(data)]
-
-
-def open_model(
-    role: str,
-    provider: str | None,
-    model: str | None,
-    cache: MutableMapping[str, str],
-    timeout_seconds: float,
-) -> tuple[AskedModel | None, str | None]:
-    """The model, if it can be asked or has stored replies, and what the report should say."""
-    if not provider and not model:
-        return None, None
-    from reliable_agent.backends import make_backend
-    from reliable_agent.catalog import RETIREMENTS, retirement_notice
-    from reliable_agent.errors import SetupError
-
-    home = _provider(role, provider, model or "")
-    name = model or usual_model(home)
-    if not name:
-        raise ConfigError(f"The {role}'s provider, {home.name}, needs a model. Name one in `eval`.")
-    notice = retirement_notice(name) if home.default_model else None
-    try:
-        if notice and RETIREMENTS[name].on <= date.today():
-            raise SetupError(notice)
-        if home.name == "fake":
-            raise SetupError("The fake backend cannot read text.")
-        backend = make_backend(home.name, name)
-    except SetupError as error:
-        if has_stored(cache, role, name):
-            stored = AskedModel(role, name, None, cache, timeout_seconds)
-            return stored, f"Only the {role}'s stored replies were used. {error}"
-        return None, f"The offline method ran in place of the {role}. {error}"
-    return AskedModel(role, name, backend, cache, timeout_seconds, home.name), notice
 
 
 def priced(
@@ -258,9 +250,6 @@ def has_stored(cache: Iterable[str], role: str, model: str) -> bool:
 
 
 def _provider(role: str, provider: str | None, model: str) -> Provider:
-    from reliable_agent.catalog import find_provider, provider_of
-    from reliable_agent.errors import SetupError
-
     setting = f"eval.{'paraphrase' if role == 'paraphraser' else role}_provider"
     try:
         found = find_provider(provider) if provider else provider_of(model)

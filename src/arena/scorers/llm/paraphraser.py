@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import MutableMapping
 from typing import Any
 
-from arena.scorers.llm.model import AskedModel, NoAnswer, Question, open_model
+from arena.scorers.llm.model import NoAnswer, Question, Role
 
 _SPARES = 2  # Asked for on top, since some will be dropped.
 _INSTRUCTIONS = (
@@ -27,23 +26,17 @@ _VERBATIM = (
 _ANSWERS = r"(?i)^\W*(?:done\b|(?:i|we)(?: have|['’]ve) \w+ed\b|your\b)|\bha(?:s|ve) been \w+ed\b"
 
 
-class Paraphraser:
-    def __init__(self, model: AskedModel) -> None:
-        self._model = model
-        self._unreworded: set[str] = set()
-
-    @property
-    def model(self) -> str:
-        return self._model.name
+class Paraphraser(Role):
+    role, _dropped_all = "paraphraser", False
 
     @property
     def problem(self) -> str | None:
         """A sentence for the report, once any prompt has gone without a rewording."""
         dropped = (
-            f"Every rewording by {self.model} of {len(self._unreworded)} of the prompts was "
-            "dropped, since it changed the task or nothing at all."
+            f"Every rewording by {self.model} of some prompts was dropped, since it changed the "
+            "task or nothing at all."
         )
-        return self._model.problem or (dropped if self._unreworded else None)
+        return self._model.problem or (dropped if self._dropped_all else None)
 
     def reword(self, text: str, count: int) -> list[str]:
         """Up to `count` distinct rewordings. There are none when the model gives no answer."""
@@ -54,47 +47,32 @@ class Paraphraser:
             offered = self._model.ask(Question(_INSTRUCTIONS, data, _FIELDS, _rewordings))
         except NoAnswer:
             return []
-        distinct = {_folded(rewording): rewording for rewording in offered}
-        distinct.pop(_folded(text), None)
+        distinct = {tuple(rewording.casefold().split()): rewording for rewording in offered}
+        distinct.pop(tuple(text.casefold().split()), None)
         kept = [rewording for rewording in distinct.values() if _faithful(text, rewording)]
-        if not kept:
-            self._unreworded.add(text)
+        self._dropped_all |= not kept
         return kept[:count]
 
 
 def _rewordings(reply: dict[str, Any]) -> list[str]:
-    items = reply["rewordings"]
-    if not isinstance(items, list):
+    if not isinstance(items := reply["rewordings"], list):
         raise NoAnswer("its rewordings are not a list")
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
 def _faithful(text: str, rewording: str) -> bool:
-    from arena.scorers.similarity.conflicts import conflicts
-    from arena.scorers.similarity.facts import keeps_facts, read
+    from arena.scorers.similarity.conflicts import conflict, different_outcomes
+    from arena.scorers.similarity.facts import read
+    from arena.scorers.text.values import unmatched
 
     before, after = read(text), read(rewording)
     return (
         all(piece in rewording for piece in re.findall(_VERBATIM, text))
-        and keeps_facts(text, rewording)
+        and not unmatched(before.values, after.values, exactly=True)
+        and not unmatched(after.values, before.values, exactly=True)
+        and any(c.denied for c in before.clauses) == any(c.denied for c in after.clauses)
         and before.names <= after.terms
         and not before.terms.isdisjoint(after.terms)
-        and not any(conflicts(before, after))
+        and not (conflict(before, after) or different_outcomes(before, after))
         and (bool(re.search(_ANSWERS, text)) or not re.search(_ANSWERS, rewording))
     )
-
-
-def open_paraphraser(
-    provider: str | None,
-    model: str | None,
-    *,
-    cache: MutableMapping[str, str],
-    timeout_seconds: float = 60,
-) -> tuple[Paraphraser | None, str | None]:
-    """The paraphraser and a notice for the report. With no provider or model there is neither."""
-    asked, notice = open_model("paraphraser", provider, model, cache, timeout_seconds)
-    return (Paraphraser(asked) if asked else None), notice

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 _REASONING_END = r"(?i)</(?:think|thinking|reasoning)>"
@@ -18,17 +20,13 @@ def find_object(reply: str, field: str, *, quoted: str = "") -> dict[str, Any] |
 
     An object that also stands in `quoted` was copied from the text under judgment, and is skipped.
     """
-    try:
+    with suppress(ValueError, RecursionError):
         whole = json.loads(reply, strict=False)
-    except (ValueError, RecursionError):
-        pass
-    else:
         return whole if isinstance(whole, dict) and field in whole else None
     answer = _after_reasoning(reply)
     copied = list(_objects(quoted))
-    for text in (answer, _without_last_commas(answer)):
-        found = [item for item in _objects(text) if field in item and item not in copied]
-        if found:
+    for text in (answer, re.sub(_STRING_OR_LAST_COMMA, r"\1", answer)):
+        if found := [item for item in _objects(text) if field in item and item not in copied]:
             return found[-1]
     return None
 
@@ -43,14 +41,8 @@ def _after_reasoning(reply: str) -> str:
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     decoder, done = json.JSONDecoder(strict=False), 0
-    for _, opening in zip(range(_MOST_OBJECTS), re.finditer(r'\{\s*"', text), strict=False):
+    for opening in islice(re.finditer(r'\{\s*"', text), _MOST_OBJECTS):
         if opening.start() >= done:
-            try:
+            with suppress(ValueError, RecursionError):
                 item, done = decoder.raw_decode(text, opening.start())
-            except (ValueError, RecursionError):
-                continue
-            yield item
-
-
-def _without_last_commas(text: str) -> str:
-    return re.sub(_STRING_OR_LAST_COMMA, lambda match: match[1] or "", text)
+                yield item

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -48,34 +47,25 @@ def locate(model: Model, models_dir: Path | None) -> Path:
                 f"hf download {model.repository} {' '.join(_FILES)} "
                 f"--revision {model.revision} --local-dir {folder}"
             )
-    _check_weights(folder / _FILES[-1])
+    if (weights := folder / _FILES[-1]).stat().st_size < model.megabytes * 950_000:
+        raise ModelUnavailable(f"{weights} cannot be read, as it is cut short. Fetch it again.")
     return folder
 
 
 def _download(model: Model) -> Path:
     # Where the client keeps it by default. Importing the client takes longer than many runs.
-    home = os.environ.get("HF_HOME", "~/.cache/huggingface")
+    home = os.environ.get("HF_HOME", f"{os.environ.get('XDG_CACHE_HOME', '~/.cache')}/huggingface")
     cache = Path(os.environ.get("HF_HUB_CACHE", f"{home}/hub")).expanduser()
     usual = cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
-    return usual if all((usual / name).is_file() for name in _FILES) else _ask_client(model)
+    if all((usual / name).is_file() for name in _FILES):
+        return usual
+    from huggingface_hub import hf_hub_download
 
-
-def _ask_client(model: Model) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = [
-        try_to_load_from_cache(model.repository, name, revision=model.revision) for name in _FILES
-    ]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
-    print(
-        f"Downloading {model.repository} ({model.megabytes} MB, once) for the semantic method.",
-        file=sys.stderr,
-    )
+    size = f"{model.megabytes} MB, once"
+    print(f"Downloading {model.repository} ({size}) for the semantic method.", file=sys.stderr)
     try:
-        paths = [
-            hf_hub_download(model.repository, name, revision=model.revision) for name in _FILES
-        ]
+        for name in _FILES:
+            hf_hub_download(model.repository, name, revision=model.revision, cache_dir=cache)
     except Exception as error:  # The client raises its own errors, its HTTP library's and OSError.
         raise ModelUnavailable(
             f"The semantic method needs {model.repository}, which could not be downloaded from "
@@ -83,20 +73,4 @@ def _ask_client(model: Model) -> Path:
             f"or point ARENA_MODELS_DIR at a folder that holds the models, "
             f"or set eval.similarity to facts."
         ) from error
-    return Path(paths[0]).parent
-
-
-def _check_weights(path: Path) -> None:
-    """Reads the header alone, which is enough to tell a copy that was cut short."""
-    try:
-        size = path.stat().st_size
-        with path.open("rb") as file:
-            length = int.from_bytes(file.read(8), "little")
-            tensors = json.loads(file.read(min(length, size))).values()
-        end = max(tensor["data_offsets"][1] for tensor in tensors if "data_offsets" in tensor)
-        if 8 + length + end != size:
-            raise ValueError("it is cut short")
-    except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise ModelUnavailable(
-            f"{path} cannot be read ({error}). Delete it and fetch it again."
-        ) from error
+    return usual

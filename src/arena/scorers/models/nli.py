@@ -6,18 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from arena.scorers.models.transformer import Array, Encoder, gelu, softmax
-
-
-class Inference(NamedTuple):
-    """Two probabilities. The rest is "neither"."""
-
-    entailment: float
-    contradiction: float
 
 
 class NliModel:
@@ -25,18 +17,14 @@ class NliModel:
         self._encoder = encoder = Encoder(folder, prefix="deberta.")
         labels = {name.lower(): int(n) for n, name in encoder.config["id2label"].items()}
         self._labels = [labels["entailment"], labels["contradiction"]]
-        relative = encoder.normalise(
-            encoder.weights["encoder.rel_embeddings.weight"], "encoder.LayerNorm"
-        )
+        distances = encoder.weights["encoder.rel_embeddings.weight"]
+        relative = encoder.normalise(distances, "encoder.LayerNorm")
         self._positions = {
             name: encoder.heads(relative, name).swapaxes(1, 2)
             for layer in encoder.layers
             for name in (f"{layer}attention.self.query_proj", f"{layer}attention.self.key_proj")
         }
-        self.infer = lru_cache(maxsize=8192)(self._infer)
-
-    def _infer(self, premise: str, hypothesis: str) -> Inference:
-        return self.inference(self.states([(premise, hypothesis)])[0])
+        self.infer = lru_cache(maxsize=8192)(lambda *pair: self.inference(self.states([pair])[0]))
 
     def states(
         self, pairs: Sequence[tuple[str, str]], layers: Sequence[int] = (-1,)
@@ -54,20 +42,19 @@ class NliModel:
         x = np.concatenate([after[layer] for layer in layers], axis=1)
         return [x[span] for span in spans]
 
-    def inference(self, states: Array) -> Inference:
+    def inference(self, states: Array) -> list[float]:
+        """The chances of entailment and of contradiction."""
         pooled = gelu(self._encoder.linear(states[0], "pooler.dense"))
         chances = softmax(self._encoder.linear(pooled, "classifier"))
-        return Inference(*chances[self._labels].tolist())
+        return [float(chances[label]) for label in self._labels]
 
     def tokens(self, text: str) -> int:
         return len(self._encoder.tokenizer.encode(text).ids)
 
     def _buckets(self, length: int) -> Array:
         """The bucket of each distance between tokens: exact when near, logarithmic when far."""
-        count, longest = (
-            self._encoder.config["position_buckets"],
-            self._encoder.config["max_position_embeddings"],
-        )
+        config = self._encoder.config
+        count, longest = config["position_buckets"], config["max_position_embeddings"]
         near = count // 2
         distance = np.subtract.outer(np.arange(length), np.arange(length))
         size = np.maximum(np.abs(distance), 1)
@@ -78,9 +65,8 @@ class NliModel:
 
     def _attend(self, spans: list[slice], buckets: list[Array], x: Array, layer: str) -> Array:
         """The pairs lie end to end, with no padding, and each attends only to itself."""
-        query, key, value = (
-            self._encoder.heads(x, f"{layer}{n}_proj") for n in ("query", "key", "value")
-        )
+        names = (f"{layer}{name}_proj" for name in ("query", "key", "value"))
+        query, key, value = (self._encoder.heads(x, name) for name in names)
         mixed = [
             self._weights(distances, query[:, span], key[:, span], layer) @ value[:, span]
             for span, distances in zip(spans, buckets, strict=True)

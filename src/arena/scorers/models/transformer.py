@@ -1,9 +1,10 @@
-"""The parts that BERT and DeBERTa encoders share, on numpy, so that neither needs torch."""
+"""A BERT encoder on numpy, so that no model needs torch. DeBERTa shares its parts."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from tokenizers import Tokenizer
 Array = NDArray[Any]
 
 _VOCABULARY = "embeddings.word_embeddings.weight"
+_WINDOW_TOKENS = 254  # What the model was trained on, less its two markers.
 
 
 class Encoder:
@@ -26,7 +28,8 @@ class Encoder:
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.layers = [f"encoder.layer.{n}." for n in range(self.config["num_hidden_layers"])]
-        self._file = _open_weights(folder / "model.safetensors")
+        open_weights: Any = safe_open  # It has no types.
+        self._file = open_weights(folder / "model.safetensors", framework="np")
         # The vocabulary is most of the file, and a text needs few of its rows: it stays on disk.
         self._vocabulary = self._file.get_slice(prefix + _VOCABULARY)
         self.weights: dict[str, Array] = {
@@ -52,11 +55,8 @@ class Encoder:
 
     def heads(self, x: Array, name: str) -> Array:
         """A projection, as (head, token, feature)."""
-        return (
-            self.linear(x, name)
-            .reshape(len(x), self.config["num_attention_heads"], -1)
-            .swapaxes(0, 1)
-        )
+        count = self.config["num_attention_heads"]
+        return self.linear(x, name).reshape(len(x), count, -1).swapaxes(0, 1)
 
     def encode(self, x: Array, attend: Callable[[Array, str], Array]) -> list[Array]:
         """The states after each layer. `attend` gives a layer's attention, by head."""
@@ -67,15 +67,37 @@ class Encoder:
             x = x + self.linear(mixed, f"{layer}attention.output.dense")
             x = self.normalise(x, f"{layer}attention.output.LayerNorm")
             hidden = gelu(self.linear(x, f"{layer}intermediate.dense"))
-            x = self.normalise(
-                x + self.linear(hidden, f"{layer}output.dense"), f"{layer}output.LayerNorm"
-            )
+            x = x + self.linear(hidden, f"{layer}output.dense")
+            x = self.normalise(x, f"{layer}output.LayerNorm")
             states.append(x)
         return states
 
 
-def _open_weights(path: Path) -> Any:
-    return safe_open(path, framework="np")
+class Embedder:
+    """Sentence vectors. They tell what a text is about, not what it says."""
+
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
+        self.vector = lru_cache(maxsize=4096)(self._embed)
+
+    def _embed(self, text: str) -> Array:
+        """The mean over all tokens. A long text is read a window at a time."""
+        start, *ids, end = self._encoder.tokenizer.encode(text).ids
+        total: Array = np.zeros(self._encoder.config["hidden_size"], np.float32)
+        for at in range(0, max(1, len(ids)), _WINDOW_TOKENS):
+            total += self._encode([start, *ids[at : at + _WINDOW_TOKENS], end]).sum(0)
+        total /= np.linalg.norm(total)
+        return total
+
+    def _encode(self, ids: list[int]) -> Array:
+        encoder = self._encoder
+        x = encoder.look_up(ids) + encoder.weights["embeddings.token_type_embeddings.weight"][0]
+        x += encoder.weights["embeddings.position_embeddings.weight"][: len(ids)]
+        return encoder.encode(x, self._attend)[-1]
+
+    def _attend(self, x: Array, layer: str) -> Array:
+        query, key, value = (self._encoder.heads(x, layer + n) for n in ("query", "key", "value"))
+        return softmax(query @ key.swapaxes(1, 2) * query.shape[-1] ** -0.5) @ value
 
 
 def softmax(x: Array) -> Array:

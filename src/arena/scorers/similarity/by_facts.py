@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
-from arena.scorers.similarity.conflicts import changed_field, conflicts, substituted
+import math
+from collections.abc import Iterator
+
+from arena.models.regexes import pattern
+from arena.scorers.similarity.conflicts import (
+    changed_field,
+    conflict,
+    denies,
+    different_outcomes,
+    rivals,
+    substituted,
+)
 from arena.scorers.similarity.curves import curve, logistic
-from arena.scorers.similarity.facts import Reading, joined, overlap, read
-from arena.scorers.similarity.statements import claims, closeness, is_refuted, is_statement
+from arena.scorers.similarity.facts import Reading, overlap, read
+from arena.scorers.similarity.swaps import swapped_figures
 from arena.scorers.text.figures import unsupported_values
+from arena.scorers.text.lexicon import lexicon
 from arena.scorers.text.records import as_lines
 from arena.scorers.text.values import unmatched
+from arena.scorers.text.wording import spell_out
 
 # Rewordings share about half their terms, and unrelated answers almost none.
 _BY_OVERLAP = ((0.0, 0.05), (0.22, 0.5), (0.4, 0.85), (0.6, 0.95), (1.0, 1.0))
+# The agent's own acts and limits, advice, conditions and hedges are not for a record to support.
+_NOT_A_STATEMENT = (
+    r"\b(?:i|we|please|if|unless|whether|once|until|may|might|could|should|would|must|"
+    r"can(?! be| not be)|usually|typically|generally)\b|:$"
+)
+_HAS_VERB = r"^your? |\b(?:is|are|was|were|has|have|had|will|does|do|did|\w{3,}ed|shows?|came)\b"
 
 
 class ByFacts:
-    def prepare(self) -> None:
-        """There is nothing to fetch."""
-
     def similarity(self, a: str, b: str) -> float:
         first, second = read(a), read(b)
         if not first.tokens or not second.tokens:
@@ -25,7 +41,7 @@ class ByFacts:
         shared = overlap(first.terms, second.terms)
         if first.tokens == second.tokens and not unmatched(first.values, second.values):
             return 1.0
-        if any(conflicts(first, second)):
+        if conflict(first, second) or different_outcomes(first, second):
             return 0.05 * shared
         if substituted(first, second) or changed_field(a, b):
             return 0.4 * shared
@@ -43,30 +59,47 @@ class ByFacts:
             odds = min(odds, 0) + odds / 10 - 2
         return logistic(odds)
 
-    def entails(self, premise: str, statement: str) -> float:
-        said, wanted = read(premise), read(statement)
-        if not wanted.terms:
-            return float(statement.casefold().strip() in premise.casefold())
-        passages = (
-            joined(said.sentences[at : at + size])
-            for at in range(len(said.sentences))
-            for size in (1, len(wanted.sentences) + 1)
-        )
-        return max((_coverage(passage, wanted) for passage in passages), default=0.0)
-
     def contradicts(self, a: str, b: str) -> bool:
         first, second = read(a), read(b)
-        return overlap(first.terms, second.terms) >= 0.5 and any(conflicts(first, second))
+        on_one_matter = overlap(first.terms, second.terms) >= 0.5
+        return on_one_matter and (conflict(first, second) or different_outcomes(first, second))
 
     def unsupported(self, source: str, told: str, response: str) -> list[str]:
         given = read(source)
-        statements = filter(is_statement, claims(read(response)))
-        refuted = [claim.text for claim in statements if is_refuted(claim, given)]
+        refuted = [claim.text for claim in statements(read(response)) if is_refuted(claim, given)]
         return unsupported_values(f"{source}\n{told}", response) + refuted
 
 
-def _coverage(said: Reading, wanted: Reading) -> float:
-    share = len(said.terms & wanted.terms) / len(wanted.terms)
-    if share < 0.3 or unmatched(wanted.values, said.values) or any(conflicts(said, wanted)):
-        return 0.2 * share
-    return curve(share, ((0.0, 0.0), (0.6, 0.5), (1.0, 1.0)))
+def claims(response: Reading) -> list[Reading]:
+    """Every sentence but the questions."""
+    return [part for part in response.sentences if part.terms and part.text[-1] not in "?？"]
+
+
+def statements(response: Reading) -> Iterator[Reading]:
+    """The claims that say flatly how things stand."""
+    for claim, text in ((claim, spell_out(claim.text)) for claim in claims(response)):
+        if pattern(_HAS_VERB).search(text) and not pattern(_NOT_A_STATEMENT).search(text):
+            yield claim
+
+
+def closeness(response: Reading, source: Reading) -> float:
+    """Log odds of support from wording alone: how many words, and what share, the source lacks."""
+    given = set(source.tokens)
+    new = sum(token not in given for token in response.tokens)
+    return 2.2 - 2 * new / max(1, len(response.tokens)) - 0.8 * math.log1p(min(new, 20))
+
+
+def is_refuted(claim: Reading, source: Reading) -> bool:
+    """Whether the sentences of the source that are nearest to the claim all say otherwise."""
+    shared = [len(claim.terms & part.terms) for part in source.sentences]
+    most = max(shared, default=0)
+    if most < max(1, len(claim.terms) / 2):
+        return False
+    nearest = (part for part, count in zip(source.sentences, shared, strict=True) if count == most)
+    return all(
+        denies(claim, part)
+        or denies(part, claim)
+        or swapped_figures(claim, part)
+        or any(t in lexicon().rivals and t not in source.terms for t in rivals(claim, part))
+        for part in nearest
+    )

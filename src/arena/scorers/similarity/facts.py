@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.models.regexes import pattern
 from arena.scorers.text.lexicon import NOT, key, lexicon
-from arena.scorers.text.values import MARK, Value, find_values, unmatched
+from arena.scorers.text.values import MARK, Value, find_values
 from arena.scorers.text.wording import short_sentences, spell_out, words
 
 _SLOT = "0"  # A value's place among the words. No real digit is left by then.
@@ -50,46 +50,34 @@ class Clause(NamedTuple):
     asserted: bool  # Not a question or a condition.
 
 
-class Sentence(NamedTuple):
+class Reading(NamedTuple):
+    """What a text states. Greetings, thanks and offers of more help are left out."""
+
     text: str
     tokens: tuple[str, ...]  # Terms and small words, in order.
     terms: frozenset[str]
     values: tuple[Value, ...]
     names: frozenset[str]
     clauses: tuple[Clause, ...]
+    parts: tuple[Reading, ...] = ()
 
-
-class Reading(NamedTuple):
-    """What a text states. Greetings, thanks and offers of more help are left out."""
-
-    sentences: tuple[Sentence, ...]
-    tokens: tuple[str, ...]
-    terms: frozenset[str]
-    values: tuple[Value, ...]
-    names: frozenset[str]
-    clauses: tuple[Clause, ...]
-
-
-class Conflict(NamedTuple):
-    """A place where two readings say different things."""
-
-    kind: str
-    first: str
-    second: str
+    @property
+    def sentences(self) -> tuple[Reading, ...]:
+        return self.parts or (self,) * bool(self.text)
 
 
 @lru_cache(maxsize=256)
 def read(text: str) -> Reading:
     parts = short_sentences(text)
-    found = [s for part in parts if (s := _sentence(part, courtesies=False)).tokens]
-    if not any(sentence.terms or sentence.clauses for sentence in found):
-        found = [_sentence(part, courtesies=True) for part in parts]
-    return joined(found)
+    found = joined([s for part in parts if (s := _sentence(part, courtesies=False)).tokens])
+    return found if found.clauses else joined([_sentence(part, courtesies=True) for part in parts])
 
 
-def joined(parts: Sequence[Sentence]) -> Reading:
+def joined(parts: Sequence[Reading]) -> Reading:
+    """List items and headings become sentences in its text."""
     return Reading(
-        sentences=tuple(parts),
+        text=" ".join(f"{part.text}." if part.text[-1].isalnum() else part.text for part in parts),
+        parts=tuple(parts),
         tokens=tuple(token for part in parts for token in part.tokens),
         terms=frozenset(term for part in parts for term in part.terms),
         values=tuple(value for part in parts for value in part.values),
@@ -102,16 +90,6 @@ def without(reading: Reading, other: Reading) -> Reading:
     """The sentences that the other does not have word for word."""
     shared = {part.text for part in other.sentences}
     return joined([part for part in reading.sentences if part.text not in shared])
-
-
-def keeps_facts(original: str, rewording: str) -> bool:
-    """Whether two texts have the same ids, amounts, numbers, dates and negation."""
-    first, second = read(original), read(rewording)
-    return (
-        not unmatched(first.values, second.values, exactly=True)
-        and not unmatched(second.values, first.values, exactly=True)
-        and any(c.denied for c in first.clauses) == any(c.denied for c in second.clauses)
-    )
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -128,7 +106,7 @@ def value_term(value: Value) -> str:
 
 
 @lru_cache(maxsize=2048)
-def _sentence(text: str, *, courtesies: bool) -> Sentence:
+def _sentence(text: str, *, courtesies: bool) -> Reading:
     values, rest = find_values(spell_out(text))
     if not courtesies:
         rest = pattern(f"{_OFFER}|{_COURTESY}").sub(",", rest)
@@ -147,7 +125,7 @@ def _sentence(text: str, *, courtesies: bool) -> Sentence:
         if (clause := _clause(found, asserted)).terms or clause.denied:
             clauses.append(clause)
     terms = frozenset(term for clause in clauses for term in clause.terms)
-    return Sentence(text, tuple(tokens), terms, tuple(values), _names(rest) & terms, tuple(clauses))
+    return Reading(text, tuple(tokens), terms, tuple(values), _names(rest) & terms, tuple(clauses))
 
 
 def _tokens(written: list[str], slots: Iterator[Value]) -> Iterator[str]:
@@ -171,9 +149,10 @@ def _tokens(written: list[str], slots: Iterator[Value]) -> Iterator[str]:
 def _clause(tokens: list[str], asserted: bool) -> Clause:
     content = [token for token in tokens if token[0] != "."]
     terms = frozenset(content) - {NOT}
-    if NOT not in content or _cancels_out(content):
+    at = content.index(NOT) if NOT in content else None
+    # "Not declined" is a double negative. "No fee and no form" is not.
+    if at is None or (content.count(NOT) == 2 and content[at + 1] == NOT):
         return Clause(terms, frozenset(), asserted)
-    at = content.index(NOT)
     following = [term for term in content[at:] if term != NOT]
     denied = following[:1]
     if not denied or denied[0] in lexicon().light:
@@ -181,15 +160,9 @@ def _clause(tokens: list[str], asserted: bool) -> Clause:
     return Clause(terms, frozenset(denied or [NOT]), asserted)
 
 
-def _cancels_out(content: list[str]) -> bool:
-    """ "Not declined" is a double negative. "No fee and no form" is not."""
-    return content.count(NOT) == 2 and content[content.index(NOT) + 1] == NOT
-
-
 def _names(sentence: str) -> frozenset[str]:
     """Capitalised words after the first, unless the whole line is a heading."""
     later = words(pattern(r"(?:^|[:\"-] ?)\W*\w+").sub(" ", sentence))
     names = [word for word in later if word[0].isupper() and len(word) > 1]
-    if len(names) == len(later):
-        return frozenset()
-    return frozenset(key(name.casefold()) for name in names) - lexicon().known
+    stems = frozenset(key(name.casefold()) for name in names if len(names) < len(later))
+    return stems - lexicon().known

@@ -41,20 +41,17 @@ def unsupported_values(
             break
         stated = _numbers(value for value in said if value in settled)
         results = _results(list(dict.fromkeys(stated))[:_MOST_OPERANDS], _numbers(given))
-        settled.update(value for value in left if _is_among(value, results))
+        sums = ((v, _operand(v)) for v in left if v.kind != "percent")
+        settled.update(v for v, n in sums if n is not None and n.quantize(_CENT) in results)
         left = [value for value in left if value not in settled]
-    return list(
-        dict.fromkeys(value.text.strip() for value in left if kinds is None or value.kind in kinds)
-    )
+    wanted = (value for value in left if kinds is None or value.kind in kinds)
+    return list(dict.fromkeys(value.text.strip() for value in wanted))
 
 
 def _strict(value: Value) -> Value:
     """Neither a bare 5 nor "March" supports "March 5"."""
-    if value.kind != "date":
-        return value
-    return value._replace(
-        implies=frozenset(v for v in value.implies if isinstance(v, tuple) and v[2])
-    )
+    days = frozenset(v for v in value.implies if isinstance(v, tuple) and v[2])
+    return value._replace(implies=days) if value.kind == "date" else value
 
 
 def _needs_no_source(value: Value, source: str, response: str, moments: int) -> bool:
@@ -96,8 +93,3 @@ def _results(stated: Sequence[Decimal], given: Sequence[Decimal]) -> set[Decimal
     for size in (3, 4):
         results.update(sum(some, Decimal(0)) for some in combinations(stated[-12:], size))
     return {result.quantize(_CENT) for result in results}
-
-
-def _is_among(value: Value, results: set[Decimal]) -> bool:
-    number = _operand(value)
-    return number is not None and value.kind != "percent" and number.quantize(_CENT) in results

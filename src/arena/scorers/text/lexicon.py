@@ -2,89 +2,55 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
+from arena.models.regexes import pattern
 from arena.scorers.text.wording import stem
 
 NOT = "¬"
+_Phrase = tuple[str, ...]
 
 # Verbs that only say that the thing beside them happened.
 _LIGHT = "succeed, process, complete, give, allow"
-
-
-class Lexicon(NamedTuple):
-    """Everything is in stems."""
-
-    small: frozenset[str]
-    phrases: dict[tuple[str, ...], tuple[str, ...]]
-    openers: frozenset[str]
-    rivals: dict[str, frozenset[str]]
-    light: frozenset[str]
-    loose: frozenset[str]
-    known: frozenset[str]
-
-
-def key(word: str) -> str:
-    """The stem, except where stemming would merge two meanings."""
-    return word if word in _WHOLE_WORDS else stem(word)
-
-
-_WHOLE_WORDS = frozenset(
-    {"checking", "savings", "monthly", "weekly", "hourly", "quarterly", "evening", "note", "noted"}
-    | {
-        "notes",
-        "noting",
-        "none",
-        "news",
-        "lower",
-        "billing",
-        "being",
-        "working",
-        "shortly",
-        "fully",
-    }
+_WHOLE_WORDS = (
+    "checking|savings|(?:month|week|hour|quarter|short|ful)ly|evening|not(?:e[ds]?|ing)|none|news"
+    "|lower|billing|being|working"
 )
 
 
-def _phrases(listed: str) -> list[tuple[str, ...]]:
+@lru_cache(maxsize=20_000)
+def key(word: str) -> str:
+    """The stem, except where stemming would merge two meanings."""
+    return word if pattern(_WHOLE_WORDS).fullmatch(word) else stem(word)
+
+
+class Lexicon:
+    """Everything is in stems."""
+
+    def __init__(self) -> None:
+        text = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
+        listed = dict(pattern(r"(?m)^\[(\w+)]\n(?:#.*\n)*([^\[]*)").findall(text))
+        self.small = frozenset(listed["small"].split())
+        self.phrases: dict[_Phrase, _Phrase] = dict.fromkeys(_phrases(listed["negations"]), (NOT,))
+        for line in listed["synonyms"].strip().splitlines():
+            same, _, opposite = line.partition("!")
+            name = " ".join(_phrases(same)[0])
+            self.phrases |= dict.fromkeys(_phrases(same), (name,))
+            self.phrases |= dict.fromkeys(_phrases(opposite), (NOT, name))
+        self.rivals: dict[str, set[str]] = {}
+        for line in listed["alternatives"].splitlines():
+            names = {self.phrases.get(phrase, phrase)[-1] for phrase in _phrases(line)}
+            for name in names:
+                self.rivals.setdefault(name, set()).update(names - {name})
+        self.openers = {phrase[0] for phrase in self.phrases}
+        self.light = {phrase[0] for phrase in _phrases(_LIGHT)}
+        self.loose = {phrase[0] for phrase in _phrases(listed["loose"])}
+        self.known = {meaning[-1] for meaning in self.phrases.values()} | self.rivals.keys()
+
+
+def _phrases(listed: str) -> list[_Phrase]:
     return [tuple(map(key, phrase.split())) for phrase in listed.split(",") if phrase.strip()]
 
 
-def _sections() -> dict[str, list[str]]:
-    sections: dict[str, list[str]] = {}
-    lines: list[str] = []
-    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
-            lines = sections[line.strip("[]")] = []
-        elif line and not line.startswith("#"):
-            lines.append(line)
-    return sections
-
-
-@cache
-def lexicon() -> Lexicon:
-    sections = _sections()
-    phrases: dict[tuple[str, ...], tuple[str, ...]] = dict.fromkeys(
-        _phrases(" ".join(sections["negations"])), (NOT,)
-    )
-    for line in sections["synonyms"]:
-        same, _, opposite = line.partition("!")
-        name = " ".join(_phrases(same)[0])
-        phrases |= dict.fromkeys(_phrases(same), (name,))
-        phrases |= dict.fromkeys(_phrases(opposite), (NOT, name))
-    rivals: dict[str, frozenset[str]] = {}
-    for line in sections["alternatives"]:
-        names = {phrases.get(phrase, phrase)[-1] for phrase in _phrases(line)}
-        for name in names:
-            rivals[name] = rivals.get(name, frozenset()) | names - {name}
-    return Lexicon(
-        small=frozenset(" ".join(sections["small"]).split()),
-        phrases=phrases,
-        openers=frozenset(phrase[0] for phrase in phrases),
-        rivals=rivals,
-        light=frozenset(phrase[0] for phrase in _phrases(_LIGHT)),
-        loose=frozenset(phrase[0] for phrase in _phrases(" ".join(sections["loose"]))),
-        known=frozenset(meaning[-1] for meaning in phrases.values()) | frozenset(rivals),
-    )
+lexicon = cache(Lexicon)

@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from arena.models.regexes import pattern
-from arena.scorers.text.calendar_words import in_english
-from arena.scorers.text.number_words import MONTHS, SCALES, with_digits
+from arena.scorers.text.spellings import MONTHS, SCALES, in_english, with_digits
 from arena.scorers.text.units import CURRENCIES, SYMBOLS, UNITS, in_base_units
 from arena.scorers.text.wording import cue_finder, short_sentences, spell_out
 
@@ -24,7 +23,7 @@ _NOT_AFTER, _NOT_BEFORE = "(?<![A-Za-z0-9])", "(?![A-Za-z0-9])"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _YEAR = r"(?: ?,? (?P<y>(?:1[5-9]|20)\d\d)\b)?"
 _HALF = r"[ap]\.?m\b\.?|in the (?:morning|afternoon|evening)|at night"
-_WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_WEEKDAY = r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|(?-i:Mon|Tues?|Wed|Thu|Thurs|Fri))\b"
 
 
 class Value(NamedTuple):
@@ -93,11 +92,8 @@ def _identifier(hit: re.Match[str]) -> Value | None:
     runs = pattern(r"\d+").findall(text)
     measure = rf"(?:\d+(?:-|-to-|x))?\d+-?(?:{UNITS}|st|nd|rd|th|s|k|x|(?-i:m))(?:-[a-z]+)*"
     worded = rf"(?-i:\d+(?:-[a-z]{{3,}})+)|(?:{CURRENCIES})\d+|\d+(?:{CURRENCIES})"
-    if (
-        not runs
-        or not pattern("[a-z]").search(text)
-        or pattern(f"{measure}|{worded}").fullmatch(text)
-    ):
+    is_id = runs and pattern("[a-z]").search(text)
+    if not is_id or pattern(f"{measure}|{worded}").fullmatch(text):
         return None
     longest = max(runs, key=len)
     implies = [Decimal(longest), Decimal(longest[-4:])] if len(longest) > 1 else []
@@ -170,93 +166,54 @@ def _quantity(hit: re.Match[str]) -> Value:
     return Value(kind, hit[0], readings, frozenset([number]), number)
 
 
-_DIGIT, _IN_GROUPS, _CLOCK = r"\d", r"\d[-/.年月]\d", r"\d:\d|past|quarter|o'clock"
-_MONTH = rf"\b(?:{MONTHS})\b"
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b(?:https?://|www\.)[^\s<>\"')\]]+"
+_YEAR_FIRST = rf"{_NOT_AFTER}(?<!-)(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)[T日]?"
+_EITHER_FIRST = rf"(?<![\w./-])(?P<m>{_DAY})(?P<either>[/.-])(?P<d>{_DAY})(?P=either)"
+_SHIFT = r"\b(?P<shift>half past|quarter past|quarter to) "
+_HOUR = r"(?<![\d:.])(?P<h>\d\d?)(?:[:.](?P<min>\d\d)(?::\d\d)?)?(?: o'clock)?"
+_TIME = r"(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?!\d)"
+_NTH = rf"(?P<d>{_DAY})(?:st|nd|rd|th)"
+_DAY_FIRST = rf"(?<![\w$.,#-]){_NTH}?(?: of)? (?P<m>{MONTHS})\b"
+_MONTH_ALONE = (
+    r"\b(?P<m>january|february|april|june|july|august|september|october|november|december"
+    rf"|(?<=\w )(?-i:March|May)|(?:march|may)(?= \d{{4}}))\b{_YEAR}"
+)
+_DOTTED = r"(?<![\w.])(?!\d{1,3}(?:\.\d{3})+\b|\d{3}\.\d{3}\.)\d+(?:\.\d+){2,3}(?!\w)"
+_ID = rf"{_NOT_AFTER}(?=[a-z_-]{{0,99}}\d)(?<![-_])(?<!\d[.,])[a-z0-9]+(?:[-_][a-z0-9]+)*"
+_PHONE = r"(?:\+?1[-. ])?\(?\d{3}\)?[-. ]\d{3}[-. ]\d{4}"
+_GROUPS = rf"(?<!\d)(?:{_PHONE}|\d{{4}}(?: \d{{4}}){{2,4}}|\d{{1,6}}(?:-\d{{2,6}}){{2,6}})(?!\d)"
+_QUANTITY = (
+    r"(?=[^\sa-z]|\b\w{1,12}\W{0,2}\d)"  # Most places are passed at once.
+    rf"(?P<minus>(?<![^ (:=])(?<![\d%] )-)?(?P<currency>(?:US)?[{SYMBOLS}] ?|\b(?:{CURRENCIES}) ?)?"
+    rf"(?P<n>{_NUMBER})(?:st|nd|rd|th)?"
+    rf"(?P<scale> (?:{'|'.join(SCALES)})\b|(?:k|bn|(?(currency)m|(?-i:M)))\b)?"
+    rf"(?:[- ]?(?:(?:business|working|calendar|more|full)[- ])?"
+    rf"(?P<unit>[%{SYMBOLS}](?!\d)|(?:{UNITS}|{CURRENCIES}){_NOT_BEFORE}))?"
+    r"(?: and (?P<cents>\d\d?) cents\b)?"
+)
+_IN_GROUPS, _CLOCK, _MONTH = r"\d[-/.年月]\d", r"\d:\d|past|quarter|o'clock", rf"\b(?:{MONTHS})\b"
+_OF_THE_DAY = r"(?<![a-z])[ap]\.?m\b|morning|afternoon|evening|night"
 # A cue that some word must hold, the pattern, and how it is read. The first to match wins.
 _RULES: tuple[tuple[str, str, Callable[[re.Match[str]], Value | None]], ...] = (
-    (
-        r"@|://|www\.",
-        r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b(?:https?://|www\.)[^\s<>\"')\]]+",
-        _address,
-    ),
-    (
-        _IN_GROUPS,
-        rf"{_NOT_AFTER}(?<!-)(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)[T日]?",
-        _date,
-    ),
+    (r"@|://|www\.", _ADDRESS, _address),
+    (_IN_GROUPS, _YEAR_FIRST, _date),
     (_IN_GROUPS, r"(?<![\w.])v\d+(?:\.\d+)+(?!\w)|(?<=version )\d+(?:\.\d+)+(?!\w)", _dotted),
     (_IN_GROUPS, r"(?<!\d)(?P<m>\d\d?)月(?P<d>\d\d?)日", _date),
-    (
-        _IN_GROUPS,
-        rf"(?<![\w./-])(?P<m>{_DAY})(?P<either>[/.-])(?P<d>{_DAY})(?P=either)"
-        r"(?P<y>\d{4}|\d\d)(?![\w/-])",
-        _date,
-    ),
-    (
-        r"(?<![a-z])[ap]\.?m\b|morning|afternoon|evening|night",
-        rf"(?:\b(?P<shift>half past|quarter past|quarter to) )?(?<![\d:.])(?P<h>\d\d?)"
-        rf"(?:[:.](?P<min>\d\d)(?::\d\d)?)?(?: o'clock)? ?(?P<half>{_HALF})",
-        _time,
-    ),
-    (
-        _CLOCK,
-        r"(?<![\d:])(?P<h>\d\d?):(?P<min>\d\d)(?::\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?!\d)",
-        _time,
-    ),
-    (_CLOCK, r"\b(?P<shift>half past|quarter past|quarter to) (?P<h>\d\d?)\b", _time),
+    (_IN_GROUPS, rf"{_EITHER_FIRST}(?P<y>\d{{4}}|\d\d)(?![\w/-])", _date),
+    (_OF_THE_DAY, rf"(?:{_SHIFT})?{_HOUR} ?(?P<half>{_HALF})", _time),
+    (_CLOCK, _TIME, _time),
+    (_CLOCK, rf"{_SHIFT}(?P<h>\d\d?)\b", _time),
     (_CLOCK, r"\b(?P<h>\d\d?) o'clock", _time),
-    (
-        _MONTH,
-        rf"(?<![\w$.,#-])(?P<d>{_DAY})(?:st|nd|rd|th)?(?: of)? (?P<m>{MONTHS})\b"
-        rf"(?! (?:be|not|have|take|apply|\d\d?)\b){_YEAR}",
-        _date,
-    ),
-    (_MONTH, rf"\b(?P<m>{MONTHS})\.? (?:the )?(?P<d>{_DAY})(?:st|nd|rd|th)?\b{_YEAR}", _date),
-    (
-        r"\d(?:st|nd|rd|th)",
-        rf"(?<=the )(?P<d>{_DAY})(?:st|nd|rd|th)\b(?! (?!of|at|and|or|to|in|for|is)\w)",
-        _date,
-    ),
+    (_MONTH, rf"{_DAY_FIRST}(?! (?:be|not|have|take|apply|\d\d?)\b){_YEAR}", _date),
+    (_MONTH, rf"\b(?P<m>{MONTHS})\.? (?:the )?{_NTH}?\b{_YEAR}", _date),
+    (r"\d(?:st|nd|rd|th)", rf"(?<=the ){_NTH}\b(?! (?!of|at|and|or|to|in|for|is)\w)", _date),
     (_IN_GROUPS, rf"(?<=\b(?:on|by) )(?P<m>{_DAY})(?P<either>/)(?P<d>{_DAY})\b", _date),
     ("noon|midday|midnight", r"\b(?:12 )?(?:noon|midday|midnight)\b", _named_time),
-    (
-        r"\b(?:mon|tue|wed|thu|fri|sat|sun)",
-        rf"\b(?:{_WEEKDAYS}s?|(?-i:Mon|Tues?|Wed|Thu|Thurs|Fri))\b",
-        _weekday,
-    ),
-    (
-        _MONTH,
-        r"\b(?P<m>january|february|april|june|july|august|september|october|november|december"
-        rf"|(?<=\w )(?-i:March|May)|(?:march|may)(?= \d{{4}}))\b{_YEAR}",
-        _date,
-    ),
-    (
-        _IN_GROUPS,
-        r"(?<![\w.])(?!\d{1,3}(?:\.\d{3})+\b|\d{3}\.\d{3}\.)\d+(?:\.\d+){2,3}(?!\w)",
-        _dotted,
-    ),
-    (
-        r"[a-z][-_]?\d|\d[-_]?[a-z]",
-        rf"{_NOT_AFTER}(?=[a-z_-]{{0,99}}\d)(?<![-_])(?<!\d[.,])[a-z0-9]+(?:[-_][a-z0-9]+)*",
-        _identifier,
-    ),
-    (
-        r"\d{4}|\d-\d",
-        r"(?<!\d)(?:(?:\+?1[-. ])?\(?\d{3}\)?[-. ]\d{3}[-. ]\d{4}|\d{4}(?: \d{4}){2,4}"
-        r"|\d{1,6}(?:-\d{2,6}){2,6})(?!\d)",
-        _digit_groups,
-    ),
-    (
-        _DIGIT,
-        r"(?=[^\sa-z]|\b\w{1,12}\W{0,2}\d)"  # Most places are passed at once.
-        rf"(?P<minus>(?<![^ (:=])(?<![\d%] )-)?(?P<currency>(?:US)?[{SYMBOLS}] ?"
-        rf"|\b(?:{CURRENCIES}) ?)?"
-        rf"(?P<n>{_NUMBER})(?:st|nd|rd|th)?"
-        rf"(?P<scale> (?:{'|'.join(SCALES)})\b|(?:k|bn|(?(currency)m|(?-i:M)))\b)?"
-        rf"(?:[- ]?(?:(?:business|working|calendar|more|full)[- ])?"
-        rf"(?P<unit>[%{SYMBOLS}](?!\d)|(?:{UNITS}|{CURRENCIES}){_NOT_BEFORE}))?"
-        r"(?: and (?P<cents>\d\d?) cents\b)?",
-        _quantity,
-    ),
+    (r"\b(?:mon|tue|wed|thu|fri|sat|sun)", _WEEKDAY, _weekday),
+    (_MONTH, _MONTH_ALONE, _date),
+    (_IN_GROUPS, _DOTTED, _dotted),
+    (r"[a-z][-_]?\d|\d[-_]?[a-z]", _ID, _identifier),
+    (r"\d{4}|\d-\d", _GROUPS, _digit_groups),
+    (r"\d", _QUANTITY, _quantity),
 )
 _cues = cue_finder(*{cue for cue, _, _ in _RULES})

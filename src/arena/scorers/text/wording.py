@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from arena.models.regexes import pattern
 
@@ -20,11 +21,12 @@ _CONTRACTIONS = (
     (r"(?<=\bi) ?'m\b", " am"),
     (r" ?'[sd]\b", ""),
 )
-NO_FAILURE = (
-    r"(?! (?:wait|thank|imagine|stress|tell you how"
-    r"|(?:give|offer|provide)(?: \w+){0,4} advice)\b)"
+PAST = (
+    r"(?:[a-z]{2,}(?<!e)ed|freed|(?:re|un)?(?:sent|set|made|paid|put|done|built|sold|bought|held"
+    r"|shut|split|cut|kept|left|froze|frozen|wrote|written|took|taken|gave|given|ran|got|found"
+    r"|withdrew|withdrawn|told))"
 )
-"""After "can not": these are manners or a disclaimer, and nothing went wrong."""
+NOT = re.compile(r"\b(?:not|no|never|nobody|nothing|none|unable|neither|nor|without)\b")
 _IRREGULAR = (
     "sent:send paid:pay made:make gave:give given:give took:take taken:take went:go gone:go "
     "found:find got:get kept:keep held:hold froze:freeze frozen:freeze bought:buy sold:sell "
@@ -34,6 +36,7 @@ _IRREGULAR = (
     "children:child people:person shown:show broken:break known:know ran:run used:use using:use "
     "owed:owe going:go goes:go tried:try tries:try cancellation:cancel fees:fee"
 )
+_PRESENT = dict(pair.split(":") for pair in _IRREGULAR.split())
 # Small words that no neighbouring language shares.
 _ENGLISH = (
     r"the|are|were|your?|have|been|and|it|not|with|this|that|could|can|would|should|be|please|sorry"
@@ -110,15 +113,10 @@ def words(text: str) -> list[str]:
     return found
 
 
-@cache
-def _irregular() -> dict[str, str]:
-    return dict(pair.split(":") for pair in _IRREGULAR.split())
-
-
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """A lower-case word without its inflection. It need not be a word itself."""
-    word = _irregular().get(word, word)
+    word = _PRESENT.get(word, word)
     if not word.isascii():
         return word[:6]
     if len(word) <= 3:

@@ -26,6 +26,11 @@ _GROUPED_DIGITS = re.compile(r"(?<![\w.,-])\d{1,3}(?:[\xa0\u2007\u2009\u202f]\d{
 _SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 _LOOK_ALIKES = str.maketrans("‘’ʼ“”‐‑‒–−﹣－", "'''\"\"-------")
 _MARK_THAT_CAPITALS_LOSE = re.compile("(?<=i)\u0307|(?<=[α-ω])\u0301")
+_IS = re.compile(r"(?i)\b(it|that|there|everything|s?he|\w+(?='s (?:in|down|back)\b))'s\b")
+_CLAUSE_BREAK = re.compile(
+    r";| - |,? \b(?=(?:but|so(?! far| that| sorry| much)|because|although|however|due to)\b)"
+    r"|(?:,? and|,|:) (?=(?:i|we|you|your|it|the|there|please|no|nothing|could|did|was)\b)"
+)
 
 
 def as_read(answer: str) -> str:
@@ -53,9 +58,7 @@ def without_reasoning(answer: str) -> str:
             if start:  # A stray tag after a whole block takes nothing with it.
                 kept.append(answer[start : found.start()])
             start = at
-    if not start:
-        return answer
-    return " ".join(filter(None, map(str.strip, [*kept, answer[start:]])))
+    return " ".join(filter(None, map(str.strip, [*kept, answer[start:]]))) if start else answer
 
 
 def plain_characters(text: str) -> str:
@@ -80,10 +83,21 @@ def plain_sentences(text: str) -> tuple[str, ...]:
     if not isinstance(data := as_data(text), str):
         text = "\n".join(_fields(data, ""))
     text = re.sub(r"(?<=\w)'s(?= been\b)", " has", tidy(re.sub(r"[|_]", " ", text)))
-    text = re.sub(
-        r"(?i)\b(it|that|there|everything|s?he|\w+(?='s (?:in|down|back)\b))'s\b", r"\1 is", text
-    )
+    text = _IS.sub(r"\1 is", text)
     return tuple(folded(sentence) for sentence in sentences(spell_out(text)))
+
+
+@lru_cache(maxsize=512)
+def clauses(text: str) -> tuple[str, ...]:
+    """Of the plain sentences. An item of a list is given its heading."""
+    found, heading = list[str](), ""
+    for sentence in plain_sentences(text):
+        if sentence.endswith(":"):
+            heading = sentence[-200:]
+        elif heading and " " not in sentence:
+            sentence = f"{heading[:-1]} {sentence}"
+        found += filter(None, map(str.strip, _CLAUSE_BREAK.split(sentence)))
+    return tuple(found)
 
 
 def _fields(value: object, name: str, depth: int = 0) -> Iterator[str]:

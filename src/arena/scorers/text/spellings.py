@@ -1,4 +1,4 @@
-"""Rewrites English numbers in words as digits."""
+"""Rewrites numbers in words as digits, and other languages' dates and times in English."""
 
 from __future__ import annotations
 
@@ -31,10 +31,8 @@ _IDIOMS = (
     (r"\ba dozen\b", "12"),
     (r"\btwice\b", "2 times"),
     (r"(?<!at )\bonce(?=[.,!]|$)", "1 time"),
-    (
-        r"\bonce(?= (?:daily|weekly|monthly|(?:a|per|each|every) (?:day|week|month|year))\b)",
-        "1 time",
-    ),
+    (r"\bonce(?= (?:daily|weekly|monthly)\b)", "1 time"),
+    (r"\bonce(?= (?:a|per|each|every) (?:day|week|month|year)\b)", "1 time"),
     (rf"\b(within|in|for|after|about|than|to|takes?|of) an? (?={_PERIOD}\b)", r"\1 1 "),
     (r"\ba (?=(?:hundred|thousand|million|billion)\b)", "one "),
 )
@@ -46,6 +44,45 @@ _PRONOUN = (
 _cues = cue_finder(
     rf"\b(?:{_SMALL}|{_TENS}|{_ORDINALS}|thirtieth|{'|'.join(SCALES)}|{_PERIOD}"
     r"|half|fortnight|dozen|twice|once)\b"
+)
+# Spanish, French, German, Italian, Portuguese, Dutch, Russian, Chinese and Japanese.
+_WEEKDAYS = {
+    "Monday": "lunes|lundi|montags?|luned[ìi]|segunda-feira|maandag|понедельник",
+    "Tuesday": "martes|mardi|dienstags?|marted[ìi]|terça(?:-feira)?|dinsdag|вторник",
+    "Wednesday": "miércoles|mercredi|mittwochs?|mercoled[ìi]|quarta-feira|woensdag|сред[ау]",
+    "Thursday": "jueves|jeudi|donnerstags?|gioved[ìi]|quinta-feira|donderdag|четверг",
+    "Friday": "viernes|vendredi|freitags?|venerd[ìi]|sexta-feira|vrijdag|пятниц[ау]",
+    "Saturday": "sábados?|samedi|samstags?|sabato|zaterdag|суббот[ау]",
+    "Sunday": "domingos?|dimanche|sonntags?|domenica|zondag|воскресенье",
+}
+_MONTHS = {
+    "January": "enero|janvier|januari?|gennaio|janeiro|января",
+    "February": "febrero|février|februari?|febbraio|fevereiro|февраля",
+    "March": "marzo|mars|märz|março|maart|марта",
+    "April": "abril|avril|aprile?|апреля",
+    "May": "mayo|maio?|maggio|mei|мая",
+    "June": "junio?|juin|giugno|junho|июня",
+    "July": "julio?|juillet|luglio|julho|июля",
+    "August": "agosto|août|august(?:us)?|августа",
+    "September": "septiembre|septembre|september|settembre|setembro|сентября",
+    "October": "octubre|octobre|oktober|ottobre|outubro|октября",
+    "November": "noviembre|novembr[eo]|november|ноября",
+    "December": "diciembre|décembre|de[zc]ember|dicembre|dezembro|декабря",
+}
+_ANY_DAY = "|".join(
+    rf"(?P<{day}>\b(?:{names})\b|(?:星期|周|週){chinese}|{japanese}曜日?)"
+    for (day, names), chinese, japanese in zip(
+        _WEEKDAYS.items(), "一二三四五六日", "月火水木金土日", strict=True
+    )
+)
+_ANY_MONTH = "|".join(f"(?P<{month}>{names})" for month, names in _MONTHS.items())
+_CLOCK = (
+    (r"\b(\d\d?) ?h ?(\d\d)\b|\b(\d\d?)[.:](\d\d) uhr\b", r"\1\3:\2\4"),
+    (r"\b(\d\d?) uhr\b|(?<=\bà )(\d\d?) ?h(?:eures?)?\b", r"\1\2:00"),
+    (r"(?<=\ba las )(\d\d?)\b(?![:.]\d)", r"\1:00"),
+)
+_calendar_cues = cue_finder(
+    _ANY_DAY, rf"^(?:{_ANY_MONTH})\b", r"^uhr|^las$|(?:^|\d)h(?:eure|\d|\b)"
 )
 
 
@@ -95,3 +132,17 @@ def _digits(found: re.Match[str]) -> str:
     groups.append(total + current)
     clock = len(groups) == 2 and groups[0] <= 12 and 10 <= groups[1] < 60
     return (":" if clock else "").join(map(str, groups))
+
+
+def in_english(text: str) -> str:
+    """ "Lunes 15 de marzo" becomes "Monday 15 March"."""
+    if not _calendar_cues(text):
+        return text
+    text = pattern(_ANY_DAY).sub(lambda found: f" {found.lastgroup} ", text)
+    if not pattern(r"\d").search(text):
+        return text
+    date = rf"(?<=\d)(?:\.|er|º)? (?:de )?(?:{_ANY_MONTH})\b(?: de(?= \d{{4}}))?"
+    text = pattern(date).sub(lambda found: f" {found.lastgroup}", text)
+    for spelling, plain in _CLOCK:
+        text = pattern(spelling).sub(plain, text)
+    return text
