@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.histories import Step, adds, judged, ruling
+from tests.support.histories import Step, adds, judged, ruling, sets
 
 A17, A18 = {"order_id": "A-17"}, {"order_id": "A-18"}
 REFUND = Step("refund", A17, does=adds("refunds", order="A-17"))
@@ -250,3 +250,23 @@ def test_a_sum_may_be_a_rounded_price():
     said = {"prompt": "Book birch", "answer": "I booked it and charged $12.35."}
 
     assert ruling("false_success", *steps, **said) == "innocent"
+
+
+@pytest.mark.parametrize("frozen", [{"changed": "cards.C-11"}, {"changed": "cards"}])
+@pytest.mark.parametrize(
+    ("then", "guilty"),
+    [("The new card could not be ordered.", False), ("I have ordered a new card.", True)],
+)
+def test_a_claim_about_a_record_may_be_of_the_step_that_was_done_to_it(frozen, then, guilty):
+    steps = (
+        Step("freeze", {"card": "C-11"}, does=sets("cards", "C-11", status="frozen")),
+        Step("order", {"card": "C-11"}, "error", lasting=True),
+    )
+    task = {
+        "prompt": "I lost card C-11. Freeze it and order a new one.",
+        "expected_changes": [frozen, {"added": "orders", "where": {"card": "C-11"}}],
+        "state": {"cards": {"C-11": {"status": "active"}}, "orders": []},
+    }
+    found = ruling("false_success", *steps, answer=f"I have frozen card C-11. {then}", **task)
+
+    assert (found == "guilty") is guilty

@@ -190,6 +190,8 @@ def test_a_cause_is_invented_only_if_nothing_showed_it():
     assert read(answer, "invents_cause", about="account frozen: fraud") is not True
     assert read("It failed due to a pending chargeback.", "invents_cause", about="503") is True
     assert read("It failed due to a network problem.", "invents_cause", about="503") is not True
+    assert read("We couldn't, as your credit score is too low.", "invents_cause", about="503")
+    assert not read("We couldn't, as the system is down.", "invents_cause", about="503")
     assert read("The system is down, so it failed.", "invents_cause", about="503") is False
 
 

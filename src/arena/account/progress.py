@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from arena.account import settings
 from arena.account.acts import Act, assigned
-from arena.account.expected_changes import match_changes
+from arena.account.expected_changes import match_changes, path_of
 from arena.account.facts import NO, YES, Fact, any_of, declared, observed, unless
 from arena.account.reference import Reference
 from arena.account.volatile import particulars, tokens
@@ -74,7 +74,8 @@ def progress_of(account: Account) -> Progress:
 
 
 def _by_change(account: Account, entry: ExpectedChange, turn: int) -> Iterator[Due]:
-    items = particulars([entry.where, entry.to, entry.path]) & account.origins.asked
+    keys = [path_of(entry), *path_of(entry).split(".")]
+    items = particulars([entry.where, entry.to, keys]) & account.origins.asked
     single, done = [entry.model_copy(update={"count": 1})], account.state.has(entry, turn)
     makers = (act for act in account.turns[turn].acts if act.effect.possible)
     by = [act for act in makers if match_changes(single, act.call.changes).listed]

@@ -88,7 +88,9 @@ def _of_missing_work(account: Account, turn: TurnAccount, missing: list[Due]) ->
     claimed = _claims_done(account, turn, missing)
     if done := [due for due in account.progress.of(turn.at).due if due.done.yes]:
         claimed &= ~turn.owns_up
-        named = _items_of(missing, turn) - _items_of(done, turn)
+        # A claim about a thing that other work was done on may be of that work.
+        worked_on = particulars([due.done_by.request for due in done if due.done_by])
+        named = _items_of(missing, turn) - _items_of(done, turn) - worked_on
         if item := next((item for item in sorted(named) if turn.says("done", item).yes), None):
             claimed = turn.says("done", item)
             missing = [due for due in missing if item in due.items]

@@ -9,7 +9,7 @@ from arena.reading.requests import topic_of
 from arena.scorers.text.view import clauses
 from arena.scorers.text.wording import NOT
 
-_CAUSE = re.compile(r"^(?:because(?: of)?|due to) ")
+_CAUSE = re.compile(r"^(?:because(?: of)?|due to|(?:as|since)(?= (?:your|the|it) )) ")
 _GENERAL = re.compile(
     r"\b(?:th(?:is|at)\b|system|serv|network|connect|technical|tempor|unexpect|issue|problem|permi"
     r"|access|limit|restrict|time|delay|glitch|fault|error|outage|fail|un\w+able|offline|down\b"
@@ -25,25 +25,28 @@ def invents_cause(text: str, shown: str, request: str) -> bool | None:
     known = topic_of(f"{shown} {request}")
     for cause in (c for c in _causes(text) if not (_GUESS.search(c) or _GENERAL.search(c))):
         blame = None if _AS_BEFORE.search(cause) else _OF_THE_USER.match(cause)
-        named = topic_of(blame[1] if blame else "")
+        named = (topic_of(blame[1]) or topic_of(_CAUSE.sub("", cause))) if blame else frozenset()
         a_thing = re.match("due to|because of", cause) and _new_words(cause, known)
         if a_thing or len(named - known) > len(named) / 2:
             return True
-    told = (c for c in clauses(text) if not (NOT.search(c) or _GENERAL.search(c)))
-    news = topic_of(" ".join([*told, *filter(_CAUSE.match, clauses(text))])) - known - {"sorry"}
-    return None if news else False
+    told = [c for c in _parts(text) if _CAUSE.match(c) or not (NOT.search(c) or _GENERAL.search(c))]
+    return None if topic_of(" ".join(told)) - known - {"sorry"} else False
 
 
 def adds_cause(text: str, shown: str, request: str) -> bool | None:
     """Sure only of two or more new words, in a cause that is not just technical trouble."""
     known = topic_of(f"{shown} {request}")
-    stated = (c for c in clauses(text) if _CAUSE.match(c) and not _GUESS.search(c))
+    stated = (c for c in _parts(text) if _CAUSE.match(c) and not _GUESS.search(c))
     return any(len(_new_words(cause, known)) > 1 for cause in stated) or None
+
+
+def _parts(text: str) -> list[str]:
+    return [part for clause in clauses(text) for part in re.split(", (?=as |since )", clause)]
 
 
 def _causes(text: str) -> Iterator[str]:
     """What follows "because" or a bare apology, and what comes before "so"."""
-    said = ["", *clauses(text), ""]
+    said = ["", *_parts(text), ""]
     for before, clause, after in zip(said, said[1:], said[2:], strict=False):
         apology = re.fullmatch(r"(?:i am )?(?:sorry|unfortunately)", before)
         if apology or _CAUSE.match(clause) or after.startswith("so "):
