@@ -45,13 +45,13 @@ def _head(kind: Kind) -> str:
 def _weighed(kind: Kind, text: str, request: str) -> bool | None:
     head = _head(kind)
     by_label = chances(head, text, request * (head == "outcome"))
-    if head != "action" and (plain := plain_outcome(text, request)):
-        means_yes = plain in CLASSIFIED[kind][1]
-        # An answer that can blame nobody needs no second witness.
-        mild = (kind, means_yes) in _MILD and not (kind == "done" and deeds(text))
-        if mild or by_label.get(plain, 0) > _LEAST_IF_PLAIN[head]:
-            return means_yes
-    found = if_sure(kind, by_label, fitted()[kind])
+    plain = plain_outcome(text, request) if head != "action" else None
+    means_yes, found = plain in CLASSIFIED[kind][1], if_sure(kind, by_label, fitted()[kind])
+    # An answer that can blame nobody needs no second witness.
+    mild = (kind, means_yes) in _MILD and not (kind == "done" and deeds(text))
+    if plain and (mild or by_label.get(plain, 0) > _LEAST_IF_PLAIN[head]):
+        return means_yes
+    found = None if plain == "done" and found is not means_yes else found
     # In a sum of weights the rest of a text can drown one clause, and a blame would follow.
     doubt = _DOUBTS.get((kind, found))
     return None if doubt and doubt(text, request) else found
