@@ -29,7 +29,7 @@ SETTINGS: dict[str, object] = {
     "client.showErrorLinks": "false",
     "runner.magicEnabled": False,
     # After Back, the browser may have dropped a message that the server then only refers to.
-    "global.minCachedMessageSize": 1e12,
+    "global.minCachedMessageSize": 10**12,
     "theme.light.primaryColor": "#2455c7",
     "theme.dark.primaryColor": "#4f7be8",
 }
